@@ -1,0 +1,44 @@
+"""Errors that a user can fix. Each message gives the cause and the fix, in plain text."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+
+
+class TutorlensError(Exception):
+    """Bad input or usage. The command prints the message and exits with status 2."""
+
+
+class RowError(TutorlensError):
+    """One row is bad, and the rest of its file can still be read."""
+
+
+class UnavailableError(TutorlensError):
+    """A pretrained model can't be fetched."""
+
+
+def brief(value: object, width: int = 60) -> str:
+    """Quote a user's value for a message."""
+    text = repr(value)
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def listing(values: Iterable[object], most: int = 20) -> str:
+    names = [str(value)[:60] for value in values]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    """Say that `name` is not one of `choices`, and suggest the nearest."""
+    valid = list(choices)
+    nearest = difflib.get_close_matches(name[:100], valid, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"unknown {kind} {brief(name)}.{hint} Choose from: {listing(valid, 40) or '(none)'}."
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
+        raise TutorlensError(
+            f"this needs {listing(missing)}, from the extra tutorlens[{extra}]. "
+            f'In a clone of tutorlens, run: pip install ".[{extra}]"'
+        )

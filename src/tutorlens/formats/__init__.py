@@ -1,0 +1,1 @@
+"""File formats in and out. Every reader yields the same records."""

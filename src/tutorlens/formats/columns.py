@@ -1,0 +1,162 @@
+"""Find tutorlens's fields among a file's columns."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from tutorlens.dialogues import read_messages
+from tutorlens.errors import RowError, TutorlensError, brief, listing, unknown
+from tutorlens.formats import json_rows
+from tutorlens.tasks import Tasks, fold_name
+
+# A field's own name wins. Among the other names of one tier, two at once are ambiguous.
+ALIASES: dict[str, tuple[tuple[str, ...], ...]] = {
+    "history": (("conversation_history", "dialogue_history", "chat_history"), ("context", "input", "prompt")),
+    "reply": (("response", "tutor_response", "tutor_reply"), ("output", "completion")),
+    "messages": (("conversations", "conversation", "dialogue", "chat"),),
+    "speaker": (("role",), ("from", "author", "sender", "who")),
+    "text": (("utterance", "message", "content"),),
+    "dialogue_id": (("conversation_id",), ("session_id",), ("session",), ("thread_id",), ("trace_id",), ("id",)),
+    "tutor": (("tutor_name", "tutor_id"), ("model", "model_name")),
+    "reference": (("reference_solution", "reference_answer", "ground_truth", "ground_truth_solution"),),
+    "problem": (),
+    "applicable": (),
+    "turn": (("turn_index", "turn_number"),),
+}
+SYSTEM = "system"
+
+
+def _squash(name: object) -> str:
+    """`dialogueId`, `Dialogue ID` and `dialogue_id` are one name."""
+    return fold_name(str(name)[:200]).replace("_", "")
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def structured(value: Any) -> Any:
+    """Parse a cell that holds a JSON object or a list of them. Any other value stays as it is."""
+    if isinstance(value, str) and re.match(r'\s*(\[\s*)?\{\s*"', value):
+        return json_rows.parse(value)
+    return value
+
+
+@dataclass(frozen=True)
+class Selector:
+    """Where `--column FIELD=PATH` or `FIELD=PATH:PATTERN` finds a value."""
+
+    path: str
+    pattern: re.Pattern[str] | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Selector":
+        path, _, pattern = text.partition(":")
+        try:
+            return cls(path.strip(), re.compile(pattern) if pattern else None)
+        except re.error as error:
+            raise TutorlensError(f"--column: {brief(pattern)} is not a regular expression ({error}).") from None
+
+    def select(self, cells: Mapping[str, Any]) -> Any:
+        value = follow(cells, self.path)
+        if self.pattern is None or value is None:
+            return value
+        match = self.pattern.search(str(value))
+        return match[min(1, self.pattern.groups)] if match else None
+
+
+def follow(value: Any, path: str) -> Any:
+    """The value at a dotted path, or None. A key may itself hold dots, and a cell may hold JSON."""
+    with suppress(RowError):
+        value = structured(value)
+    if isinstance(value, list):
+        index, _, rest = path.partition(".")
+        if re.fullmatch(r"-?\d+", index) and -len(value) <= int(index) < len(value):
+            return follow(value[int(index)], rest) if rest else value[int(index)]
+    elif isinstance(value, Mapping):
+        keys = {_squash(key): key for key in value}
+        parts = path.split(".")
+        for count in range(len(parts), 0, -1):
+            if (key := keys.get(_squash(".".join(parts[:count])))) is not None:
+                return follow(value[key], ".".join(parts[count:])) if parts[count:] else value[key]
+    return None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which column gives each field and label, for rows with one set of columns."""
+
+    fields: dict[str, str]
+    selectors: dict[str, Selector]
+    labels: tuple[str, ...]
+    others: tuple[str, ...]
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.fields or name in self.selectors for name in names)
+
+    def get(self, cells: Mapping[str, Any], name: str) -> Any:
+        if name in self.fields:
+            return cells[self.fields[name]]
+        return self.selectors[name].select(cells) if name in self.selectors else None
+
+
+class Columns:
+    """The user's `--column` choices, with the usual names for the rest."""
+
+    def __init__(self, chosen: Mapping[str, str], tasks: Tasks) -> None:
+        self._aliases = {**ALIASES, **dict.fromkeys(tasks, ())}
+        self._tasks = tasks
+        for name in chosen:
+            if name not in self._aliases:
+                raise TutorlensError("--column: " + unknown("field", name, self._aliases))
+        self.selectors = {name: Selector.parse(text) for name, text in chosen.items()}
+        self._known = {_squash(alias) for name, tiers in self._aliases.items() for alias in sum(tiers, (name,))}
+        self._known |= {_squash(part) for s in self.selectors.values() for part in (s.path, s.path.split(".")[0])}
+        self._layouts: dict[tuple[str, ...], Layout] = {}
+
+    @property
+    def uses_system(self) -> bool:
+        return any(selector.path == SYSTEM for selector in self.selectors.values())
+
+    def header_score(self, cells: Sequence[Any]) -> int:
+        return len(self._known.intersection(map(_squash, cells)))
+
+    def layout(self, names: tuple[str, ...]) -> Layout:
+        if names not in self._layouts:
+            if len(self._layouts) > 1000:
+                self._layouts.clear()
+            self._layouts[names] = self._resolve(names)
+        return self._layouts[names]
+
+    def _resolve(self, names: tuple[str, ...]) -> Layout:
+        taken = {_squash(selector.path) for selector in self.selectors.values() if not selector.pattern}
+        free = [name for name in names if _squash(name) not in taken]
+        fields: dict[str, str] = {}
+        for field, tiers in self._aliases.items():
+            is_transcript_field = field in ("speaker", "text", "turn")
+            has_replies = {"history", "messages"} & (fields.keys() | self.selectors.keys())
+            if field in self.selectors or (is_transcript_field and has_replies and "speaker" not in self.selectors):
+                continue
+            if field == "messages" and {"history", "reply"} <= fields.keys() | self.selectors.keys():
+                continue
+            for tier in ((field,), *tiers):
+                found = [name for name in free if _squash(name) in map(_squash, tier)]
+                if len(found) > 1:
+                    raise RowError(f"{listing(found)} could each be the {field}. Choose with --column {field}=NAME.")
+                if found:
+                    fields[field] = found[0]
+                    free.remove(found[0])
+                    break
+        labels = tuple(task for task in self._tasks if task in fields or task in self.selectors)
+        return Layout(fields, self.selectors, labels, tuple(free))
+
+
+def system_prompt(cells: Mapping[str, Any], messages: object, tutor_speakers: tuple[str, ...]) -> str:
+    """From the messages, or from the row's own `system` key, where Anthropic's API keeps it."""
+    own = [{"role": SYSTEM, "content": cells[SYSTEM]}] if isinstance(cells.get(SYSTEM), str | list) else []
+    return read_messages(own + (messages if isinstance(messages, list) else []), tutor_speakers)[1]

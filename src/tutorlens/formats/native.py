@@ -1,0 +1,144 @@
+"""Records from rows that hold one reply, or one whole chat."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from tutorlens import dialogues, limits
+from tutorlens.errors import RowError, brief, listing
+from tutorlens.formats.columns import SYSTEM, Columns, Layout, is_blank, structured, system_prompt
+from tutorlens.formats.options import ReadLog, ReadOptions
+from tutorlens.records import Record, Turn
+from tutorlens.tasks import NO, YES, match_label
+
+_ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
+_MESSAGE_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*(?=").*"(role|content|choices|text)"\s*:', re.DOTALL)
+
+
+def text_or_none(value: object, what: str) -> str | None:
+    if is_blank(value):
+        return None
+    if isinstance(value, dict | list):
+        raise RowError(f"the {what} is {brief(value)}. It must be text; --column {what}=A.B picks a part of it.")
+    text = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    return dialogues.check_length(text.strip(), what, limits.REPLY_CHARS)
+
+
+def read_reference(value: object) -> str | None:
+    text = text_or_none(value, "reference")
+    return None if text is None or text.casefold() == "not available" else dialogues.tidy(text)
+
+
+def read_labels(values: Mapping[str, object], options: ReadOptions) -> dict[str, str]:
+    labels = {}
+    for task, value in values.items():
+        valid = options.tasks[task]
+        text = text_or_none(value, task)
+        if text and (text.casefold() not in _ABSENT or text.casefold() in map(str.casefold, valid)):
+            labels[task] = match_label(task, text, valid)
+    return labels
+
+
+def reply_text(value: object) -> str:
+    """A reply as text, a message, a list of messages or parts, or an API's whole response."""
+    if isinstance(value, str):
+        dialogues.check_length(value, "reply", limits.REPLY_CHARS)
+        if not _MESSAGE_AS_JSON.match(value):
+            return dialogues.without_reasoning(value)
+        value = structured(value)
+    if isinstance(value, dict) and isinstance(value.get("choices"), list):
+        if len(value["choices"]) > 1:
+            raise RowError("the reply has several choices. Pick one with --column reply=COLUMN.choices.0.message.")
+        value = [choice.get("message", choice) if isinstance(choice, dict) else choice for choice in value["choices"]]
+    if isinstance(value, dict) and value.keys() & {"role", "content"}:
+        value = [{"role": "tutor", **value}]
+    if isinstance(value, list) and any(isinstance(item, dict) and "role" in item for item in value):
+        text = "\n".join(text for role, text in dialogues.read_messages(value)[0] if role == "tutor" and text)
+    else:
+        text = "" if is_blank(value) else dialogues.without_reasoning(dialogues.content_text(value))
+    return dialogues.check_length(text, "reply", limits.REPLY_CHARS)
+
+
+def missing_column(names: tuple[str, ...], layout: Layout) -> RowError:
+    field = "history" if layout.has("reply") or not layout.has("history") else "reply"
+    if layout.has("speaker") != layout.has("text") and not (layout.has("history") or layout.has("reply")):
+        field = "text" if layout.has("speaker") else "speaker"
+    return RowError(
+        f"there is no {field!r} column; found: {listing(names) or 'none'}. "
+        f"Add it, or map one with --column {field}=NAME."
+    )
+
+
+def base_record(cells: Mapping[str, Any], layout: Layout, options: ReadOptions) -> dict[str, Any]:
+    """The fields that every shape of row gives in the same way."""
+    applicable = text_or_none(layout.get(cells, "applicable"), "applicable")
+    return {
+        "tutor": text_or_none(layout.get(cells, "tutor"), "tutor"),
+        "reference": read_reference(layout.get(cells, "reference")),
+        "labels": read_labels({task: layout.get(cells, task) for task in layout.labels}, options),
+        "meta": {name: cells[name] for name in layout.others},
+        "applicable": match_label("applicable", applicable, (YES, NO)) == YES if applicable else None,
+    }
+
+
+def graded_turns(turns: list[Turn], every_turn: bool) -> list[int]:
+    """The positions, among merged turns, of the tutor turns to grade."""
+    answers = [index for index, turn in enumerate(turns) if turn.role == "tutor" and index > 0]
+    if not answers:
+        raise RowError(
+            "the conversation has no tutor turn after a student's. "
+            "Remove it, or name the tutor with --tutor-speaker NAME."
+        )
+    return answers if every_turn else answers[-1:]
+
+
+def conversation_records(
+    messages: list[Turn], origin: str, dialogue_id: str | None, problem: str | None, every_turn: bool, **fields: Any
+) -> list[Record]:
+    turns = dialogues.merge_turns(messages)
+    positions = graded_turns(turns, every_turn)
+    dialogue_id = dialogue_id or dialogues.from_turns(turns[: positions[-1]], problem).hash
+    # A row's labels and its `applicable` describe its last reply.
+    earlier = {**fields, "labels": {}, "applicable": None}
+    return [
+        Record(
+            dialogue_id,
+            dialogues.from_turns(turns[:position], problem),
+            dialogues.check_length(turns[position].text, "reply", limits.REPLY_CHARS),
+            origin=origin,
+            **(fields if position == positions[-1] else earlier),
+        )
+        for position in positions
+    ]
+
+
+def records(origin: str, cells: dict[str, Any], columns: Columns, options: ReadOptions, log: ReadLog) -> list[Record]:
+    layout = columns.layout(tuple(cells))
+    history = structured(layout.get(cells, "messages" if layout.has("messages") else "history"))
+    if isinstance(history, dict) and "messages" in history:  # a logged request
+        cells = {**cells, SYSTEM: history.get(SYSTEM) or cells.get(SYSTEM)}
+        history = history["messages"]
+    if not layout.has("messages") and not layout.has("history", "reply"):
+        raise missing_column(tuple(cells), layout)
+    if isinstance(history, list) or SYSTEM in cells:
+        system = system_prompt(cells, history, options.tutor_speakers)
+        if columns.uses_system:
+            cells = {**cells, SYSTEM: system}
+        elif system:
+            log.say_once(
+                "system prompts are not graded. If they hold the problem or its answer, "
+                "use --column problem=system or --column 'reference=system:Answer: (.*)'."
+            )
+    dialogue_id = text_or_none(layout.get(cells, "dialogue_id"), "dialogue_id")
+    problem = text_or_none(layout.get(cells, "problem"), "problem")
+    fields = base_record(cells, layout, options)
+    reply = reply_text(layout.get(cells, "reply")) if layout.has("reply") else None
+    if reply is not None and not (options.every_turn and layout.has("messages")):
+        dialogue = dialogues.from_history("" if is_blank(history) else history, problem, options.tutor_speakers)
+        return [Record(dialogue_id or dialogue.hash, dialogue, reply, origin=origin, **fields)]
+    if isinstance(history, list):
+        turns = dialogues.read_messages(history, options.tutor_speakers)[0]
+    else:
+        turns = list(dialogues.from_history(history, None, options.tutor_speakers).turns)
+    turns += [] if reply is None else [Turn("tutor", reply)]
+    return conversation_records(turns, origin, dialogue_id, problem, options.every_turn, **fields)

@@ -1,0 +1,39 @@
+"""How to read input, and what happened while it was read."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tutorlens.errors import RowError, TutorlensError
+from tutorlens.tasks import DIMENSIONS, Tasks
+
+log = logging.getLogger("tutorlens")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    tutor_speakers: tuple[str, ...] = ()
+    every_turn: bool = False
+    skip_bad_rows: bool = False
+    # Columns named after these tasks are labels.
+    tasks: Tasks = field(default_factory=lambda: DIMENSIONS)
+
+
+@dataclass
+class ReadLog:
+    formats: dict[str, None] = field(default_factory=dict)
+    skipped: int = 0
+    _said: set[str] = field(default_factory=set)
+
+    def bad_row(self, origin: str, error: RowError, skip: bool) -> None:
+        if not skip:
+            raise TutorlensError(f"{origin}: {error}") from None
+        self.skipped += 1
+        log.warning("skipped %s: %s", origin, error)
+
+    def say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            log.warning("%s", message)

@@ -1,0 +1,135 @@
+"""Stream records from any supported input."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from tutorlens.errors import RowError, TutorlensError, brief, listing, unknown
+from tutorlens.formats import datasets, json_rows, native, published, tables, transcript
+from tutorlens.formats.columns import Columns
+from tutorlens.formats.options import ReadLog, ReadOptions
+from tutorlens.formats.source import Row, Source, open_source
+from tutorlens.records import Record
+
+Input = str | os.PathLike[str]
+
+_CONTAINERS = {"jsonl": "json", "json": "json", "csv": "csv", "tsv": "csv", "excel": "excel", "parquet": "parquet"}
+SHAPES = ("native", "chat", "sharegpt", "transcript", *published.READERS)
+FORMATS = (*_CONTAINERS, *SHAPES)
+_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"})
+
+
+class Reader:
+    """Reads inputs with one set of options, and keeps a log of what it met."""
+
+    def __init__(self, options: ReadOptions | None = None) -> None:
+        self.options = options or ReadOptions()
+        if self.options.format not in (None, *FORMATS):
+            raise TutorlensError(unknown("format", str(self.options.format), FORMATS))
+        self.log = ReadLog()
+        self._columns = Columns(self.options.columns, self.options.tasks)
+
+    def read(self, inputs: Iterable[Input]) -> Iterator[Record]:
+        """Paths, folders, "-" and data sets' names, in order."""
+        for name in inputs:
+            if isinstance(name, str) and name in datasets.DATASETS and not Path(name).is_file():
+                rows, *extra = map(self.read_file, datasets.fetch(name))
+                yield from datasets.merge(rows, extra[0]) if extra else rows
+            else:
+                for path in self.files_in(name):
+                    yield from self.read_file(path)
+
+    def files_in(self, name: Input) -> list[Path]:
+        path = Path(name)
+        if not path.is_dir():
+            if str(name) != "-" and not path.exists():
+                raise TutorlensError(f"{name}: there is no such file. Give a path, or {listing(datasets.DATASETS)}.")
+            return [path]
+        files = []
+        for file in sorted(path.rglob("*")):
+            if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts):
+                if Path(file.name.lower().removesuffix(".gz")).suffix in _SUFFIXES:
+                    files.append(file)
+                else:
+                    self.log.say_once(f"{file}: left out, since its extension is not a data file's.")
+        if not files:
+            raise TutorlensError(f"{name}: the folder holds no data file ({listing(sorted(_SUFFIXES))}).")
+        return files
+
+    def read_file(self, path: Path | str, content: bytes | None = None) -> Iterator[Record]:
+        with open_source(path, content) as source:
+            container = _CONTAINERS.get(self.options.format or "", source.container)
+            yield from self._records(source.name, container, self.rows(source, container))
+
+    def read_rows(self, rows: Iterable[Mapping[str, Any]], name: str = "row") -> Iterator[Record]:
+        """Rows that are already in memory, numbered from 0."""
+        numbered = (
+            Row(f"{name} {index}", dict(row) if isinstance(row, Mapping) else RowError(f"is {brief(row)}, not a mapping."))
+            for index, row in enumerate(rows)
+        )
+        return self._records(None, "memory", numbered)
+
+    def rows(self, source: Source, container: str) -> Iterator[Row]:
+        if container == "json":
+            return json_rows.rows(source)
+        if container == "parquet":
+            return tables.parquet_rows(source)
+        return (tables.csv_rows if container == "csv" else tables.excel_rows)(source, self._columns.header_score)
+
+    def _records(self, file: str | None, container: str, rows: Iterator[Row]) -> Iterator[Record]:
+        first = next(rows, None)
+        if first is None:
+            if file:
+                raise TutorlensError(f"{file}: has no rows. Give a file with at least one reply below any header.")
+            return
+        rows = self._watch_columns(file, chain([first], rows)) if self._columns.selectors else chain([first], rows)
+        shape = self._shape(first, is_table=container in ("csv", "excel", "parquet"))
+        self.log.formats[f"{shape} ({container})"] = None
+        if shape == "transcript":
+            yield from transcript.records(rows, self._columns, self.options, self.log)
+            return
+        for index, (origin, cells) in enumerate(rows):
+            try:
+                if isinstance(cells, RowError):
+                    raise cells
+                if shape in published.READERS:
+                    yield from published.READERS[shape](origin, index, dict(cells), self.options)
+                else:
+                    yield from native.records(origin, cells, self._columns, self.options, self.log)
+            except RowError as error:
+                self.log.bad_row(origin, error, self.options.skip_bad_rows)
+
+    def _shape(self, row: Row, is_table: bool) -> str:
+        if self.options.format in SHAPES:
+            return self.options.format
+        if isinstance(row.cells, RowError):
+            return "native"
+        if "grader" in row.cells and "history_hash" in row.cells:
+            raise TutorlensError(f"{row.origin}: these are saved results, with no history. Give the original replies.")
+        if not self._columns.selectors and (shape := published.recognise(row.cells)):
+            return shape
+        try:
+            layout = self._columns.layout(tuple(row.cells))
+            if layout.has("speaker", "text"):
+                return "transcript"
+            if is_table and not layout.has("messages") and not layout.has("history", "reply"):
+                raise native.missing_column(tuple(row.cells), layout)
+        except RowError as error:  # a fault of the header, which no skipping can mend
+            raise TutorlensError(f"{row.origin}: {error}") from None
+        return "chat" if layout.has("messages") else "native"
+
+    def _watch_columns(self, file: str | None, rows: Iterator[Row]) -> Iterator[Row]:
+        """A `--column` that finds nothing in a whole file is a typing mistake."""
+        unmet = {name: selector for name, selector in self._columns.selectors.items() if selector.path != "system"}
+        names: tuple[str, ...] = ()
+        for row in rows:
+            if unmet and not isinstance(row.cells, RowError):
+                names = tuple(row.cells)
+                unmet = {name: selector for name, selector in unmet.items() if selector.select(row.cells) is None}
+            yield row
+        for name, selector in unmet.items():
+            raise TutorlensError(
+                f"{file or 'the rows'}: --column {name}={selector.path} finds nothing. The columns are: {listing(names)}."
+            )

@@ -1,0 +1,130 @@
+"""Open a file or standard input, decompress it, and tell which container it is."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from tutorlens import limits
+from tutorlens.errors import RowError, TutorlensError
+
+_HEAD_BYTES = 1 << 20
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+
+
+class Row(NamedTuple):
+    """A container's row, or the reason why it can't be parsed, with its place in the file."""
+
+    origin: str
+    cells: dict[str, Any] | RowError
+
+
+class _Replay(io.RawIOBase):
+    """A stream whose head has been read for a look, and is served again."""
+
+    def __init__(self, stream: IO[bytes] | gzip.GzipFile, name: str, compressed: "_Replay | None" = None) -> None:
+        self.head = stream.read(_HEAD_BYTES)
+        self.served = 0
+        self._stream, self._name, self._compressed = stream, name, compressed
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self.head[self.served : self.served + len(buffer)] or self._stream.read(len(buffer))
+        buffer[: len(chunk)] = chunk
+        self.served += len(chunk)
+        if self._compressed:
+            check_expansion(self._name, self.served, self._compressed.served)
+        return len(chunk)
+
+
+def check_expansion(name: str, size: int, compressed_size: int) -> None:
+    if size > max(limits.DOCUMENT_BYTES, limits.EXPANSION * compressed_size):
+        raise TutorlensError(
+            f"{name}: expands to over {limits.EXPANSION} times its size, which is past the limit. "
+            "If it is real data, decompress it first."
+        )
+
+
+@dataclass
+class Source:
+    name: str
+    head: bytes
+    stream: IO[bytes]
+    # Set if the bytes can be read again from this file.
+    path: Path | None
+
+    @property
+    def container(self) -> str:
+        """Judged by content, since people name JSON Lines `.json` and tables `.txt`."""
+        if self.head[:4] in _MAGIC:
+            return _MAGIC[self.head[:4]]
+        start = self.head.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")[:200].translate(None, b"\x00 \t\r\n")
+        is_json = start.startswith((b"{", b"[{", b"[[", b"[]", b'["')) or start == b"["
+        return "json" if is_json else "csv"
+
+    def read_whole(self) -> bytes:
+        content = self.stream.read(limits.DOCUMENT_BYTES + 1)
+        if len(content) > limits.DOCUMENT_BYTES:
+            raise too_large(self.name)
+        return content
+
+    def lines(self) -> Iterator[str]:
+        """Decoded lines with their ends. A line past the limit comes in pieces."""
+        import chardet
+
+        encoding = chardet.detect(self.head, include_encodings=_ENCODINGS, max_bytes=_HEAD_BYTES)["encoding"]
+        if encoding is None:
+            raise TutorlensError(f"{self.name}: is a binary file. Give JSON Lines, JSON, CSV, Excel or Parquet.")
+        text = io.TextIOWrapper(self.stream, "utf-8" if encoding == "ascii" else encoding, "surrogateescape", "")
+        return iter(lambda: text.readline(limits.LINE_CHARS + 1), "")
+
+
+def too_large(name: str) -> TutorlensError:
+    return TutorlensError(
+        f"{name}: is over the limit of {limits.DOCUMENT_BYTES // 10**6} MB for a file that is read whole. "
+        "Save it as JSON Lines, CSV or Parquet."
+    )
+
+
+def line_too_long(name: str, number: int) -> TutorlensError:
+    return TutorlensError(
+        f"{name}, line {number}: is longer than the limit of {limits.LINE_CHARS:,} characters. Shorten or remove it."
+    )
+
+
+NOT_TEXT = "holds bytes or escapes that are not valid text. Fix them, or save the file as UTF-8."
+
+
+def is_valid_text(text: str) -> bool:
+    try:
+        return text.isascii() or bool(text.encode())
+    except UnicodeEncodeError:
+        return False
+
+
+@contextmanager
+def open_source(path: Path | str, content: bytes | None = None) -> Iterator[Source]:
+    """Open `path`, or standard input for "-". With `content`, `path` only names it."""
+    name = "standard input" if str(path) == "-" else str(path)
+    try:
+        with ExitStack() as stack:
+            file = Path(path) if content is None and str(path) != "-" else None
+            in_memory = sys.stdin.buffer if content is None else io.BytesIO(content)
+            raw = _Replay(stack.enter_context(file.open("rb")) if file else in_memory, name)
+            if raw.head.startswith(b"\x1f\x8b"):
+                raw, file = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(raw)), name, raw), None
+            if not raw.head.strip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"):
+                raise TutorlensError(f"{name}: is empty. Give a file with at least one reply.")
+            yield Source(name, raw.head, io.BufferedReader(raw, 1 << 16), file if file and file.is_file() else None)
+    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError) as error:
+        raise TutorlensError(f"{name}: is damaged or cut off ({error}). Export it again.") from error
+    except OSError as error:
+        raise TutorlensError(f"{name}: can't be read ({error.strerror or error}). Check the path.") from error

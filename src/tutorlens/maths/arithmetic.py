@@ -1,0 +1,187 @@
+"""Find the equations in a text and check them. Nothing is passed to `eval`, and sizes are bounded."""
+
+import math
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from tutorlens.maths.text import NUMBER
+
+_MOST_CHARS = 200
+_MOST_EQUATIONS = 50
+_SIGNS = str.maketrans("×·⋅÷−–—≈€£", "***/---~$$")
+_LATEX = re.compile(r"\\(?:[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}|(?:text|mathrm)\{[^{}]{0,40}\}|[a-z]+|.)")
+_LATEX_SIGNS = {"\\times": "*", "\\cdot": "*", "\\div": "/", "\\%": "%"}
+_LATEX_SPACING = ("\\left", "\\right", "\\$", "\\,", "\\ ", "\\;", "\\text", "\\mathrm")
+_UNIT = re.compile(r"(?<=[\d%)]) ?(?:[a-z]{2,20}|(?<= )[gml])(?:[ /][a-z]{2,20}){0,2}(?= *[-+*/=x] *\$?[\d(.])")
+_NOT_UNITS = re.compile(r"\b(?:and|or|is|so|to|by|then|times|plus|minus|half|twice|squared?|pi|sin|cos|log|ln|[a-z]?[xy])\b")
+_OF = re.compile(r"(?:(?<=%)|(?<=/\d)|(?<=/\d\d)) of (?=\$?\d)")
+_CHARS = "0123456789 .,+-*/^()%$x"
+_RIGHT = re.compile(r"[-0-9 .,+*/^()%$x]*")
+_BREAK = re.compile(r"[.,](?: |$)")
+_PART = re.compile(rf"\d+ \d+/\d+|{NUMBER}|[^ $]")
+_ALGEBRA = re.compile(r"\dx(?!\d)|(?<![\d)% ]) *x|x(?! *\$?[\d(.])")
+_OPERATORS = frozenset("+-*/^x")
+_UNFINISHED = re.compile(r"[^\W\d]\b|[:!²³π√½¼¾]\d|[²³π√½¼¾]| ?(?:r|R|rem\w*|with|and a|thousand|million|cents)\b")
+_OPERATOR_WORDS = ("half of", "times", "plus", "minus", " by", "twice", "sqrt", "root of", "log", "ln", "sin", "cos")
+_UNIT_FACTORS = (2, 3, 4, 7, 8, 10, 12, 16, 24, 36, 52, 60, 100, 365, 1000, 3600)
+
+
+class Equation(NamedTuple):
+    start: int
+    end: int
+    correct: bool
+    # What the left side comes to.
+    value: float
+
+
+class _Parser:
+    """Recursive descent over + − × ÷ ^ % and brackets."""
+
+    def __init__(self, parts: list[str]) -> None:
+        self._parts = ["", *reversed(parts)]
+
+    def whole(self) -> float:
+        value = self._sum()
+        if self._parts != [""] or not math.isfinite(value):
+            raise ValueError("not an expression")
+        return value
+
+    def _sum(self) -> float:
+        value = self._product()
+        while self._parts[-1] in ("+", "-"):
+            value += self._product() if self._parts.pop() == "+" else -self._product()
+        return value
+
+    def _product(self) -> float:
+        value = self._power()
+        while (sign := self._parts[-1]) in ("*", "x", "/", "("):
+            if sign != "(":
+                self._parts.pop()
+            value = value / self._power() if sign == "/" else value * self._power()
+        return value
+
+    def _power(self) -> float:
+        part = self._parts.pop()
+        if part == "-":
+            return -self._power()
+        if part == "(":
+            value = self._sum()
+            if self._parts.pop() != ")":
+                raise ValueError("unclosed bracket")
+        elif " " in part:
+            whole, top, bottom = map(float, part.replace("/", " ").split())
+            value = whole + top / bottom
+        else:
+            value = float(part.replace(",", ""))
+        if self._parts[-1] == "%":
+            self._parts.pop()
+            value /= 100
+        if self._parts[-1] == "^":
+            self._parts.pop()
+            value = math.pow(value, self._power())
+        return value
+
+
+def _value(parts: list[str]) -> float | None:
+    try:
+        return _Parser(parts).whole()
+    except (ValueError, IndexError, ArithmeticError):
+        return None
+
+
+def evaluate(expression: str) -> float | None:
+    """The value of a plain arithmetic expression, or None."""
+    return _value(_PART.findall(_plain(expression))) if len(expression) <= _MOST_CHARS else None
+
+
+def _unlatex(match: re.Match[str]) -> str:
+    command = match[0]
+    if match[1]:
+        return f"(({match[1]})/({match[2]}))".ljust(len(command))
+    if command[1] in "()[]":
+        return "; "
+    return " " * len(command) if command.startswith(_LATEX_SPACING) else _LATEX_SIGNS.get(command, command).ljust(len(command))
+
+
+def _plain(text: str) -> str:
+    """One spelling for each sign. The length stays the same, so that spans hold for the original."""
+    if not text.isascii():
+        text = text.translate(_SIGNS)
+    if "\\" in text or "{" in text:
+        text = _LATEX.sub(_unlatex, text).replace("{", "(").replace("}", ")")
+    if "**" in text:
+        text = text.replace("**", "  ")
+    return _OF.sub(" *  ", text) if " of " in text and ("%" in text or "/" in text) else text
+
+
+def _without_units(match: re.Match[str]) -> str:
+    return match[0] if _NOT_UNITS.search(match[0]) else " " * len(match[0])
+
+
+def equations(text: str) -> list[Equation]:
+    """The equations that can be checked. Algebra, and anything that could be read two ways, is left out."""
+    if "=" not in text:
+        return []
+    plain = _plain(text)
+    bare = _UNIT.sub(_without_units, plain)
+    found: list[Equation] = []
+    position = -1
+    for _ in range(_MOST_EQUATIONS):
+        if (position := bare.find("=", position + 1)) < 0:
+            break
+        before = bare[max(0, position - _MOST_CHARS) : position]
+        outside = before.rstrip(_CHARS)
+        *earlier, left = _BREAK.split(before[len(outside) :])
+        # Touching a letter or an unknown sign, the run is only the tail of an expression.
+        is_tail = outside and not earlier and not left.startswith(" ") and outside[-1] not in "\n=`\"'"
+        follows_sign = not earlier and outside[-1:] in ("√", "<", ">", "½", "¼", "¾", "²", "π")
+        after = _RIGHT.match(bare, position + 1, position + _MOST_CHARS)
+        if is_tail or follows_sign or after is None or (len(before) == _MOST_CHARS and not outside and not earlier):
+            continue
+        right = _BREAK.split(after[0])[0].rstrip(" $*,.(x")
+        end = position + 1 + len(right)
+        if _UNFINISHED.match(bare, end) or (not earlier and outside.endswith(_OPERATOR_WORDS)):
+            continue
+        if verdict := _check(left, right):
+            correct, value = verdict
+            converts_units = bare[position - len(left) : position] != plain[position - len(left) : position]
+            if correct or not (converts_units and _is_conversion(value, right)):
+                found.append(Equation(position - len(left.lstrip()), end, correct, value))
+    return found
+
+
+def _is_conversion(value: float, right: str) -> bool:
+    stated = evaluate(right)
+    if not stated or not value:
+        return False
+    return any(math.isclose(max(value / stated, stated / value), factor) for factor in _UNIT_FACTORS)
+
+
+@lru_cache(maxsize=4096)
+def _check(left: str, right: str) -> tuple[bool, float] | None:
+    if "x" in left + right and (_ALGEBRA.search(left) or _ALGEBRA.search(right)):
+        return None
+    left_parts, right_parts = _PART.findall(left), _PART.findall(right)
+    while left_parts[:1] == ["("] and left_parts.count("(") > left_parts.count(")"):
+        del left_parts[0]
+    while right_parts[-1:] == [")"] and right_parts.count(")") > right_parts.count("("):
+        del right_parts[-1]
+    if left.startswith(" - ") or _OPERATORS.isdisjoint(left_parts[1:]):
+        return None
+    if left.startswith("- "):  # a list's bullet
+        del left_parts[0]
+    value, stated = _value(left_parts), _value(right_parts)
+    if value is None or stated is None:
+        return None
+    if math.isclose(value, stated, rel_tol=1e-9, abs_tol=1e-12):
+        return True, value
+    # People chain steps (3 + 4 = 7 × 2 = 14), round, and use % loosely.
+    first = _value(right_parts[:1])
+    if first is not None:
+        is_rounded = "." in right_parts[0] or abs(value - round(value)) > 1e-9
+        tolerance = 10.0 ** -len(right_parts[0].partition(".")[2]) if is_rounded and len(right_parts) < 3 else 0
+        readings = (value, value * 100) if "%" in left + right else (value,)
+        if any(abs(reading - first) <= max(0.99 * tolerance, 1e-9) for reading in readings):
+            return True, value
+    return None if "%" in left and not {"+", "-"}.isdisjoint(left_parts) else (False, value)

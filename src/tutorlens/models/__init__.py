@@ -1,0 +1,1 @@
+"""Inference: features, encoders, heads, assignment and the model folder."""

@@ -1,0 +1,155 @@
+"""A model: from records to results."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tutorlens import dialogues, limits
+from tutorlens.errors import TutorlensError, brief
+from tutorlens.maths.mistakes import has_open_mistake
+from tutorlens.models import assignment, cautions
+from tutorlens.models.batch import Batch, Predictor
+from tutorlens.models.manifest import Manifest
+from tutorlens.models.ngrams import Array
+from tutorlens.models.score import score
+from tutorlens.models.stacked import RELEVANCE
+from tutorlens.records import RESULT_FORMAT, Grade, Prediction, Record, Result
+from tutorlens.tasks import REVEALING, TONE, TUTOR, UNKNOWN_TUTOR
+
+_BATCH_REPLIES = 256
+_BATCH_CHARS = 500_000
+_DECIMALS = 7
+_UNRELATED_BELOW = 0.15
+# An empty reply takes each task's last label, except that it neither reveals nor offends.
+_EMPTY_LABEL = {REVEALING: 0, TONE: 1}
+
+
+def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    size = 0
+    for record in records:
+        if not isinstance(record, Record):
+            raise TutorlensError(f"{brief(record)} is not a record. Pass files or dicts through tutorlens.read().")
+        batch.append(record)
+        size += len(record.reply) + len(record.dialogue.turns[-1].text)
+        if len(batch) == _BATCH_REPLIES or size > _BATCH_CHARS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class Model:
+    """Grades replies and names their authors. Get one from `tutorlens.load`."""
+
+    def __init__(self, manifest: Manifest, predictor: Predictor) -> None:
+        self.manifest, self.predictor = manifest, predictor
+        #: The model's name and checksum.
+        self.grader = f"{manifest.name}@{manifest.checksum[:8]}"
+        #: The tasks that `grade` predicts, each with its labels, the desired one first.
+        self.tasks = {task: tuple(labels) for task, labels in manifest.tasks.items() if task != TUTOR}
+        #: The authors that `identify` chooses from.
+        self.tutors = tuple(manifest.tasks.get(TUTOR, ()))
+
+    def __repr__(self) -> str:
+        return f"<tutorlens.Model {self.grader}>"
+
+    def grade(self, records: Iterable[Record]) -> list[Grade]:
+        """One result for each record, in order."""
+        return list(self.iter_grade(records))
+
+    def iter_grade(self, records: Iterable[Record]) -> Iterator[Grade]:
+        """As `grade`, in flat memory."""
+        if not self.tasks:
+            raise TutorlensError(f"the model {self.manifest.name} only identifies tutors. Use `identify`.")
+        return (result for batch in batches(records) for result in self._grade(Batch(batch)))
+
+    def grade_one(
+        self,
+        history: str | Sequence[dict[str, Any]],
+        reply: str,
+        *,
+        reference: str | None = None,
+        problem: str | None = None,
+    ) -> Grade:
+        """`history` is "Tutor: ...\\nStudent: ..." or a list of chat messages."""
+        dialogue = dialogues.from_history(list(history) if isinstance(history, tuple) else history, problem)
+        text = dialogues.check_length(dialogues.content_text(reply), "reply", limits.REPLY_CHARS)
+        solution = None if reference is None else dialogues.tidy(str(reference))
+        return self.grade([Record(dialogue.hash, dialogue, dialogues.without_reasoning(text), None, solution)])[0]
+
+    def identify(self, records: Iterable[Record], *, distinct: bool = False, unknown: bool = True) -> list[Result]:
+        """Who wrote each reply?
+
+        With `distinct`, the replies to one turn get different tutors. Otherwise, unless `unknown` is off, a reply
+        unlike any known tutor's is labelled "unknown".
+        """
+        if not distinct:
+            return list(self.iter_identify(records, unknown=unknown))
+        rows = list(records)
+        results = list(self.iter_identify(rows, unknown=False))
+        groups: dict[object, list[int]] = {}
+        for index, record in enumerate(rows):
+            groups.setdefault(record.group, []).append(index)
+        for group in groups.values():
+            if len(group) > len(self.tutors):
+                raise TutorlensError(
+                    f"{rows[group[0]].origin}: dialogue {brief(rows[group[0]].dialogue_id)} has {len(group)} replies, "
+                    f"but the model knows {len(self.tutors)} tutors. Leave out --distinct, or split the dialogue."
+                )
+            # Sorted, so that ties don't depend on the order of the rows.
+            self._assign([results[index] for index in sorted(group, key=lambda index: rows[index].reply)])
+        return results
+
+    def iter_identify(self, records: Iterable[Record], *, unknown: bool = True) -> Iterator[Result]:
+        """As `identify` without `distinct`, in flat memory."""
+        if not self.tutors:
+            raise TutorlensError(f"the model {self.manifest.name} was not trained to identify tutors. Use `grade`.")
+        return (result for batch in batches(records) for result in self._identify(Batch(batch), unknown))
+
+    def _grade(self, batch: Batch) -> list[Grade]:
+        probabilities = self.predictor.predict(batch, (*self.tasks, RELEVANCE))
+        relevance = probabilities[RELEVANCE][:, 0] if RELEVANCE in probabilities else np.ones(len(batch.records))
+        empty = np.array([not record.reply.strip() for record in batch.records])
+        for task, labels in self.tasks.items():
+            probabilities[task][empty] = np.eye(len(labels))[_EMPTY_LABEL.get(task, -1)]
+        for index in np.flatnonzero((relevance < _UNRELATED_BELOW) & ~empty).tolist():
+            batch.cautions[index] = [*batch.cautions.get(index, ()), cautions.UNRELATED]
+        scores = (score(probabilities, self.tasks, relevance) * ~empty).round(_DECIMALS).tolist()
+        by_task = [self._predictions(task, probabilities[task]) for task in self.tasks]
+        rows = zip(self._shared(batch), batch.readings, scores, relevance.round(_DECIMALS).tolist(), *by_task, strict=True)
+        return [
+            Grade(*head, dict(zip(self.tasks, predictions, strict=False)), reading.evidence(), *tail, score=value, relevance=fit)
+            for (head, tail), reading, value, fit, *predictions in rows
+        ]
+
+    def _identify(self, batch: Batch, unknown: bool) -> list[Result]:
+        probabilities = self.predictor.predict(batch, (TUTOR,))[TUTOR]
+        predictions = self._predictions(TUTOR, probabilities)
+        for index in np.flatnonzero(unknown & (probabilities.max(axis=1) < self.manifest.unknown_below)):
+            predictions[index].label = UNKNOWN_TUTOR
+        rows = zip(self._shared(batch), predictions, strict=True)
+        return [Result(*head, {TUTOR: prediction}, [], *tail) for (head, tail), prediction in rows]
+
+    def _shared(self, batch: Batch) -> Iterator[tuple[Any, Any]]:
+        """A result's fields before `predictions`, and after `evidence`."""
+        for index, reading in enumerate(batch.readings):
+            record, notes = reading.record, cautions.about(reading)
+            if index in batch.cautions:
+                notes = list(dict.fromkeys(notes + batch.cautions[index]))
+            applicable = has_open_mistake(reading.working) if record.applicable is None else record.applicable
+            place = (record.dialogue_id, record.dialogue.hash, len(record.dialogue.turns) + 1)
+            yield (RESULT_FORMAT, self.grader, *place, record.tutor, record.reply, applicable), (notes, record.meta)
+
+    def _predictions(self, task: str, probabilities: Array) -> list[Prediction]:
+        labels = self.manifest.tasks[task]
+        chosen = (probabilities * np.exp(self.manifest.offsets.get(task, 0.0))).argmax(axis=1).tolist()
+        rows = zip(chosen, probabilities.round(_DECIMALS).tolist(), strict=True)
+        return [Prediction(labels[best], dict(zip(labels, row))) for best, row in rows]  # noqa: B905 (`strict` is slow)
+
+    def _assign(self, group: list[Result]) -> None:
+        alone = np.array([list(result.predictions[TUTOR].probabilities.values()) for result in group])
+        chosen, constrained = assignment.assign(alone, self.manifest.tutor_odds)
+        for result, best, row in zip(group, chosen, constrained.round(_DECIMALS).tolist(), strict=True):
+            result.predictions[TUTOR] = Prediction(self.tutors[best], dict(zip(self.tutors, row, strict=True)))

@@ -1,0 +1,174 @@
+"""Hashed n-grams of a whole batch at once, and their TF-IDF weights."""
+
+import re
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tutorlens.dialogues import tidy
+from tutorlens.maths.reading import Reading
+from tutorlens.maths.text import term
+
+Array = NDArray[Any]
+
+BITS = 21
+_MULTIPLIER = np.uint32(0x9E3779B1)
+_START, _END = 1, 2
+_CASED_TOKEN = re.compile(r"\w+(?:'\w+)?|[^\w ]")
+_DIGITS = re.compile(r"\d")
+_SPACES = re.compile(r"[^\S\n]*\n\s*|[^\S\n]+")
+
+
+class Counts(NamedTuple):
+    """How often each bucket occurs in each row, sorted by row."""
+
+    rows: Array
+    buckets: Array
+    counts: Array
+    size: int
+
+
+@lru_cache(maxsize=1 << 16)
+def _hash(token: str) -> int:
+    return zlib.crc32(token.encode())
+
+
+def _count(sequences: Sequence[Sequence[int]], orders: range) -> Counts:
+    lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
+    values = np.fromiter(chain.from_iterable(sequences), np.uint32, int(lengths.sum()))
+    rows = np.repeat(np.arange(len(sequences), dtype=np.int64) << BITS, lengths)
+    hashes, keys = np.zeros(len(values), np.uint32), []
+    for order in range(1, orders.stop):
+        fitting = max(0, len(values) - order + 1)
+        hashes = (hashes[:fitting] ^ values[order - 1 :]) * _MULTIPLIER + np.uint32(order)
+        hashes ^= hashes >> np.uint32(15)
+        if order in orders:
+            within_row = rows[:fitting] == rows[order - 1 :]
+            keys.append((rows[:fitting] | (hashes * _MULTIPLIER) >> np.uint32(32 - BITS))[within_row])
+    unique, counts = np.unique(np.concatenate(keys), return_counts=True)
+    return Counts(unique >> BITS, unique & ((1 << BITS) - 1), counts, len(sequences))
+
+
+def _words(readings: Sequence[Reading]) -> Counts:
+    """Word 1-3-grams. A number stands for where it comes from, so the n-grams carry over to other problems."""
+    sequences = []
+    for reading in readings:
+        words = reading.tokens
+        if reading.numbers:
+            kinds = {number: _number_kind(number, reading) for number in reading.numbers}
+            words = list(map(kinds.get, reading.sequence, words))
+        sequences.append([_START, *map(_hash, words), _END])
+    return _count(sequences, range(1, 4))
+
+
+def _number_kind(number: object, reading: Reading) -> str:
+    working = reading.working
+    if number == working.answer:
+        return "<student's answer>"
+    return "<result>" if number in working.results else "<given>" if number in working.everything else "<new>"
+
+
+def _styled(reply: str) -> str:
+    """The reply as written, apart from its digits and the kind and amount of white space."""
+    return _SPACES.sub(lambda space: "\n" if "\n" in space[0] else " ", _DIGITS.sub("0", tidy(reply)))
+
+
+def _characters(readings: Sequence[Reading]) -> Counts:
+    return _count([b"\1" + _styled(reading.record.reply).encode() + b"\2" for reading in readings], range(1, 6))
+
+
+def _phrases(readings: Sequence[Reading]) -> Counts:
+    """Cased word and punctuation 1-3-grams."""
+    found = (_CASED_TOKEN.findall(_styled(reading.record.reply)) for reading in readings)
+    return _count([[_START, *map(_hash, words), _END] for words in found], range(1, 4))
+
+
+def _shapes(readings: Sequence[Reading]) -> Counts:
+    """1-4-grams with the dialogue's own words hidden, which leaves the writer's habits."""
+    sequences = []
+    for reading in readings:
+        known = reading.working.everything
+        words = _CASED_TOKEN.findall(_styled(reading.record.reply))
+        hidden = ["<topic>" if word.isalpha() and term(word.lower()) in known else word for word in words]
+        sequences.append([_START, *map(_hash, hidden), _END])
+    return _count(sequences, range(1, 5))
+
+
+def _plain_words(readings: Sequence[Reading]) -> Counts:
+    """Lower-case words of two letters or more, as scikit-learn's TF-IDF finds them by default."""
+    found = (re.findall(r"\w\w+", reading.record.reply.lower()) for reading in readings)
+    return _count([list(map(_hash, words)) for words in found], range(1, 2))
+
+
+def _history_words(readings: Sequence[Reading]) -> Counts:
+    found = (re.findall(r"\w\w+", reading.record.dialogue.text.lower()) for reading in readings)
+    return _count([list(map(_hash, words)) for words in found], range(1, 2))
+
+
+VIEWS: dict[str, Callable[[Sequence[Reading]], Counts]] = {
+    "words": _words,
+    "characters": _characters,
+    "phrases": _phrases,
+    "shapes": _shapes,
+    "unigrams": _plain_words,
+    "history": _history_words,
+}
+# Presence alone counts here, so that saying a thing twice gains nothing.
+_BINARY_VIEWS = frozenset({"words"})
+
+
+class Weighted(NamedTuple):
+    """A sparse matrix, sorted by row."""
+
+    rows: Array
+    columns: Array
+    values: Array
+    size: int
+
+    def times(self, weights: Array) -> Array:
+        """Each row is summed on its own, so that it can't depend on its batch."""
+        product = np.zeros((self.size, weights.shape[1]))
+        if len(self.rows):
+            starts = np.flatnonzero(np.diff(self.rows, prepend=-1))
+            terms = weights.take(self.columns, axis=0)
+            terms *= self.values[:, None]
+            product[self.rows[starts]] = np.add.reduceat(terms, starts)
+        return product
+
+
+@dataclass
+class Vocabulary:
+    """The buckets of one view that training saw. It holds no text."""
+
+    view: str
+    buckets: Array
+    idf: Array
+    _columns: Array | None = field(default=None, repr=False)
+
+    @classmethod
+    def fit(cls, view: str, counts: Counts, least_rows: int = 2) -> "Vocabulary":
+        frequency = np.bincount(counts.buckets, minlength=1)
+        buckets = np.flatnonzero(frequency >= least_rows)
+        idf = np.log((1 + counts.size) / (1 + frequency[buckets])) + 1
+        return cls(view, buckets.astype(np.int32), idf.astype(np.float16))
+
+    def weigh(self, counts: Counts) -> Weighted:
+        """Rows of unit length, with sublinear counts."""
+        if self._columns is None:
+            lookup = np.zeros(1 << BITS, np.int32)
+            lookup[self.buckets] = np.arange(1, len(self.buckets) + 1)
+            self._columns = lookup
+        columns = self._columns[counts.buckets]
+        seen = columns > 0
+        rows, columns = counts.rows[seen], columns[seen] - 1
+        values = self.idf[columns].astype(np.float64)
+        if self.view not in _BINARY_VIEWS:
+            values *= 1 + np.log(counts.counts[seen])
+        values /= np.sqrt(np.bincount(rows, values * values))[rows]
+        return Weighted(rows, columns, values.astype(np.float32), counts.size)

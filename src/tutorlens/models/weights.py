@@ -1,0 +1,17 @@
+"""Arrays in and out of safetensors files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from tutorlens.models.ngrams import Array
+
+
+def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    path.write_bytes(safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))
+
+
+def load_arrays(path: Path) -> dict[str, Array]:
+    return safetensors.numpy.load_file(path)

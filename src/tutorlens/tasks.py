@@ -1,0 +1,51 @@
+"""The built-in tasks and their labels. The desired label comes first."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from tutorlens.errors import RowError, unknown
+
+Tasks = Mapping[str, Sequence[str]]
+
+YES, PARTLY, NO = THREE_WAY = ("Yes", "To some extent", "No")
+TUTOR = "tutor_identification"
+REVEALING = "revealing_of_the_answer"
+TONE = "tutor_tone"
+CORE = ("mistake_identification", "mistake_location", "providing_guidance", "actionability")
+UNKNOWN_TUTOR = "unknown"
+
+DIMENSIONS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(CORE, THREE_WAY),
+    REVEALING: ("No", "Yes (and the answer is correct)", "Yes (but the answer is incorrect)"),
+    "coherence": THREE_WAY,
+    TONE: ("Encouraging", "Neutral", "Offensive"),
+    "humanlikeness": THREE_WAY,
+}
+
+# A plain "yes" for revealing the answer, which doesn't say whether the answer was right.
+REVEALED = "Yes"
+
+_SPELLINGS = {
+    **dict.fromkeys(("y", "true", "1", "1.0"), "yes"),
+    **dict.fromkeys(("n", "false", "0", "0.0"), "no"),
+    **dict.fromkeys(("partly", "partially", "somewhat"), "to_some_extent"),
+}
+
+
+@lru_cache(maxsize=4096)
+def fold_name(name: str) -> str:
+    """Ignore the letter case, spacing and hyphens of a column name or label."""
+    return "_".join(name.replace("-", " ").replace("_", " ").casefold().split())
+
+
+def match_label(task: str, value: object, labels: Sequence[str]) -> str:
+    """The label of `task` that a user's cell stands for."""
+    text = str(value).strip()
+    if text in labels:
+        return text
+    by_name = {fold_name(label): label for label in (*labels, *([REVEALED] if task == REVEALING else []))}
+    name = fold_name(text)
+    label = by_name.get(name) or by_name.get(_SPELLINGS.get(name, ""))
+    if label is None:
+        raise RowError(unknown(f"{task} label", text, labels))
+    return label

@@ -1,0 +1,1 @@
+"""Recipes, folds, augmentation, fitting, cross-validation and reproduction."""

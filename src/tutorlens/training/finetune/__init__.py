@@ -1,0 +1,1 @@
+"""Fine-tune Hugging Face encoders with PyTorch, and export them to ONNX."""

@@ -1,0 +1,90 @@
+"""Reproduce a paper, from its data to its tables."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tutorlens.analysis.evaluation import Figures
+from tutorlens.analysis.signature import signature
+from tutorlens.atomic import write_bytes
+from tutorlens.errors import TutorlensError, require_extra, unknown
+from tutorlens.formats import submission
+from tutorlens.formats.reader import Input, Reader
+from tutorlens.records import RESULT_FORMAT, Record
+from tutorlens.training import fit
+from tutorlens.training.reproduce import paper as papers
+from tutorlens.training.reproduce import runner, summary
+
+
+def _slice(records: list[Record], dialogues: int) -> list[Record]:
+    """Dialogues at even steps through the file, which keeps the mix of sources."""
+    groups = list(dict.fromkeys(record.group for record in records))
+    chosen = set(groups[:: max(1, len(groups) // dialogues)][:dialogues] if dialogues else groups)
+    return [record for record in records if record.group in chosen]
+
+
+def reproduce(
+    name: str,
+    folder: Path,
+    preset_name: str = "paper",
+    settings: Mapping[str, Any] | None = None,
+    test_files: Sequence[Input] = (),
+    only: Sequence[str] = (),
+    data: Sequence[Input] = ("mrbench",),
+    command: str = "",
+) -> Figures:
+    paper, preset = papers.load(name, preset_name)
+    experiments = paper.experiments(with_test=bool(test_files))
+    for text in only:
+        if not any(text in experiment.name for experiment in experiments):
+            raise TutorlensError("--only: " + unknown("row", text, (experiment.name for experiment in experiments)))
+    chosen = [row for row in experiments if not only or any(text in row.name for text in only)]
+    recipes = [paper.recipe_for(row, preset, settings or {}) for row in chosen]
+    require_extra("train", "matplotlib")
+    for recipe in recipes:
+        fit.check_installed(recipe)
+    everything, test = list(Reader().read(data)), list(Reader().read(test_files))
+    records = _slice(everything, preset.dialogues)
+    runs = [runner.plan(row, recipe, records, test) for row, recipe in zip(chosen, recipes, strict=True)]
+    write_bytes(folder / "command.txt", f"{command}\n".encode())
+    pending: dict[str, list[runner.Run]] = {}
+    for run in runs:
+        runner.restore(run, folder)
+        if run.results is None:
+            runner.check(run)
+            if not run.not_run:
+                pending.setdefault(run.fingerprint, []).append(run)
+    if preset_name == "paper" and any(group[0].recipe.method == "finetune" for group in pending.values()):
+        from tutorlens.training.reproduce.estimate import announce
+
+        announce(group[0] for group in pending.values())
+    for group in pending.values():
+        runner.execute(group, folder)
+    facts = {"format": RESULT_FORMAT, "paper": name, "preset": preset_name, "command": command}
+    facts["signature"] = signature(records, preset=preset_name, seed=recipes[0].seed)
+    facts["counts"] = summary.counts(paper.counts, everything, test) if paper.counts else []
+    return _write(paper, {run.experiment.name: run for run in runs}, facts, folder)
+
+
+def _write(paper: papers.Paper, runs: Mapping[str, runner.Run], facts: Figures, folder: Path) -> Figures:
+    from tutorlens.training.reproduce import plots
+
+    rows = {name: summary.row(run, paper) for name, run in runs.items()}
+    facts |= {"rows": list(rows.values()), "contrasts": [], "figures": [], "submissions": []}
+    for contrast in paper.contrasts:
+        if all(name in runs and runs[name].results for name in contrast.rows):
+            found = summary.contrast(*(runs[name] for name in contrast.rows))
+            facts["contrasts"].append({"question": contrast.question, "rows": contrast.rows, **found})
+    for figure in paper.figures:
+        if shown := [rows[name] for name in figure.rows if name in rows]:
+            plots.draw(figure, shown, folder)
+            facts["figures"].append(figure.file)
+    for run in runs.values():
+        if run.experiment.split == "test" and run.experiment.submit and run.results:
+            facts["submissions"].append(name := f"submission-{run.experiment.task}.zip")
+            submission.write(zip(run.scored, run.results, strict=True), folder / name)
+    write_bytes(folder / "results.md", summary.markdown(paper, facts).encode())
+    write_bytes(folder / "results.json", msgspec.json.format(msgspec.json.encode(facts)) + b"\n")
+    return facts
