@@ -58,7 +58,7 @@ class Prediction(Struct, gc=False):
     probabilities: dict[str, float]
 
 
-class Evidence(Struct, gc=False):
+class Evidence(Struct, frozen=True, gc=False):
     """A span behind a grade: `text[start:end]` of the reply, or of history turn number `turn` (from 1)."""
 
     kind: str
@@ -98,8 +98,8 @@ class Result(Struct, gc=False):
         return self.dialogue_id, self.history_hash, self.tutor, " ".join(self.reply.split())
 
 
-class Grade(Result, gc=False, kw_only=True):
+class Grade(Result, gc=False):
     """A result of `grade`, which adds a score from 0 to 1 for ranking replies."""
 
-    score: float
+    score: float = 0.0
     relevance: float = 1.0

@@ -49,3 +49,20 @@ def match_label(task: str, value: object, labels: Sequence[str]) -> str:
     if label is None:
         raise RowError(unknown(f"{task} label", text, labels))
     return label
+
+
+_TITLES = {
+    "mistake_identification": "Notices the mistake",
+    "mistake_location": "Locates the mistake",
+    "providing_guidance": "Gives guidance",
+    "actionability": "Clear next step",
+    REVEALING: "Keeps the answer back",
+    "coherence": "Coherent",
+    TONE: "Encouraging",
+    "humanlikeness": "Sounds natural",
+}
+
+
+def title_of(task: str) -> str:
+    """What the task's desired label means, in a teacher's words."""
+    return _TITLES.get(task) or task.replace("_", " ").capitalize()

@@ -11,7 +11,7 @@ from tutorlens.analysis.problems import problem_groups
 from tutorlens.errors import TutorlensError, brief, listing, unknown
 from tutorlens.models.ngrams import Array
 from tutorlens.records import Record, Result
-from tutorlens.tasks import CORE, NO, PARTLY, REVEALED, REVEALING, THREE_WAY, TUTOR, UNKNOWN_TUTOR, YES
+from tutorlens.tasks import CORE, NO, PARTLY, REVEALED, REVEALING, THREE_WAY, TUTOR, UNKNOWN_TUTOR, YES, Tasks
 
 Figures = dict[str, Any]
 
@@ -20,6 +20,14 @@ _ENOUGH_ROWS, _ENOUGH_PROBLEMS, _ENOUGH_OF_A_LABEL = 100, 20, 10
 
 def label_of(record: Record, task: str) -> str | None:
     return record.tutor if task == TUTOR else record.labels.get(task)
+
+
+def labelled(records: Iterable[Record], tasks: Tasks) -> list[Record]:
+    """The records that have a label for any of the tasks. A tutor's name counts if it is one of the task's."""
+    found = [r for r in records if r.tutor in tasks.get(TUTOR, ()) or not r.labels.keys().isdisjoint(tasks)]
+    if not found:
+        raise TutorlensError(f"the data has no labels for the model's tasks. Add a column named after one: {listing(tasks)}.")
+    return found
 
 
 def tasks_of(results: Iterable[Result]) -> dict[str, tuple[str, ...]]:
@@ -113,11 +121,11 @@ def _task_figures(task: str, scored: Scored, records: Sequence[Record], matrix: 
         return figures | {"calibration_error": error, "auc": float(np.mean(known)) if known else None, "tutors": {}}
     desired, is_desired = scored.probabilities[:, 0], scored.truth == 0
     tutors = np.array([records[row].tutor or "" for row in scored.rows])
-    rates = {
-        tutor: {"replies": int(own.sum()), "predicted": float(desired[own].mean()), "human": float(is_desired[own].mean())}
-        for tutor in sorted(set(tutors.tolist()))
-        if (own := tutors == tutor).any()
-    }
+    rates = {}
+    for tutor in sorted(set(tutors.tolist())):
+        own = tutors == tutor
+        rates[tutor] = {"replies": int(own.sum()), "predicted": float(desired[own].mean())}
+        rates[tutor] |= {"human": float(is_desired[own].mean()), "human_interval": metrics.wilson(is_desired[own])}
     error = metrics.calibration_error(desired, is_desired)
     return figures | {"calibration_error": error, "auc": metrics.auc(desired, is_desired), "tutors": rates}
 
@@ -152,8 +160,6 @@ def evaluate(records: Sequence[Record], results: Sequence[Result]) -> Figures:
             core_draws += [metrics.macro_f1(draws)] if task in CORE else []
             if task == TUTOR and (strangers := sum(bool(r.tutor) for r in records) - len(scored.rows)):
                 report["warnings"].append(f"{task}: {strangers} replies by tutors that the model doesn't know are left out.")
-    if not report["tasks"]:
-        raise TutorlensError(f"the data has no labels for the model's tasks. Add a column named after one: {listing(offered)}.")
     if len(core_draws) == len(CORE):
         mean = float(np.mean([report["tasks"][task]["macro_f1"] for task in CORE]))
         report["core"] = {"macro_f1": mean, "macro_f1_interval": bootstrap.interval(np.mean(core_draws, axis=0))}

@@ -56,3 +56,10 @@ def auc(score: Array, outcome: Array) -> float | None:
 def spearman(left: Array, right: Array) -> float:
     """0 if either side is constant."""
     return float(np.corrcoef(ranks(left), ranks(right))[0, 1]) if np.ptp(left) and np.ptp(right) else 0.0
+
+
+def wilson(outcome: Array) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    share, size, z = float(outcome.mean()), len(outcome), 1.96
+    centre, reach = share + z * z / (2 * size), z * (share * (1 - share) / size + z * z / (4 * size * size)) ** 0.5
+    return max(0.0, (centre - reach) / (1 + z * z / size)), min(1.0, (centre + reach) / (1 + z * z / size))

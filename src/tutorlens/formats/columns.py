@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from tutorlens.dialogues import read_messages
@@ -95,6 +96,11 @@ class Layout:
     selectors: dict[str, Selector]
     labels: tuple[str, ...]
     others: tuple[str, ...]
+
+    @cached_property
+    def is_plain(self) -> bool:
+        usual = {"history", "reply"} <= self.fields.keys() <= {"history", "reply", "dialogue_id", "tutor", "reference"}
+        return usual and not self.selectors and SYSTEM not in self.others
 
     def has(self, *names: str) -> bool:
         return all(name in self.fields or name in self.selectors for name in names)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+import msgspec
+
 from tutorlens import limits
 from tutorlens.errors import RowError, TutorlensError, brief
 from tutorlens.formats.source import NOT_TEXT, Row, Source, is_valid_text, line_too_long, too_large
@@ -30,6 +32,12 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: 
 
 def parse(text: str) -> Any:
     """One JSON value, within the limits."""
+    try:
+        # The quick parser is for flat rows, where a plain count of keys shows that none is repeated.
+        if "[" not in text and text.count("{") == 1 and text.count('":') == len(flat := msgspec.json.decode(text)):
+            return flat
+    except (ValueError, TypeError, msgspec.DecodeError):
+        pass  # the standard parser accepts more, and explains better
     try:
         return _checked(_DECODER.decode(text), text)
     except (ValueError, RecursionError) as error:
@@ -81,7 +89,7 @@ def rows(source: Source) -> Iterator[Row]:
     for number, line in chain([(number, first)], lines):  # noqa: B020
         if len(line) > limits.LINE_CHARS:
             raise line_too_long(source.name, number)
-        if line.strip():
+        if not line.isspace():
             try:
                 cells: dict[str, Any] | RowError = _as_cells(parse(line.lstrip("\ufeff")))
             except RowError as error:

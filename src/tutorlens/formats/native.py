@@ -16,6 +16,8 @@ _MESSAGE_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*(?=").*"(role|content|choices|te
 
 
 def text_or_none(value: object, what: str) -> str | None:
+    if type(value) is str and len(value) <= limits.REPLY_CHARS:
+        return value.strip() or None
     if is_blank(value):
         return None
     if isinstance(value, dict | list):
@@ -112,8 +114,24 @@ def conversation_records(
     ]
 
 
+def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record | None:
+    """A short cut for the commonest row: a history and a reply in plain text, with no labels."""
+    names = layout.fields
+    history, reply = cells[names["history"]], cells[names["reply"]]
+    if type(history) is not str or type(reply) is not str or not history[:1].isalpha():
+        return None
+    dialogue = dialogues.from_history(history)
+    dialogue_id = text_or_none(cells[names["dialogue_id"]], "dialogue_id") if "dialogue_id" in names else None
+    tutor = text_or_none(cells[names["tutor"]], "tutor") if "tutor" in names else None
+    reference = read_reference(cells[names["reference"]]) if "reference" in names else None
+    meta = {name: cells[name] for name in layout.others} if layout.others else {}
+    return Record(dialogue_id or dialogue.hash, dialogue, reply_text(reply), tutor, reference, {}, meta, None, origin)
+
+
 def records(origin: str, cells: dict[str, Any], columns: Columns, options: ReadOptions, log: ReadLog) -> list[Record]:
     layout = columns.layout(tuple(cells))
+    if layout.is_plain and not options.tutor_speakers and (plain := _plain_record(origin, cells, layout)):
+        return [plain]
     history = structured(layout.get(cells, "messages" if layout.has("messages") else "history"))
     if isinstance(history, dict) and "messages" in history:  # a logged request
         cells = {**cells, SYSTEM: history.get(SYSTEM) or cells.get(SYSTEM)}
@@ -142,3 +160,9 @@ def records(origin: str, cells: dict[str, Any], columns: Columns, options: ReadO
         turns = list(dialogues.from_history(history, None, options.tutor_speakers).turns)
     turns += [] if reply is None else [Turn("tutor", reply)]
     return conversation_records(turns, origin, dialogue_id, problem, options.every_turn, **fields)
+
+
+def as_row(record: Record) -> dict[str, Any]:
+    """A native row that reads back as this record."""
+    row = {"dialogue_id": record.dialogue_id, "history": record.dialogue.text, "tutor": record.tutor}
+    return record.meta | row | {"reply": record.reply, "reference": record.reference} | record.labels

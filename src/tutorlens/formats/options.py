@@ -1,13 +1,17 @@
 """How to read input, and what happened while it was read."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from tutorlens.errors import RowError, TutorlensError
 from tutorlens.tasks import DIMENSIONS, Tasks
 
 log = logging.getLogger("tutorlens")
+
+
+def fold_speakers(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(name.strip().casefold() for name in names)
 
 
 @dataclass(frozen=True)

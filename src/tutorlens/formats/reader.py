@@ -9,7 +9,7 @@ from typing import Any
 from tutorlens.errors import RowError, TutorlensError, brief, listing, unknown
 from tutorlens.formats import datasets, json_rows, native, published, tables, transcript
 from tutorlens.formats.columns import Columns
-from tutorlens.formats.options import ReadLog, ReadOptions
+from tutorlens.formats.options import ReadLog, ReadOptions, fold_speakers
 from tutorlens.formats.source import Row, Source, open_source
 from tutorlens.records import Record
 
@@ -133,3 +133,22 @@ class Reader:
             raise TutorlensError(
                 f"{file or 'the rows'}: --column {name}={selector.path} finds nothing. The columns are: {listing(names)}."
             )
+
+
+def read(
+    *sources: Input | Iterable[Mapping[str, Any]],
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    tutor_speaker: str | Iterable[str] = (),
+    every_turn: bool = False,
+    skip_bad_rows: bool = False,
+) -> Iterator[Record]:
+    """Stream records from files, folders, "-", data sets' names, or iterables of dicts.
+
+    The keywords are the command's flags. Skipped rows are named on the "tutorlens" logger.
+    """
+    speakers = (tutor_speaker,) if isinstance(tutor_speaker, str) else tuple(tutor_speaker)
+    reader = Reader(ReadOptions(format, columns or {}, fold_speakers(speakers), every_turn, skip_bad_rows))
+    return chain.from_iterable(
+        reader.read([source]) if isinstance(source, str | os.PathLike) else reader.read_rows(source) for source in sources
+    )

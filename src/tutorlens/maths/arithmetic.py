@@ -1,8 +1,9 @@
 """Find the equations in a text and check them. Nothing is passed to `eval`, and sizes are bounded."""
 
 import math
+import operator
 import re
-from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from tutorlens.maths.text import NUMBER
@@ -13,17 +14,20 @@ _SIGNS = str.maketrans("×·⋅÷−–—≈€£", "***/---~$$")
 _LATEX = re.compile(r"\\(?:[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}|(?:text|mathrm)\{[^{}]{0,40}\}|[a-z]+|.)")
 _LATEX_SIGNS = {"\\times": "*", "\\cdot": "*", "\\div": "/", "\\%": "%"}
 _LATEX_SPACING = ("\\left", "\\right", "\\$", "\\,", "\\ ", "\\;", "\\text", "\\mathrm")
-_UNIT = re.compile(r"(?<=[\d%)]) ?(?:[a-z]{2,20}|(?<= )[gml])(?:[ /][a-z]{2,20}){0,2}(?= *[-+*/=x] *\$?[\d(.])")
-_NOT_UNITS = re.compile(r"\b(?:and|or|is|so|to|by|then|times|plus|minus|half|twice|squared?|pi|sin|cos|log|ln|[a-z]?[xy])\b")
+_UNIT = re.compile(r"[0-9%)]( ?(?:[a-z]{2,20}|(?<= )[gml])(?:[ /][a-z]{2,20}){0,2})(?= *[-+*/=x] *\$?[\d(.])")
+_NOT_UNITS = re.compile(r"\b(?:and|or|is|st|nd|rd|th|so|to|by|then|times|plus|minus|half|twice|squared?|pi|sin|cos|log|ln|[a-z]?[xy])\b")
 _OF = re.compile(r"(?:(?<=%)|(?<=/\d)|(?<=/\d\d)) of (?=\$?\d)")
 _CHARS = "0123456789 .,+-*/^()%$x"
-_RIGHT = re.compile(r"[-0-9 .,+*/^()%$x]*")
+_EQUALS = re.compile(r"=(?=([-0-9 .,+*/^()%$x]{0,200}))")
+_SIMPLE = re.compile(r"([0-9]{1,15}) ?([-+*/x]) ?\$?([0-9]{1,15}) ?(=) ?\$?([0-9]{1,15})(?= [a-wyz]|\.?$)")
+_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "x": operator.mul, "/": operator.truediv}
 _BREAK = re.compile(r"[.,](?: |$)")
 _PART = re.compile(rf"\d+ \d+/\d+|{NUMBER}|[^ $]")
 _ALGEBRA = re.compile(r"\dx(?!\d)|(?<![\d)% ]) *x|x(?! *\$?[\d(.])")
+_OVER_A_FRACTION = re.compile(r"/ +\d+/\d")
 _OPERATORS = frozenset("+-*/^x")
 _UNFINISHED = re.compile(r"[^\W\d]\b|[:!²³π√½¼¾]\d|[²³π√½¼¾]| ?(?:r|R|rem\w*|with|and a|thousand|million|cents)\b")
-_OPERATOR_WORDS = ("half of", "times", "plus", "minus", " by", "twice", "sqrt", "root of", "log", "ln", "sin", "cos")
+_OPERATOR_ENDINGS = (*"√<>½¼¾²π", "half of", "times", "plus", "minus", " by", "twice", "sqrt", "root of", "log", "ln", "sin", "cos")
 _UNIT_FACTORS = (2, 3, 4, 7, 8, 10, 12, 16, 24, 36, 52, 60, 100, 365, 1000, 3600)
 
 
@@ -116,39 +120,48 @@ def _plain(text: str) -> str:
 
 
 def _without_units(match: re.Match[str]) -> str:
-    return match[0] if _NOT_UNITS.search(match[0]) else " " * len(match[0])
+    return match[0] if _NOT_UNITS.search(match[1]) else match[0][0].ljust(len(match[0]))
 
 
 def equations(text: str) -> list[Equation]:
     """The equations that can be checked. Algebra, and anything that could be read two ways, is left out."""
-    if "=" not in text:
-        return []
+    if text.count("=") == 1 and (simple := _simple_and_right(text)):
+        return [simple]
     plain = _plain(text)
     bare = _UNIT.sub(_without_units, plain)
     found: list[Equation] = []
-    position = -1
-    for _ in range(_MOST_EQUATIONS):
-        if (position := bare.find("=", position + 1)) < 0:
-            break
-        before = bare[max(0, position - _MOST_CHARS) : position]
-        outside = before.rstrip(_CHARS)
-        *earlier, left = _BREAK.split(before[len(outside) :])
-        # Touching a letter or an unknown sign, the run is only the tail of an expression.
-        is_tail = outside and not earlier and not left.startswith(" ") and outside[-1] not in "\n=`\"'"
-        follows_sign = not earlier and outside[-1:] in ("√", "<", ">", "½", "¼", "¾", "²", "π")
-        after = _RIGHT.match(bare, position + 1, position + _MOST_CHARS)
-        if is_tail or follows_sign or after is None or (len(before) == _MOST_CHARS and not outside and not earlier):
-            continue
-        right = _BREAK.split(after[0])[0].rstrip(" $*,.(x")
-        end = position + 1 + len(right)
-        if _UNFINISHED.match(bare, end) or (not earlier and outside.endswith(_OPERATOR_WORDS)):
-            continue
-        if verdict := _check(left, right):
+    for sign in islice(_EQUALS.finditer(bare), _MOST_EQUATIONS):
+        position = sign.start()
+        left, right = _left_side(bare, position), _BREAK.split(sign[1], 1)[0].rstrip(" $*,.(x")
+        start, end = position - len(left.lstrip()), position + 1 + len(right)
+        if left and not _UNFINISHED.match(bare, end) and (verdict := _check(left, right)):
             correct, value = verdict
-            converts_units = bare[position - len(left) : position] != plain[position - len(left) : position]
-            if correct or not (converts_units and _is_conversion(value, right)):
-                found.append(Equation(position - len(left.lstrip()), end, correct, value))
+            has_units = bare[start:position] != plain[start:position]
+            if correct or not (has_units and _is_conversion(value, right)):
+                found.append(Equation(start, end, correct, value))
     return found
+
+
+def _simple_and_right(text: str) -> Equation | None:
+    """A short cut for the commonest case, "… a + b = c", when it holds exactly."""
+    if (match := _SIMPLE.search(text, max(0, text.find("=") - 16))) and _left_side(text, match.start(4)).lstrip(" $") == match[0].partition("=")[0]:
+        first, second, stated = float(match[1]), float(match[3]), float(match[5])
+        if (second or match[2] != "/") and _OPERATIONS[match[2]](first, second) == stated:
+            return Equation(match.start(), match.end(), True, stated)
+    return None
+
+
+def _left_side(text: str, equals: int) -> str:
+    """The run of arithmetic before an equals sign, or nothing if that is only the tail of a longer expression."""
+    before = text[max(0, equals - _MOST_CHARS) : equals]
+    outside = before.rstrip(_CHARS)
+    run = before[len(outside) :]
+    if ". " in run or ", " in run:
+        return _BREAK.split(run)[-1]
+    if not outside:
+        return run if len(run) < _MOST_CHARS else ""
+    touches = not run.startswith(" ") and outside[-1] not in "\n=`\"'"
+    return "" if touches or outside.endswith(_OPERATOR_ENDINGS) else run
 
 
 def _is_conversion(value: float, right: str) -> bool:
@@ -158,8 +171,9 @@ def _is_conversion(value: float, right: str) -> bool:
     return any(math.isclose(max(value / stated, stated / value), factor) for factor in _UNIT_FACTORS)
 
 
-@lru_cache(maxsize=4096)
 def _check(left: str, right: str) -> tuple[bool, float] | None:
+    if _OVER_A_FRACTION.search(left):
+        return None
     if "x" in left + right and (_ALGEBRA.search(left) or _ALGEBRA.search(right)):
         return None
     left_parts, right_parts = _PART.findall(left), _PART.findall(right)

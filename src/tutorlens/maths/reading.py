@@ -1,72 +1,69 @@
-"""Read a reply against the student's working, and find the spans behind its grade."""
+"""Read a batch of replies against their dialogues."""
+
+from collections.abc import Sequence
+
+import numpy as np
 
 from tutorlens.maths import arithmetic
-from tutorlens.maths.text import NUMBERS, reply_tokens, term
-from tutorlens.maths.working import Step, Terms, Working, read_working
-from tutorlens.records import Evidence, Record
+from tutorlens.maths.packed import GIVES, NUMBER, Array, Tokens, firsts, pack, starts_run
+from tutorlens.maths.steps import HISTORY, MATCHED_STEPS, Steps
+from tutorlens.maths.text import body
+from tutorlens.maths.working import FINAL, read_working
+from tutorlens.records import Dialogue, Record
 
-_MOST_SPANS = 5
+_LEAST_MATCH = 3
+
+
+def _unpacked(bits: Array) -> Array:
+    return np.unpackbits(bits.view(np.uint8), bitorder="little").reshape(-1, MATCHED_STEPS)
 
 
 class Reading:
-    __slots__ = ("equations", "numbers", "record", "sequence", "states_answer", "step", "terms", "tokens", "working")
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.records = records
+        numbered: dict[tuple[Dialogue, str | None], int] = {}
+        #: By reply: its dialogue's position in `workings`.
+        self.dialogue_of = np.array([numbered.setdefault((r.dialogue, r.reference), len(numbered)) for r in records])
+        self.workings = [read_working(*key) for key in numbered]
+        self.steps = steps = Steps(self.workings)
+        self.bodies = [body(record.reply) for record in records]
+        self.equations = {row: arithmetic.equations(r.reply) for row, r in enumerate(records) if "=" in r.reply}
 
-    def __init__(self, record: Record) -> None:
-        self.record = record
-        self.working: Working = read_working(record.dialogue, record.reference)
-        self.tokens = reply_tokens(record.reply)
-        self.sequence = list(map(term, self.tokens))
-        self.terms: Terms = set(self.sequence)
-        self.terms.discard(None)
-        self.numbers: Terms = {value for value in self.terms if isinstance(value, float)}
-        self.equations = arithmetic.equations(record.reply)
-        self.step = self._step_referred_to()
-        self.states_answer = self._states_answer()
+        self.tokens = found = Tokens.of(list(map(pack, self.bodies)))
+        kept = found.term.nonzero()[0]
+        entries = np.full(len(found.term), -1)
+        entries[kept] = steps.find(self.dialogue_of[found.text[kept]], found.term[kept])
+        #: By token: whether the history has its term.
+        self.is_shared = steps.places[entries] & HISTORY > 0
 
-    def _step_referred_to(self) -> Step | None:
+        distinct = kept[firsts(found.text[kept], found.term[kept])]
+        #: By distinct term of a reply: the reply, the dialogue's entry, its places, and whether it is a number.
+        self.rows, self.entries = found.text[distinct], entries[distinct]
+        self.places, self.is_number = steps.places[self.entries], found.kind[distinct] & NUMBER > 0
+        #: By reply: the step that it is about (or -1), and how many terms they share.
+        self.step, self.step_overlap = self._match_steps()
+
+        # A number that the problem itself gives counts as the answer only if it is stated as an outcome.
+        follows_gives = (np.roll(found.kind, 1) & GIVES > 0) & ~starts_run(found.text)
+        is_outcome = np.bincount(found.text, follows_gives & (steps.places[entries] & FINAL > 0), len(records)) > 0
+        needed = steps.sizes[FINAL][self.dialogue_of]
+        has_numbers = (needed > 0) & (self.count(self.places & FINAL) == needed)
+        self.states_answer = has_numbers & (is_outcome | ~steps.answer_is_given[self.dialogue_of])
+
+    def count(self, which: Array) -> Array:
+        """For each reply, how many of its distinct terms are marked in `which`."""
+        return np.bincount(self.rows, which != 0, len(self.records))
+
+    def _match_steps(self) -> tuple[Array, Array]:
         """The step that shares most with the reply. Numbers count double, its result triple; ties go to the first."""
-        terms, numbers = self.terms, self.numbers
-        best, most = None, 2
-        for step in self.working.steps:
-            shared = len(terms & step.terms)
-            if shared and numbers:
-                shared += len(numbers & step.terms) + (step.result in numbers)
-            if shared > most:
-                best, most = step, shared
-        return best
-
-    def _states_answer(self) -> bool:
-        """A number that the problem itself gives counts only as the outcome of something."""
-        answer = self.working.final_answer
-        if not answer or not self.numbers.issuperset(answer):
-            return False
-        if not self.working.problem.issuperset(answer):
-            return True
-        pairs = zip(self.tokens, self.sequence[1:], strict=False)
-        return any(value == answer[0] and before in ("=", "is", "equals", "get") for before, value in pairs)
-
-    def evidence(self) -> list[Evidence]:
-        working, found = self.working, []
-        for slip in working.slips[-_MOST_SPANS:]:
-            message = f"The student's left side comes to {slip.value:g}."
-            found += self._in_history("student-arithmetic", slip.turn, slip.text, message)
-        if self.step:
-            found += self._in_history("step", self.step.turn, self.step.text, "The reply seems to be about this step.")
-        if working.suspect and not working.slips:
-            message = "The first step whose result is not in the reference."
-            found += self._in_history("off-reference", working.suspect.turn, working.suspect.text, message)
-        for wrong in [equation for equation in self.equations if not equation.correct][:_MOST_SPANS]:
-            message = f"The left side comes to {wrong.value:g}."
-            found.append(self._in_reply("tutor-arithmetic", wrong.start, wrong.end, message))
-        if self.states_answer:
-            spans = [m.span() for m in NUMBERS.finditer(self.record.reply) if term(m[0]) == working.final_answer[-1]]
-            found += [self._in_reply("answer", *span, "This is the reference's final answer.") for span in spans[-1:]]
-        return found
-
-    def _in_history(self, kind: str, turn: int, text: str, message: str) -> list[Evidence]:
-        start = self.record.dialogue.turns[turn - 1].text.find(text)
-        return [Evidence(kind, "history", turn, start, start + len(text), text, message)] if start >= 0 else []
-
-    def _in_reply(self, kind: str, start: int, end: int, message: str) -> Evidence:
-        turn = len(self.record.dialogue.turns) + 1
-        return Evidence(kind, "reply", turn, start, end, self.record.reply[start:end], message)
+        steps, size = self.steps, len(self.records)
+        matched = steps.held_by[self.entries].nonzero()[0]
+        rows, entries = self.rows[matched], self.entries[matched]
+        held = _unpacked(steps.held_by[entries])
+        points = (held << self.is_number[matched, None]) + _unpacked(steps.ends[entries])
+        totals, starts = np.zeros((size, MATCHED_STEPS), np.int32), starts_run(rows).nonzero()[0]
+        totals[rows[starts]] = np.add.reduceat(points, starts, dtype=np.int32)
+        best = totals.argmax(axis=1)
+        is_match = totals[np.arange(size), best] >= _LEAST_MATCH
+        overlap = np.bincount(rows, held[np.arange(len(rows)), best[rows]], size)
+        return np.where(is_match, steps.start[self.dialogue_of] + best, -1), overlap * is_match

@@ -1,16 +1,24 @@
 """Words and numbers of a text, whatever its formatting."""
 
 import re
-from functools import lru_cache
+
+from tutorlens.maths.memo import memo
 
 NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
 NUMBERS = re.compile(NUMBER)
 _TOKEN = re.compile(rf"[^\W\d_]+(?:'[a-z]+)?|[?=]|{NUMBER}")
 _LATEX_COMMAND = re.compile(r"\\[a-z]+")
-_LIST_NUMBER = re.compile(r"^[ *#>]*\d{1,2}[.)]\** ", re.MULTILINE)
+_LATEX_SIGNS = {"\\times": " x ", "\\cdot": " x ", "\\div": " / ", "\\sqrt": " sqrt ", "\\pi": " pi "}
+_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}")
+_TIMES = re.compile(r"(?<=[\d)]) ?[*×] ?(?=[\d($])")
+_DECORATION = re.compile(r"\\[()\[\]]|[^\w\s.,;:!?'\"()+\-/=^%<>]|[_\ufe0f]")
+_SPACE_BEFORE_STOP = re.compile(r" (?=[.,;:!?](?!\d))")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
+_LIST_MARKER = re.compile(r"^[ *#>]{0,10}(?:\d{1,2}[.)]\**|[-•>]) ", re.MULTILINE)
 _GREETING = re.compile(
-    r"\W*(?:(?:hi|hello|hey|hiya|greetings|dear|good (?:morning|afternoon|evening)|welcome back)"
-    r"(?:,? \w+){0,2}? *[,!.:]|tutor:)"
+    r"\W{0,10}(?:(?:hi|hello|hey|hiya|greetings|dear|good (?:morning|afternoon|evening)|welcome back)"
+    r"(?:,? \w+){0,2}? *[,!.:]|tutor:)",
+    re.IGNORECASE,
 )
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
 _SPELLED = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split(), 2)}
@@ -28,24 +36,27 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 def tokens(text: str) -> list[str]:
     """Lower-case words, numbers, ? and =. Markdown, LaTeX and emoji leave no trace."""
-    text = text.lower()
-    if not text.isascii():
-        text = text.replace("’", "'").replace("\ufe0f\u20e3", ". ")
-    if "\\" in text:
-        text = _LATEX_COMMAND.sub(" ", text).replace("{,}", ",")
-    found = _TOKEN.findall(text)
-    return [token for token in found if token != "x"] if "x" in found else found  # x, * and \times are one sign
+    text = _LATEX_COMMAND.sub(" ", text.lower().replace("’", "'").replace("{,}", ","))
+    return [token for token in _TOKEN.findall(text) if token != "x"]  # x, * and \times are one sign
 
 
-def reply_tokens(reply: str) -> list[str]:
-    """As `tokens`, without an opening greeting or the numbers of a list."""
-    text = reply.lower()
-    if (greeting := _GREETING.match(text)) and any(map(str.isalnum, text[greeting.end() :])):
-        text = text[greeting.end() :]
-    return tokens(_LIST_NUMBER.sub("", text) if "\n" in text or text[:1] == "1" else text)
+def body(reply: str) -> str:
+    """A reply without its opening greeting, or the markers of its lists."""
+    if (greeting := _GREETING.match(reply)) and any(map(str.isalnum, reply[greeting.end() :])):
+        reply = reply[greeting.end() :]
+    return _LIST_MARKER.sub("", reply) if "\n" in reply or not reply[:1].isalpha() else reply
 
 
-@lru_cache(maxsize=1 << 16)
+def unformatted(text: str) -> str:
+    """Readable text with no Markdown, LaTeX, emoji, greeting or repeated sentence, for an encoder."""
+    text = _FRACTION.sub(r"\1/\2", body(text).replace("’", "'"))
+    text = _LATEX_COMMAND.sub(lambda command: _LATEX_SIGNS.get(command[0], " "), _TIMES.sub(" x ", text))
+    words = _DECORATION.sub("", text.replace("÷", "/").replace("−", "-")).split()
+    sentences = _SENTENCE_END.split(_SPACE_BEFORE_STOP.sub("", " ".join(words)))
+    return " ".join(dict.fromkeys(sentences))
+
+
+@memo
 def term(token: str) -> str | float | None:
     """What a token means for matching: a number's value, a content word's stem, or None."""
     token = _SPELLED.get(token, token)

@@ -1,30 +1,21 @@
-"""What a dialogue holds: the problem, the student's steps, and how they stand against the reference."""
+"""Cut a dialogue into passages, and check the student's arithmetic."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from tutorlens.maths import arithmetic
-from tutorlens.maths.text import numbers, term, tokens
+from tutorlens.maths.packed import pack
+from tutorlens.maths.text import numbers
 from tutorlens.records import Dialogue, Turn
 
-Terms = set[str | float | None]
+# Where a passage stands, as bits.
+PROBLEM, STUDENT, TUTOR, LAST_STUDENT, LAST_TUTOR, SLIP, SLIP_VALUE, REFERENCE, FINAL = (1 << bit for bit in range(9))
 
 # Past these sizes, the middle of a history or of a turn is not read.
 MOST_TURNS = 24
 MOST_TURN_CHARS = 6000
-_STEP_END = re.compile(r"\n|(?<=[.!?]) ")
 _FINAL_ANSWER = re.compile(r"####|\\boxed|[aA]nswer(?: is|:)")
-
-
-class Step(NamedTuple):
-    """A sentence or line of the student's that holds a number."""
-
-    turn: int
-    text: str
-    terms: Terms
-    # The step's last number.
-    result: float
 
 
 class Slip(NamedTuple):
@@ -46,70 +37,43 @@ def final_answer(reference: str) -> list[float]:
     return found if len(found) <= 4 else found[-1:]
 
 
-def _terms(text: str) -> Terms:
-    return set(map(term, tokens(text))) - {None}
-
-
-def only_numbers(terms: Terms) -> Terms:
-    return {value for value in terms if isinstance(value, float)}
+def _as_text(values: list[float]) -> str:
+    return " ".join(repr(abs(value)) for value in values)
 
 
 class Working:
     """Read once for each dialogue, and shared by its replies."""
 
     def __init__(self, dialogue: Dialogue, reference: str | None) -> None:
-        numbered = list(enumerate(dialogue.turns, 1))
-        if len(numbered) > MOST_TURNS:
-            numbered = numbered[:2] + numbered[2 - MOST_TURNS :]
-        self.shortened = len(dialogue.turns) > MOST_TURNS or any(len(t.text) > MOST_TURN_CHARS for _, t in numbered)
-        self.turns = [(number, Turn(role, shorten(text))) for number, (role, text) in numbered]
-        self.steps: list[Step] = []
-        self.slips: list[Slip] = []
-        self.problem: Terms = set()
-        self.student: Terms = set()
-        self.tutor: Terms = set()
-        self.last_student: Terms = set()
-        self.last_tutor: Terms = set()
-        self.last_turn, self.last_text = 0, ""
-        for number, (role, text) in self.turns:
-            if role == "student":
-                self._read_student(number, text)
-            else:
-                self.last_tutor = _terms(text)
-                self.tutor |= self.last_tutor
-            if number == 1:
-                self.problem = self.tutor | self.student
-        self.everything = self.tutor | self.student
-        self.unused = self.problem - self.student
-        self.results: Terms = {step.result for step in self.steps} - self.problem
-        self.answer = self.steps[-1].result if self.steps else None
-        self.reference = _terms(shorten(reference)) if reference else set()
+        self.turns = list(enumerate(dialogue.turns, 1))
+        self.shortened = len(self.turns) > MOST_TURNS or any(len(text) > MOST_TURN_CHARS for _, text in dialogue.turns)
+        if self.shortened:
+            kept = self.turns[:2] + self.turns[2:][2 - MOST_TURNS :]
+            self.turns = [(number, Turn(role, shorten(text))) for number, (role, text) in kept]
         self.final_answer = final_answer(reference) if reference else []
-        self.suspect = self._first_suspect()
+        self.slips: list[Slip] = []
+        # Each has a text, a place and a turn. A passage is a tutor's turn, or a line or sentence of the student's.
+        passages: list[tuple[str, int, int]] = []
+        for number, (role, text) in self.turns:
+            is_last, opening = number + 2 > len(dialogue.turns), PROBLEM if number == 1 else 0
+            if role == "tutor":
+                passages.append((text, TUTOR | opening | LAST_TUTOR * is_last, number))
+                continue
+            place = STUDENT | opening | LAST_STUDENT * is_last
+            for sentence in text.replace(". ", ".\n").replace("? ", "?\n").replace("! ", "!\n").split("\n"):
+                has_slip = "=" in sentence and self._note_slips(number, sentence)
+                passages.append((sentence, place | SLIP if has_slip else place, number))
+        if self.slips:
+            passages.append((_as_text([slip.value for slip in self.slips]), SLIP_VALUE, 0))
+        if reference:
+            passages += [(shorten(reference), REFERENCE, 0), (_as_text(self.final_answer), FINAL, 0)]
+        self.texts, self.places, self.turn_numbers = zip(*passages, strict=True)
+        self.packed = list(map(pack, self.texts))
 
-    def _read_student(self, number: int, text: str) -> None:
-        self.last_turn, self.last_text, self.last_student = number, text, set()
-        for sentence in _STEP_END.split(text):
-            terms = list(map(term, tokens(sentence)))
-            self.last_student.update(terms)
-            for value in reversed(terms):
-                if isinstance(value, float):
-                    self.steps.append(Step(number, sentence, set(terms), value))
-                    break
-        self.last_student.discard(None)
-        self.student |= self.last_student
-        self.slips += [Slip(number, text[e.start : e.end], e.value) for e in arithmetic.equations(text) if not e.correct]
-
-    def _first_suspect(self) -> Step | None:
-        """The first step with wrong arithmetic, or with a result that a worked reference never reaches."""
-        is_worked = len(only_numbers(self.reference)) > len(self.final_answer)
-        if not is_worked and not self.slips:
-            return None
-        known = self.reference | self.problem
-        for step in self.steps:
-            if (is_worked and step.result not in known) or any(slip.text in step.text for slip in self.slips):
-                return step
-        return None
+    def _note_slips(self, turn: int, sentence: str) -> bool:
+        wrong = [Slip(turn, sentence[e.start : e.end], e.value) for e in arithmetic.equations(sentence) if not e.correct]
+        self.slips += wrong
+        return bool(wrong)
 
 
 read_working = lru_cache(maxsize=512)(Working)

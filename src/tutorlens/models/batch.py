@@ -26,18 +26,18 @@ class Batch:
         self._dense: dict[str, Array] = {}
 
     @cached_property
-    def readings(self) -> list[Reading]:
-        return list(map(Reading, self.records))
+    def reading(self) -> Reading:
+        return Reading(self.records)
 
     def counts(self, view: str) -> Counts:
         if view not in self._counts:
-            self._counts[view] = VIEWS[view](self.readings)
+            self._counts[view] = VIEWS[view](self.reading)
         return self._counts[view]
 
     def dense(self, name: str) -> Array:
         if name not in self._dense:
             if name in _SIGNALS or self.encoder is None:
-                self._dense[name] = _SIGNALS[name](self.readings)
+                self._dense[name] = _SIGNALS[name](self.reading)
             else:
                 self._dense |= self.encoder.features(self)
         return self._dense[name]

@@ -1,6 +1,5 @@
 """Load and save model folders."""
 
-import hashlib
 import importlib
 import os
 from collections.abc import Callable
@@ -13,16 +12,12 @@ from tutorlens.atomic import replacing
 from tutorlens.errors import TutorlensError
 from tutorlens.models.manifest import MODEL_FORMAT, Manifest
 from tutorlens.models.model import Model
+from tutorlens.models.weights import file_checksum
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
 BUNDLED = ("fast", "accurate")
 _KINDS = ("stacked", "tfidf", "finetuned")
-
-
-def file_checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def locate(model: str | os.PathLike[str]) -> Path:

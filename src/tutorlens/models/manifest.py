@@ -45,6 +45,10 @@ class Manifest(Struct, kw_only=True):
         return hashlib.sha256(msgspec.json.encode(decisive)).hexdigest()
 
     @property
+    def grader(self) -> str:
+        return f"{self.name}@{self.checksum[:8]}"
+
+    @property
     def difference_error(self) -> dict[str, float]:
         """For each task and `score`: the typical error of a difference between two unseen tutors."""
         return dict(self.measured.get("unseen_tutor", {}).get("difference_error", {}))

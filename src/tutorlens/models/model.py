@@ -1,12 +1,14 @@
 """A model: from records to results."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from tutorlens import dialogues, limits
 from tutorlens.errors import TutorlensError, brief
+from tutorlens.maths.evidence import evidence
 from tutorlens.maths.mistakes import has_open_mistake
 from tutorlens.models import assignment, cautions
 from tutorlens.models.batch import Batch, Predictor
@@ -14,10 +16,10 @@ from tutorlens.models.manifest import Manifest
 from tutorlens.models.ngrams import Array
 from tutorlens.models.score import score
 from tutorlens.models.stacked import RELEVANCE
-from tutorlens.records import RESULT_FORMAT, Grade, Prediction, Record, Result
+from tutorlens.records import RESULT_FORMAT, Caution, Grade, Prediction, Record, Result
 from tutorlens.tasks import REVEALING, TONE, TUTOR, UNKNOWN_TUTOR
 
-_BATCH_REPLIES = 256
+_BATCH_REPLIES = 512
 _BATCH_CHARS = 500_000
 _DECIMALS = 7
 _UNRELATED_BELOW = 0.15
@@ -46,11 +48,15 @@ class Model:
     def __init__(self, manifest: Manifest, predictor: Predictor) -> None:
         self.manifest, self.predictor = manifest, predictor
         #: The model's name and checksum.
-        self.grader = f"{manifest.name}@{manifest.checksum[:8]}"
+        self.grader = manifest.grader
         #: The tasks that `grade` predicts, each with its labels, the desired one first.
         self.tasks = {task: tuple(labels) for task, labels in manifest.tasks.items() if task != TUTOR}
         #: The authors that `identify` chooses from.
         self.tutors = tuple(manifest.tasks.get(TUTOR, ()))
+
+    @property
+    def has_encoder(self) -> bool:
+        return self.manifest.predictor.get("encoder") is not None
 
     def __repr__(self) -> str:
         return f"<tutorlens.Model {self.grader}>"
@@ -111,42 +117,62 @@ class Model:
     def _grade(self, batch: Batch) -> list[Grade]:
         probabilities = self.predictor.predict(batch, (*self.tasks, RELEVANCE))
         relevance = probabilities[RELEVANCE][:, 0] if RELEVANCE in probabilities else np.ones(len(batch.records))
-        empty = np.array([not record.reply.strip() for record in batch.records])
-        for task, labels in self.tasks.items():
+        doubts = cautions.about(batch.reading)
+        empty = doubts[cautions.EMPTY]
+        doubts[cautions.UNRELATED] = (relevance < _UNRELATED_BELOW) & ~empty
+        for task, labels in self.tasks.items() if empty.any() else ():
             probabilities[task][empty] = np.eye(len(labels))[_EMPTY_LABEL.get(task, -1)]
-        for index in np.flatnonzero((relevance < _UNRELATED_BELOW) & ~empty).tolist():
-            batch.cautions[index] = [*batch.cautions.get(index, ()), cautions.UNRELATED]
         scores = (score(probabilities, self.tasks, relevance) * ~empty).round(_DECIMALS).tolist()
         by_task = [self._predictions(task, probabilities[task]) for task in self.tasks]
-        rows = zip(self._shared(batch), batch.readings, scores, relevance.round(_DECIMALS).tolist(), *by_task, strict=True)
-        return [
-            Grade(*head, dict(zip(self.tasks, predictions, strict=False)), reading.evidence(), *tail, score=value, relevance=fit)
-            for (head, tail), reading, value, fit, *predictions in rows
-        ]
+        predictions = map(dict, map(zip, repeat(tuple(self.tasks)), zip(*by_task, strict=True)))
+        fields = self._fields(batch, predictions, evidence(batch.reading), doubts)
+        return list(map(Grade, *fields, scores, relevance.round(_DECIMALS).tolist()))
 
     def _identify(self, batch: Batch, unknown: bool) -> list[Result]:
         probabilities = self.predictor.predict(batch, (TUTOR,))[TUTOR]
         predictions = self._predictions(TUTOR, probabilities)
         for index in np.flatnonzero(unknown & (probabilities.max(axis=1) < self.manifest.unknown_below)):
             predictions[index].label = UNKNOWN_TUTOR
-        rows = zip(self._shared(batch), predictions, strict=True)
-        return [Result(*head, {TUTOR: prediction}, [], *tail) for (head, tail), prediction in rows]
+        named, none = ({TUTOR: prediction} for prediction in predictions), ([] for _ in predictions)
+        return list(map(Result, *self._fields(batch, named, none, cautions.about(batch.reading))))
 
-    def _shared(self, batch: Batch) -> Iterator[tuple[Any, Any]]:
-        """A result's fields before `predictions`, and after `evidence`."""
-        for index, reading in enumerate(batch.readings):
-            record, notes = reading.record, cautions.about(reading)
-            if index in batch.cautions:
-                notes = list(dict.fromkeys(notes + batch.cautions[index]))
-            applicable = has_open_mistake(reading.working) if record.applicable is None else record.applicable
-            place = (record.dialogue_id, record.dialogue.hash, len(record.dialogue.turns) + 1)
-            yield (RESULT_FORMAT, self.grader, *place, record.tutor, record.reply, applicable), (notes, record.meta)
+    def _fields(
+        self, batch: Batch, predictions: Iterable[object], spans: Iterable[object], doubts: Mapping[Caution, Array]
+    ) -> list[Iterable[Any]]:
+        """A column for each field of a result, in order."""
+        records, reading = batch.records, batch.reading
+        warnings: list[list[Caution]] = [[] for _ in records]
+        for caution, holds in doubts.items():
+            for row in holds.nonzero()[0].tolist():
+                warnings[row].append(caution)
+        for row, more in batch.cautions.items():
+            warnings[row] += [caution for caution in more if caution not in warnings[row]]
+        is_open = np.array(list(map(has_open_mistake, reading.workings)))[reading.dialogue_of].tolist()
+        return [
+            repeat(RESULT_FORMAT),
+            repeat(self.grader),
+            [record.dialogue_id for record in records],
+            [record.dialogue.hash for record in records],
+            [len(record.dialogue.turns) + 1 for record in records],
+            [record.tutor for record in records],
+            [record.reply for record in records],
+            [found if r.applicable is None else r.applicable for r, found in zip(records, is_open, strict=True)],
+            predictions,
+            spans,
+            warnings,
+            [record.meta for record in records],
+        ]
 
     def _predictions(self, task: str, probabilities: Array) -> list[Prediction]:
         labels = self.manifest.tasks[task]
         chosen = (probabilities * np.exp(self.manifest.offsets.get(task, 0.0))).argmax(axis=1).tolist()
-        rows = zip(chosen, probabilities.round(_DECIMALS).tolist(), strict=True)
-        return [Prediction(labels[best], dict(zip(labels, row))) for best, row in rows]  # noqa: B905 (`strict` is slow)
+        rows = probabilities.round(_DECIMALS).tolist()
+        if len(labels) == 3:  # nearly always; a dict display is three times as quick as dict(zip(...))
+            first, second, third = labels
+            named = [{first: a, second: b, third: c} for a, b, c in rows]
+        else:
+            named = [dict(zip(labels, row, strict=True)) for row in rows]
+        return list(map(Prediction, map(labels.__getitem__, chosen), named))
 
     def _assign(self, group: list[Result]) -> None:
         alone = np.array([list(result.predictions[TUTOR].probabilities.values()) for result in group])

@@ -1,25 +1,23 @@
 """Hashed n-grams of a whole batch at once, and their TF-IDF weights."""
 
 import re
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tutorlens.dialogues import tidy
+from tutorlens.maths.memo import memo
+from tutorlens.maths.packed import NUMBER, starts_run, word_hash
+from tutorlens.maths.packed import Array as Array
 from tutorlens.maths.reading import Reading
-from tutorlens.maths.text import term
-
-Array = NDArray[Any]
+from tutorlens.maths.text import term, tokens
 
 BITS = 21
 _MULTIPLIER = np.uint32(0x9E3779B1)
-_START, _END = 1, 2
+_START, _END, _NUMBER, _TOPIC = 1, 2, 3, 4
 _CASED_TOKEN = re.compile(r"\w+(?:'\w+)?|[^\w ]")
 _DIGITS = re.compile(r"\d")
 _SPACES = re.compile(r"[^\S\n]*\n\s*|[^\S\n]+")
@@ -34,15 +32,16 @@ class Counts(NamedTuple):
     size: int
 
 
-@lru_cache(maxsize=1 << 16)
-def _hash(token: str) -> int:
-    return zlib.crc32(token.encode())
+_hash = memo(word_hash)
 
 
-def _count(sequences: Sequence[Sequence[int]], orders: range) -> Counts:
+def _count_sequences(sequences: Sequence[Sequence[int]], orders: range) -> Counts:
     lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
-    values = np.fromiter(chain.from_iterable(sequences), np.uint32, int(lengths.sum()))
-    rows = np.repeat(np.arange(len(sequences), dtype=np.int64) << BITS, lengths)
+    return _count(np.fromiter(chain.from_iterable(sequences), np.uint32, int(lengths.sum())), lengths, orders)
+
+
+def _count(values: Array, lengths: Array, orders: range) -> Counts:
+    rows = np.repeat(np.arange(len(lengths), dtype=np.int64) << BITS, lengths)
     hashes, keys = np.zeros(len(values), np.uint32), []
     for order in range(1, orders.stop):
         fitting = max(0, len(values) - order + 1)
@@ -52,26 +51,18 @@ def _count(sequences: Sequence[Sequence[int]], orders: range) -> Counts:
             within_row = rows[:fitting] == rows[order - 1 :]
             keys.append((rows[:fitting] | (hashes * _MULTIPLIER) >> np.uint32(32 - BITS))[within_row])
     unique, counts = np.unique(np.concatenate(keys), return_counts=True)
-    return Counts(unique >> BITS, unique & ((1 << BITS) - 1), counts, len(sequences))
+    return Counts(unique >> BITS, unique & ((1 << BITS) - 1), counts, len(lengths))
 
 
-def _words(readings: Sequence[Reading]) -> Counts:
-    """Word 1-3-grams. A number stands for where it comes from, so the n-grams carry over to other problems."""
-    sequences = []
-    for reading in readings:
-        words = reading.tokens
-        if reading.numbers:
-            kinds = {number: _number_kind(number, reading) for number in reading.numbers}
-            words = list(map(kinds.get, reading.sequence, words))
-        sequences.append([_START, *map(_hash, words), _END])
-    return _count(sequences, range(1, 4))
-
-
-def _number_kind(number: object, reading: Reading) -> str:
-    working = reading.working
-    if number == working.answer:
-        return "<student's answer>"
-    return "<result>" if number in working.results else "<given>" if number in working.everything else "<new>"
+def _words(reading: Reading) -> Counts:
+    """Word 1-3-grams, with numbers and the dialogue's own words as placeholders, so they carry over to new problems."""
+    found, size = reading.tokens, len(reading.records)
+    words = np.where(found.kind & NUMBER, _NUMBER, np.where(reading.is_shared, _TOPIC, found.word))
+    lengths = np.bincount(found.text, minlength=size) + 2
+    values = np.full(lengths.sum(), _END, np.uint32)
+    values[np.cumsum(lengths) - lengths] = _START
+    values[np.arange(len(words)) + 2 * found.text + 1] = words
+    return _count(values, lengths, range(1, 4))
 
 
 def _styled(reply: str) -> str:
@@ -79,39 +70,39 @@ def _styled(reply: str) -> str:
     return _SPACES.sub(lambda space: "\n" if "\n" in space[0] else " ", _DIGITS.sub("0", tidy(reply)))
 
 
-def _characters(readings: Sequence[Reading]) -> Counts:
-    return _count([b"\1" + _styled(reading.record.reply).encode() + b"\2" for reading in readings], range(1, 6))
+def _characters(reading: Reading) -> Counts:
+    return _count_sequences([b"\1" + _styled(record.reply).encode() + b"\2" for record in reading.records], range(1, 6))
 
 
-def _phrases(readings: Sequence[Reading]) -> Counts:
+def _phrases(reading: Reading) -> Counts:
     """Cased word and punctuation 1-3-grams."""
-    found = (_CASED_TOKEN.findall(_styled(reading.record.reply)) for reading in readings)
-    return _count([[_START, *map(_hash, words), _END] for words in found], range(1, 4))
+    found = (_CASED_TOKEN.findall(_styled(record.reply)) for record in reading.records)
+    return _count_sequences([[_START, *map(_hash, words), _END] for words in found], range(1, 4))
 
 
-def _shapes(readings: Sequence[Reading]) -> Counts:
+def _shapes(reading: Reading) -> Counts:
     """1-4-grams with the dialogue's own words hidden, which leaves the writer's habits."""
     sequences = []
-    for reading in readings:
-        known = reading.working.everything
-        words = _CASED_TOKEN.findall(_styled(reading.record.reply))
-        hidden = ["<topic>" if word.isalpha() and term(word.lower()) in known else word for word in words]
-        sequences.append([_START, *map(_hash, hidden), _END])
-    return _count(sequences, range(1, 5))
+    topics = {dialogue: set(map(term, tokens(dialogue.text))) - {None} for dialogue in {r.dialogue for r in reading.records}}
+    for record in reading.records:
+        words, known = _CASED_TOKEN.findall(_styled(record.reply)), topics[record.dialogue]
+        hidden = [_TOPIC if word.isalpha() and term(word.lower()) in known else _hash(word) for word in words]
+        sequences.append([_START, *hidden, _END])
+    return _count_sequences(sequences, range(1, 5))
 
 
-def _plain_words(readings: Sequence[Reading]) -> Counts:
+def _plain_words(reading: Reading) -> Counts:
     """Lower-case words of two letters or more, as scikit-learn's TF-IDF finds them by default."""
-    found = (re.findall(r"\w\w+", reading.record.reply.lower()) for reading in readings)
-    return _count([list(map(_hash, words)) for words in found], range(1, 2))
+    found = (re.findall(r"\w\w+", record.reply.lower()) for record in reading.records)
+    return _count_sequences([list(map(_hash, words)) for words in found], range(1, 2))
 
 
-def _history_words(readings: Sequence[Reading]) -> Counts:
-    found = (re.findall(r"\w\w+", reading.record.dialogue.text.lower()) for reading in readings)
-    return _count([list(map(_hash, words)) for words in found], range(1, 2))
+def _history_words(reading: Reading) -> Counts:
+    found = (re.findall(r"\w\w+", record.dialogue.text.lower()) for record in reading.records)
+    return _count_sequences([list(map(_hash, words)) for words in found], range(1, 2))
 
 
-VIEWS: dict[str, Callable[[Sequence[Reading]], Counts]] = {
+VIEWS: dict[str, Callable[[Reading], Counts]] = {
     "words": _words,
     "characters": _characters,
     "phrases": _phrases,
@@ -135,7 +126,7 @@ class Weighted(NamedTuple):
         """Each row is summed on its own, so that it can't depend on its batch."""
         product = np.zeros((self.size, weights.shape[1]))
         if len(self.rows):
-            starts = np.flatnonzero(np.diff(self.rows, prepend=-1))
+            starts = np.flatnonzero(starts_run(self.rows))
             terms = weights.take(self.columns, axis=0)
             terms *= self.values[:, None]
             product[self.rows[starts]] = np.add.reduceat(terms, starts)

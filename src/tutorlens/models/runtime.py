@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 
-def session_options() -> onnxruntime.SessionOptions:
+def _options() -> onnxruntime.SessionOptions:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -23,8 +23,8 @@ def session_options() -> onnxruntime.SessionOptions:
     return options
 
 
-def open_session(model: str | bytes, options: onnxruntime.SessionOptions | None = None) -> onnxruntime.InferenceSession:
-    return onnxruntime.InferenceSession(model, options or session_options(), providers=["CPUExecutionProvider"])
+def open_session(model: str | bytes) -> onnxruntime.InferenceSession:
+    return onnxruntime.InferenceSession(model, _options(), providers=["CPUExecutionProvider"])
 
 
 def in_parallel(function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:

@@ -1,62 +1,93 @@
 """Numbers that describe how a reply relates to its dialogue, and how it is written."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from tutorlens.dialogues import tidy
+from tutorlens.maths import packed
 from tutorlens.maths.reading import Reading
+from tutorlens.maths.steps import ANSWER, HISTORY, RESULT
+from tutorlens.maths.working import LAST_STUDENT, LAST_TUTOR, PROBLEM, REFERENCE, SLIP_VALUE, STUDENT
 from tutorlens.models.ngrams import Array
 
 
-def _relation(reading: Reading) -> tuple[float, ...]:
+def _form(reading: Reading) -> list[Array]:
     """Counts of distinct things, so that repeating a reply changes none of them."""
-    working, terms, numbers, step = reading.working, reading.terms, reading.numbers, reading.step
-    suspect, equations = working.suspect, reading.equations
-    shared, shared_numbers = len(terms & working.everything), len(numbers & working.everything)
-    size, words = len(terms), len(terms) - len(numbers)
-    return (
-        len(set(reading.tokens)),
+    found, size = reading.tokens, len(reading.records)
+    distinct = packed.firsts(found.text, found.word)
+    words = np.bincount(found.text[distinct], minlength=size)
+    letters = np.bincount(found.text[distinct], found.length[distinct], size)
+    opens = np.flatnonzero(packed.starts_run(found.text) | (np.roll(found.kind, 1) & packed.ENDS_SENTENCE > 0))
+    second = np.minimum(opens + 1, len(found.word) - 1)
+    openings = found.word[opens] ^ (found.word[second] >> 1) * (found.text[second] == found.text[opens])
+    sentences = np.bincount(found.text[opens][packed.firsts(found.text[opens], openings)], minlength=size)
+    is_question = found.kind & packed.QUESTION > 0
+    marks = np.array([(", " in text, "; " in text, " - " in text) for text in reading.bodies])
+    return [
         words,
-        len(numbers),
-        "?" in reading.tokens,
-        reading.tokens[-1:] == ["?"],
-        shared - shared_numbers,
-        shared_numbers,
-        len(numbers) - shared_numbers,
-        10 * (shared - shared_numbers) / (words + 1),
-        10 * shared / (len(working.everything) + 1),
-        len(terms & working.problem),
-        len(terms & working.last_student),
-        10 * len(terms & working.last_student) / (len(working.last_student) + 1),
-        len(terms & working.last_tutor),
-        len(terms & working.unused),
-        len(numbers & working.unused),
-        len(numbers & working.results),
-        working.answer in numbers,
-        step is not None,
-        step is not None and step.result == working.answer,
-        step is not None and step.turn == working.last_turn,
-        10 * len(terms & step.terms) / (size + 1) if step else 0,
-        bool(equations),
-        bool(equations) and not all(equation.correct for equation in equations),
-        bool(working.slips),
-        bool(working.slips) and any(slip.value in numbers for slip in working.slips),
-        len(working.steps),
-        len(working.everything),
-        len(working.turns),
+        sentences,
+        words / np.maximum(sentences, 1),
+        3 * letters / np.maximum(words, 1),
+        *marks.T,
+        np.bincount(found.text, is_question, size) > 0,
+        np.bincount(found.text, is_question & packed.ends_run(found.text), size),
+    ]
+
+
+def _overlap(reading: Reading) -> list[Array]:
+    count, sizes, own = reading.count, reading.steps.sizes, reading.dialogue_of
+    place, is_number = reading.places, reading.is_number
+    is_shared, is_unused = place & HISTORY > 0, place & (PROBLEM | STUDENT) == PROBLEM
+    words, shared_words, from_last_turn = count(~is_number), count(is_shared & ~is_number), count(place & LAST_STUDENT)
+    return [
+        words,
+        count(is_number),
+        shared_words,
+        count(is_shared & is_number),
+        count(~is_shared & is_number),
+        10 * shared_words / (words + 1),
+        10 * count(is_shared) / (sizes[HISTORY][own] + 1),
+        count(place & PROBLEM),
+        from_last_turn,
+        10 * from_last_turn / (sizes[LAST_STUDENT][own] + 1),
+        count(place & LAST_TUTOR),
+        count(is_unused),
+        count(is_unused & is_number),
+        count(place & (RESULT | PROBLEM) == RESULT),
+        count(place & ANSWER),
+        sizes[HISTORY][own],
+        np.array([len(working.turns) for working in reading.workings])[own],
+    ]
+
+
+def _maths(reading: Reading) -> list[Array]:
+    steps, own, count, place = reading.steps, reading.dialogue_of, reading.count, reading.places
+    step, suspect = reading.step, steps.suspect[own]
+    has_step, has_both = step >= 0, (step >= 0) & (suspect >= 0)
+    result, is_same_result = steps.places[steps.result[step]], steps.result[step] == steps.result[suspect]
+    equations = np.zeros((2, len(own)))
+    for row, found in reading.equations.items():
+        equations[:, row] = bool(found), not all(equation.correct for equation in found)
+    return [
+        has_step,
+        has_step & (result & ANSWER > 0),
+        has_step & (steps.place[step] & LAST_STUDENT > 0),
+        10 * reading.step_overlap / (count(np.ones(len(place))) + 1),
+        *equations,
+        steps.count[own],
+        steps.sizes[SLIP_VALUE][own] > 0,
+        count(place & SLIP_VALUE) > 0,
         # Without a reference, and with sound arithmetic, the rest are 0.
         reading.states_answer,
-        reading.states_answer and not working.everything.issuperset(working.final_answer),
-        len((numbers & working.reference) - working.everything),
-        bool(suspect and step and suspect.result == step.result),
-        bool(suspect and step and suspect.result != step.result and step.result in working.reference),
-        suspect is not None and suspect.result in numbers,
-    )
+        reading.states_answer & steps.answer_is_new[own],
+        count(reading.is_number & (place & (REFERENCE | HISTORY) == REFERENCE)),
+        has_both & is_same_result,
+        has_both & ~is_same_result & (result & REFERENCE > 0),
+        (suspect >= 0) & (count(reading.entries == steps.result[suspect][reading.rows]) > 0),
+    ]
 
 
-def _writing(reading: Reading) -> tuple[float, ...]:
-    text = " ".join(tidy(reading.record.reply).split())
+def _writing(reply: str) -> tuple[float, ...]:
+    text = " ".join(tidy(reply).split())
     sentences = 1 + sum(map(text.count, (". ", "! ", "? ")))
     words = text.count(" ") + 1
     return (
@@ -68,13 +99,13 @@ def _writing(reading: Reading) -> tuple[float, ...]:
         *map(text.count, (",", "?", "!", ";", ":", " - ", '"', "*", "'", "(")),
         text[:1].islower(),
         text[-1:].isalnum(),
-        "\n" in reading.record.reply.strip(),
+        "\n" in reply.strip(),
     )
 
 
-def relation(readings: Sequence[Reading]) -> Array:
-    return np.log1p(np.array(list(map(_relation, readings)), np.float64))
+def relation(reading: Reading) -> Array:
+    return np.log1p(np.array([*_form(reading), *_overlap(reading), *_maths(reading)], np.float64).T)
 
 
-def writing(readings: Sequence[Reading]) -> Array:
-    return np.log1p(np.array(list(map(_writing, readings)), np.float64))
+def writing(reading: Reading) -> Array:
+    return np.log1p(np.array([_writing(record.reply) for record in reading.records], np.float64))

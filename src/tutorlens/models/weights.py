@@ -1,5 +1,6 @@
-"""Arrays in and out of safetensors files."""
+"""Weight files."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,3 +16,8 @@ def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
 
 def load_arrays(path: Path) -> dict[str, Array]:
     return safetensors.numpy.load_file(path)
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

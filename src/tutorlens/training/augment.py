@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from typing import NamedTuple
 
 from tutorlens.analysis.evaluation import label_of
-from tutorlens.errors import TutorlensError
+from tutorlens.errors import TutorlensError, require_extra
 from tutorlens.records import Record
 from tutorlens.tasks import Tasks
 from tutorlens.training.noise import noisy_copies
@@ -24,7 +24,7 @@ class Row(NamedTuple):
 def balance_task(recipe: Recipe, tasks: Tasks) -> str:
     if recipe.balance_task and recipe.balance_task not in tasks:
         raise TutorlensError(f"balance_task is {recipe.balance_task}, which is not being fitted. Choose another.")
-    return recipe.balance_task or next(iter(tasks))
+    return recipe.balance_task or next(iter(tasks), "")
 
 
 def augment(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> list[Row]:
@@ -45,6 +45,7 @@ def augment(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> list[Row
         repeated += fill[limit:] if recipe.oversample else []
     rows = [Row(records[index], index, "original") for index in sorted(kept)]
     if rewritten:
+        require_extra("finetune", "torch", "transformers")
         from tutorlens.training.contextual import contextual_copies
 
         copies = contextual_copies([records[index] for index in rewritten], recipe)

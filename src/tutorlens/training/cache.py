@@ -1,7 +1,9 @@
-"""Where unfinished runs and slow augmentations are kept."""
+"""Where unfinished runs and slow features are kept."""
 
 import hashlib
 import os
+import sqlite3
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -17,3 +19,22 @@ def folder(name: str) -> Path:
 
 def fingerprint(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="deterministic")).hexdigest()
+
+
+class Store:
+    """Bytes by key, in one SQLite file."""
+
+    def __init__(self, name: str) -> None:
+        self._database = sqlite3.connect(folder("features") / f"{name}.sqlite", timeout=60)
+        self._database.execute("CREATE TABLE IF NOT EXISTS items (key TEXT PRIMARY KEY, value BLOB)")
+
+    def get(self, key: str) -> bytes | None:
+        row = self._database.execute("SELECT value FROM items WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def put(self, items: Mapping[str, bytes]) -> None:
+        with self._database:
+            self._database.executemany("REPLACE INTO items VALUES (?, ?)", items.items())
+
+    def close(self) -> None:
+        self._database.close()

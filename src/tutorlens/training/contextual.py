@@ -2,7 +2,6 @@
 
 import random
 import re
-import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
@@ -102,18 +101,16 @@ def contextual_copies(sources: Sequence[Record], recipe: Recipe) -> list[Record]
     settings = (recipe.contextual.ratio, recipe.contextual.top_k, recipe.contextual.protect, recipe.seed)
     made: dict[str, int] = {}
     copies = []
-    with closing(sqlite3.connect(cache.folder("augmented") / "histories.sqlite", timeout=60)) as store:
-        store.execute("CREATE TABLE IF NOT EXISTS histories (key TEXT PRIMARY KEY, turns BLOB)")
+    with closing(cache.Store("histories")) as store:
         for record in bar(sources, "Refilling masked words"):
             number = made[record.dialogue.hash] = made.get(record.dialogue.hash, -1) + 1
             refiller = refillers[(number + int(record.dialogue.hash, 16)) % len(refillers)]
             key = cache.fingerprint(record.dialogue.turns, number, refiller.identity, settings)
-            if row := store.execute("SELECT turns FROM histories WHERE key = ?", (key,)).fetchone():
-                texts = msgspec.json.decode(row[0])
+            if stored := store.get(key):
+                texts = msgspec.json.decode(stored)
             else:
                 texts = refiller.rewrite(record.dialogue, random.Random(f"{record.dialogue.hash}{number}{recipe.seed}"))
-                with store:
-                    store.execute("REPLACE INTO histories VALUES (?, ?)", (key, msgspec.json.encode(texts)))
+                store.put({key: msgspec.json.encode(texts)})
             turns = [Turn(turn.role, text) for turn, text in zip(record.dialogue.turns, texts, strict=True)]
             copies.append(replace(record, dialogue=dialogues.from_turns(turns)))
     return copies

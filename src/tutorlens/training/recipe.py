@@ -70,9 +70,9 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     history: bool = False
 
     # method = "stacked"
-    views: dict[str, Rate] = field(default_factory=lambda: {"words": 3.0})
+    views: dict[str, Rate] = field(default_factory=lambda: {"words": 2.0})
     author_views: dict[str, Rate] = field(default_factory=lambda: {"characters": 0.5, "phrases": 0.7, "shapes": 0.7})
-    layers: Positive = 6
+    layers: Annotated[list[Positive], Meta(min_length=1, max_length=2)] = field(default_factory=lambda: [4, 6])
     hidden: Count = 32
     decay: Amount = 40.0
     own_data: Amount = 0.0
@@ -98,6 +98,10 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     features: Annotated[list[str], Meta(min_length=1)] = field(default_factory=lambda: ["unigrams"])
     trees: Positive = 100
     inverse_penalty: Rate = 1.0
+
+    @property
+    def balances(self) -> bool:
+        return bool(self.oversample or self.class_rows or self.contextual.models)
 
     @property
     def label_sets(self) -> dict[str, tuple[str, ...]]:
@@ -132,7 +136,7 @@ def _both_tables(key: str, *tables: Mapping[str, Any]) -> bool:
     return all(isinstance(table.get(key), dict) for table in tables)
 
 
-def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+def parse_settings(settings: Iterable[str], seed: int | None = None) -> dict[str, Any]:
     """`KEY=VALUE`, where the value is TOML or bare text."""
     parsed = {}
     for setting in settings:
@@ -144,7 +148,7 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             is_list = key in ("predict", "features", "contextual.models", "contextual.protect", "noise.operations")
             parsed[key] = [part.strip() for part in value.strip("[]").split(",") if part] if is_list else value
-    return parsed
+    return parsed if seed is None else parsed | {"seed": seed}
 
 
 def load(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:

@@ -1,1 +1,145 @@
+"""Fit the stacks of `fast` and `accurate`: the grades, relevance, and the author."""
 
+import random
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from tutorlens.analysis.problems import problem_groups
+from tutorlens.errors import TutorlensError
+from tutorlens.models.batch import Batch
+from tutorlens.models.ngrams import Array
+from tutorlens.models.stack import Stack
+from tutorlens.models.stacked import RELEVANCE, Stacked
+from tutorlens.records import Record
+from tutorlens.tasks import CORE, NO, TUTOR, YES, Tasks
+from tutorlens.training import folds, gaming, network, own_data
+from tutorlens.training.augment import augment, balance_task
+from tutorlens.training.labels import class_weights, positions
+from tutorlens.training.recipe import Recipe
+from tutorlens.training.stacking import Examples, fit_stack
+
+if TYPE_CHECKING:
+    from tutorlens.models.encoder import Encoder
+
+_EPOCHS = 15
+_AUTHOR_NETWORK = network.Settings(hidden=64, epochs=25, decay=6)
+_RELEVANCE_NETWORK = network.Settings(hidden=16, epochs=6, decay=10)
+_REFERENCES_HIDDEN = 0.3
+_LEAST_PROBLEMS_FOR_RELEVANCE = 50
+_MOST_TUTORS_LEFT_OUT = 9
+# Calling a known tutor's reply "unknown" costs this many times what missing a new tutor does.
+_REJECTION_COST = 3
+
+
+class _Row(NamedTuple):
+    record: Record
+    problem: str
+    weight: float = 1.0
+    trusted: bool = False
+
+
+class _Fitter:
+    def __init__(self, recipe: Recipe, tasks: Tasks) -> None:
+        self._recipe, self._tasks = recipe, tasks
+        self.encoder: Encoder | None = None
+        if recipe.encoder:
+            from tutorlens.training.frozen import encoder_for
+
+            self.encoder = encoder_for(recipe)
+        self._relation = ["relation", *(["nearness"] if self.encoder else [])]
+
+    def _batch(self, records: Sequence[Record]) -> Batch:
+        batch = Batch(records)
+        batch.encoder = self.encoder
+        return batch
+
+    def _examples(self, rows: Sequence[_Row], tasks: Tasks, fold_count: int) -> Examples:
+        records, problems = [row.record for row in rows], [row.problem for row in rows]
+        labels, weights = positions(records, tasks), np.array([row.weight for row in rows])
+        if self._recipe.class_weights and (task := balance_task(self._recipe, self._tasks)) in tasks:
+            weights *= np.where(labels[task] >= 0, class_weights(labels[task], len(tasks[task]))[labels[task]], 1)
+        names = {name: number for number, name in enumerate(sorted({record.tutor or "" for record in records} - {""}))}
+        authors = np.array([names.get(record.tutor or "", -1) for record in records])
+        fold_of, trusted = folds.deal(problems, fold_count, self._recipe.seed), np.array([row.trusted for row in rows])
+        return Examples(self._batch(records), labels, weights, fold_of, trusted, authors)
+
+    def quality(self, rows: Sequence[_Row], tasks: Tasks) -> tuple[Stack, dict[str, Array]]:
+        recipe, rng = self._recipe, random.Random(self._recipe.seed)
+        rows = [row for row in rows if not row.record.labels.keys().isdisjoint(tasks)]
+        copies = gaming.gamed_copies([row.record for row in rows]) if recipe.harden else []
+        rows += [_Row(copy, rows[index].problem, recipe.harden) for index, copy in copies]
+        # Some rows lose their reference, so that having none says nothing about a reply.
+        hidden = [row._replace(record=replace(row.record, reference=None)) if rng.random() < _REFERENCES_HIDDEN else row for row in rows]
+        settings = network.Settings(recipe.hidden, _EPOCHS, recipe.decay)
+        examples = self._examples(hidden, tasks, recipe.folds)
+        return fit_stack(examples, tasks, recipe.views, self._relation, settings, recipe.seed, recipe.tutor_effects)
+
+    def relevance(self, rows: Sequence[_Row]) -> Stack:
+        """Tell sound replies from the same replies moved to another problem."""
+        rng, paired = random.Random(self._recipe.seed), []
+        for record, problem, weight, _ in rows:
+            other = rng.choice(rows)
+            is_sound = record.labels.get("coherence") != NO and not all(record.labels.get(task) == NO for task in CORE)
+            if is_sound and other.problem != problem:
+                for dialogue, label in ((record.dialogue, YES), (other.record.dialogue, NO)):
+                    moved = Record(record.dialogue_id, dialogue, record.reply, labels={RELEVANCE: label})
+                    paired.append(_Row(moved, problem, weight, True))
+        tasks = {RELEVANCE: (YES, NO)}
+        examples = self._examples(sorted(paired, key=lambda row: row.record.dialogue.hash), tasks, 2)
+        return fit_stack(examples, tasks, {"words": 2.0}, self._relation, _RELEVANCE_NETWORK, self._recipe.seed)[0]
+
+    def author(self, rows: Sequence[_Row], tutors: Sequence[str], fold_count: int) -> tuple[Stack, dict[str, Array]]:
+        tasks, views = {TUTOR: tutors}, self._recipe.author_views
+        # The reference is left out: it says nothing about who is writing.
+        bare = [row._replace(record=replace(row.record, reference=None)) for row in rows if row.record.tutor in tutors]
+        examples = self._examples(bare, tasks, fold_count)
+        return fit_stack(examples, tasks, views, ["writing", "relation"], _AUTHOR_NETWORK, self._recipe.seed)
+
+    def unknown_threshold(self, rows: Sequence[_Row], tutors: Sequence[str]) -> float:
+        """Leave out each tutor in turn, and see how sure the model is of that tutor's replies and of the others'."""
+        rows = [row for row in rows if row.trusted and row.record.tutor]
+        fold_of, known, new = folds.deal([row.problem for row in rows], 5, self._recipe.seed), list[float](), list[float]()
+        for number, left_out in enumerate(tutors[:_MOST_TUTORS_LEFT_OUT]):
+            is_held_out = fold_of == number % 5
+            training = [row for row, held in zip(rows, is_held_out, strict=True) if not held]
+            scored = [row.record for row, held in zip(rows, is_held_out, strict=True) if held]
+            if scored and len({row.problem for row in training if row.record.tutor != left_out}) > 1:
+                stack = self.author(training, [tutor for tutor in tutors if tutor != left_out], 3)[0]
+                for record, confidence in zip(scored, stack.predict(self._batch(scored))[TUTOR].max(axis=1), strict=True):
+                    (new if record.tutor == left_out else known).append(confidence)
+        if not known or not new:
+            return 0.0
+        candidates = np.linspace(0, 0.95, 96)[:, None]
+        gain = (np.array(new) < candidates).mean(axis=1) - _REJECTION_COST * (np.array(known) < candidates).mean(axis=1)
+        return round(float(candidates[gain.argmax(), 0]), 2)
+
+
+def _check(rows: Sequence[_Row], tasks: Tasks) -> None:
+    for task, labels in positions([row.record for row in rows], tasks).items():
+        if len({row.problem for row, label in zip(rows, labels, strict=True) if label >= 0}) < 2:
+            raise TutorlensError(f"{task} has labels on fewer than 2 maths problems, too few to learn from. Add more.")
+
+
+# One thread: the matrices are small, and the weights then don't depend on the number of cores.
+@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
+def fit(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> tuple[Stacked, dict[str, list[float]], float]:
+    """The predictor, each task's label offset, and the threshold for "unknown"."""
+    problems, own = problem_groups(records), own_data.for_recipe(recipe, tasks)
+    given = [_Row(row.record, problems[row.source], 1.0, row.kind == "original") for row in augment(records, recipe, tasks)]
+    rows = given + [_Row(record, record.dialogue_id, recipe.own_data) for record in own]
+    _check(rows, tasks)
+    fitter, stacks, offsets, threshold = _Fitter(recipe, tasks), dict[str, Stack](), dict[str, Array](), 0.0
+    if graded := {task: labels for task, labels in tasks.items() if task != TUTOR}:
+        stacks["grades"], offsets = fitter.quality(rows, graded)
+        if recipe.relevance and len({row.problem for row in rows}) >= _LEAST_PROBLEMS_FOR_RELEVANCE:
+            stacks["relevance"] = fitter.relevance(rows)
+    if TUTOR in tasks:
+        stacks["author"], author_offsets = fitter.author(given, tasks[TUTOR], recipe.folds)
+        offsets |= author_offsets
+        if recipe.unknown_tutor and len(tasks[TUTOR]) > 2:
+            threshold = fitter.unknown_threshold(given, tasks[TUTOR])
+    return Stacked(stacks, fitter.encoder), {task: values.round(6).tolist() for task, values in offsets.items()}, threshold

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tutorlens.models.ngrams import Array, Vocabulary, Weighted
+from tutorlens.models.ngrams import VIEWS, Array, Vocabulary, Weighted
 from tutorlens.models.stack import CLIP, Features, Head, Stack, softmax, spans
 from tutorlens.tasks import Tasks
 from tutorlens.training import calibration, network, ridge
+
+# With more rows, an n-gram must occur more often to be kept, which keeps the model small.
+_ROWS_PER_REQUIRED_USE = 4000
 
 
 @dataclass
@@ -43,12 +46,12 @@ def _targets(examples: Examples, tasks: Tasks) -> tuple[Array, Array]:
     return np.hstack(targets).astype(np.float32), np.hstack(weights)
 
 
-def _fit_head(view: str, penalty: float, examples: Examples, targets: Array, weights: Array, sparse_view: bool, style: float) -> tuple[Head, Array]:
+def _fit_head(view: str, penalty: float, examples: Examples, targets: Array, weights: Array, tutor_effects: float) -> tuple[Head, Array]:
     """The mean of the folds' heads, and each row's output from the head that didn't see it."""
-    vocabulary, centre, spread = None, 0.0, 1.0
+    vocabulary, sparse_view = None, view in VIEWS
     if sparse_view:
         counts = examples.features.counts(view)
-        vocabulary = Vocabulary.fit(view, counts)
+        vocabulary = Vocabulary.fit(view, counts, least_rows=min(10, 2 + counts.size // _ROWS_PER_REQUIRED_USE))
         matrix = as_matrix(vocabulary.weigh(counts), len(vocabulary.buckets))
     else:
         vectors = examples.features.dense(view)
@@ -56,9 +59,9 @@ def _fit_head(view: str, penalty: float, examples: Examples, targets: Array, wei
         matrix = ((vectors - centre) / spread).astype(np.float32)
     width = matrix.shape[1]
     fitted = matrix
-    if style:
+    if tutor_effects:
         # Columns that name the tutor soak up what is down to the writer, and are then dropped.
-        authors = style * (examples.authors[:, None] == np.arange(examples.authors.max() + 1)).astype(np.float32)
+        authors = tutor_effects * (examples.authors[:, None] == np.arange(examples.authors.max() + 1)).astype(np.float32)
         fitted = sparse.hstack([matrix, sparse.csr_array(authors)], "csr") if sparse_view else np.hstack([matrix, authors])
     centred = targets - (targets * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
     held_out, solutions = np.zeros_like(targets), []
@@ -69,8 +72,8 @@ def _fit_head(view: str, penalty: float, examples: Examples, targets: Array, wei
     mean = np.mean(solutions, axis=0)
     if sparse_view:
         return Head(view, vocabulary, mean.astype(np.float16).astype(np.float32)), held_out
-    mean = (mean / np.reshape(spread, (-1, 1))).astype(np.float32)
-    return Head(view, None, mean), held_out + np.asarray(centre) @ mean
+    mean = (mean / spread[:, None]).astype(np.float32)
+    return Head(view, None, mean), held_out + centre @ mean
 
 
 def fit_stack(
@@ -80,13 +83,11 @@ def fit_stack(
     signals: Sequence[str],
     settings: network.Settings,
     seed: int,
-    style: float = 0.0,
+    tutor_effects: float = 0.0,
 ) -> tuple[Stack, dict[str, Array]]:
     """The calibrated stack, and each task's label offset. `views` gives each head's ridge penalty."""
-    from tutorlens.models.ngrams import VIEWS
-
     targets, weights = _targets(examples, tasks)
-    fitted = [_fit_head(view, penalty, examples, targets, weights, view in VIEWS, style) for view, penalty in views.items()]
+    fitted = [_fit_head(view, penalty, examples, targets, weights, tutor_effects) for view, penalty in views.items()]
     inputs = np.hstack([*(outputs for _, outputs in fitted), *map(examples.features.dense, signals)])
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0)
     scale[scale < 1e-6] = np.inf  # an input that never varied says nothing
@@ -101,6 +102,8 @@ def fit_stack(
     for task, span in columns.items():
         rows = examples.trusted & (examples.labels[task] >= 0)
         labels = examples.labels[task][rows]
+        if not len(labels):
+            continue
         factor, bias = calibration.calibrate(logits[rows, span], labels)
         offsets[task] = calibration.tune_offset(softmax(factor * logits[rows, span] + bias), labels)
         for array in (combined.outer, combined.direct, combined.bias):

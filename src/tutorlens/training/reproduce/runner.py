@@ -10,7 +10,7 @@ import msgspec
 from tutorlens.analysis.evaluation import join
 from tutorlens.atomic import write_bytes
 from tutorlens.errors import UnavailableError
-from tutorlens.formats import results as saved
+from tutorlens.formats import results as writers, saved
 from tutorlens.models.model import Model
 from tutorlens.records import Record, Result
 from tutorlens.tasks import TUTOR
@@ -87,6 +87,6 @@ def execute(runs: Sequence[Run], folder: Path) -> None:
             run.results = list(used.grade(run.scored))
         run.curve = predictor.members[0].curve if run.recipe.method == "finetune" else None
         _note(run, folder).unlink(missing_ok=True)
-        saved.write(run.results, folder / run.predictions)
+        writers.write(run.results, folder / run.predictions)
         write_bytes(_note(run, folder), msgspec.json.encode({"fingerprint": run.fingerprint, "curve": run.curve}))
     fit.discard_checkpoints(model)

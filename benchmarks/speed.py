@@ -1,0 +1,90 @@
+"""Speed and memory of `grade`, each against a baseline in the same run: python benchmarks/speed.py [PART...]
+
+Parts: throughput, cold, scale, formats, accurate. Run it on an idle machine.
+"""
+
+import csv
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from workload import COMMAND, rows, run, seconds, write
+
+import tutorlens
+from tutorlens.tasks import CORE, DIMENSIONS
+
+
+def tfidf_rate(replies):
+    """Only transforming and predicting are timed: no start-up, reading or writing."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_union
+
+    features = make_union(TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5)), TfidfVectorizer(ngram_range=(1, 2)))
+    width = features.fit_transform([record.reply for record in tutorlens.read("mrbench")]).shape[1]
+    heads = np.ones((width, 3 * len(DIMENSIONS)))
+    return len(replies) / min(seconds(lambda: features.transform(replies) @ heads) for _ in range(2))
+
+
+def grade(source, *flags):
+    return run(*COMMAND, "grade", source, "-o", source.with_name("out" + source.suffix), *flags)
+
+
+def throughput(folder):
+    baseline = tfidf_rate([row["reply"] for row in rows(10_000)])
+    print(f"scikit-learn TF-IDF: {baseline:,.0f} replies/s")
+    for name, size, own_history in (("8 replies a history", 100_000, False), ("1 reply a history", 20_000, True)):
+        source = write(folder / "in.jsonl", size, own_history)
+        for flags in ((), ("--processes", "1")):
+            rate = size / grade(source, *flags)[0]
+            print(f"grade {' '.join(flags)}, {name}: {rate:,.0f} replies/s, {rate / baseline:.1f}x")
+
+
+def cold(folder):
+    source = write(folder / "two.jsonl", 2)
+    pairs = [(run(*COMMAND, "grade", source)[0], run(sys.executable, "-c", "import numpy")[0]) for _ in range(11)]
+    ours, baseline = map(median, zip(*pairs, strict=True))
+    print(f"cold start: {ours:.3f} s against {baseline:.3f} s, {ours / baseline:.1f}x")
+
+
+def _growth(name, small, large):
+    print(f"{name}: {small[0]:.1f} s and {small[1]:.0f} MB, then {large[0]:.1f} s and {large[1]:.0f} MB; {large[0] / small[0]:.1f}x")
+
+
+def scale(folder):
+    _growth("100,000 and 1,000,000 in JSON Lines", *(grade(write(folder / "in.jsonl", size)) for size in (10**5, 10**6)))
+
+
+def formats(folder):
+    import pyarrow.parquet
+
+    def as_csv(table):
+        with open(folder / "in.csv", "w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([table[0], *(row.values() for row in table)])
+        return folder / "in.csv"
+
+    def as_parquet(table):
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(table), folder / "in.parquet")
+        return folder / "in.parquet"
+
+    table = list(rows(200_000))
+    for name, save in (("CSV", as_csv), ("Parquet", as_parquet)):
+        _growth(f"20,000 and 200,000 in {name}", *(grade(save(table[:size])) for size in (20_000, 200_000)))
+
+
+def accurate(folder):
+    from transformers import pipeline
+
+    pairs = [{"text": row["history"], "text_pair": row["reply"]} for row in list(rows(2476))[::100]]
+    classifiers = [pipeline("text-classification", "distilbert/distilroberta-base", device="cpu") for _ in CORE]
+    baseline = len(pairs) / seconds(lambda: [classify(pairs, truncation=True) for classify in classifiers])
+    time, memory = grade(write(folder / "in.jsonl", 2476), "--model", "accurate")
+    print(f"accurate: {2476 / time:.0f} replies/s against {baseline:.2f}, {2476 / time / baseline:.0f}x; {memory:.0f} MB")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (throughput, cold, scale, formats, accurate)}
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(scratch))

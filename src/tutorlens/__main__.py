@@ -1,0 +1,3 @@
+from tutorlens.cli.main import main
+
+main()

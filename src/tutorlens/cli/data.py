@@ -1,0 +1,99 @@
+"""`data fetch`, `data check` and `data augment`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from tutorlens import pipeline
+from tutorlens.analysis.rates import UNNAMED
+from tutorlens.cli import options as shared
+from tutorlens.cli.terminal import note, safe, say, table
+from tutorlens.cli.train import load_recipe
+from tutorlens.errors import TutorlensError, listing, unknown
+from tutorlens.formats import datasets, native
+from tutorlens.formats import results as writers, saved
+from tutorlens.tasks import DIMENSIONS
+
+_SHOWN_TURNS = 6
+
+
+def fetch(names: Annotated[list[str] | None, Argument(metavar="[NAME...]", help="mrbench or mrbench-test.")] = None) -> None:
+    """Download MRBench once, check it, and print where it is."""
+    for name in names or ["mrbench"]:
+        if name not in datasets.DATASETS:
+            raise TutorlensError(unknown("data set", name, datasets.DATASETS))
+        for path in datasets.fetch(name):
+            print(safe(path), flush=True)
+    note(datasets.MRBENCH_CREDIT)
+
+
+def check(
+    files: shared.Files,
+    recipe_name: Annotated[str | None, Option("--recipe", metavar="R", help="Also read this recipe's tasks.")] = None,
+    file_format: shared.Format = None,
+    columns: shared.Columns = None,
+    speakers: shared.Speakers = None,
+    every_turn: shared.EveryTurn = False,
+    skip_bad_rows: shared.SkipBadRows = False,
+) -> None:
+    """Show how a file is read."""
+    tasks = load_recipe(recipe_name, None, None).label_sets if recipe_name else DIMENSIONS
+    reader = shared.make_reader(tasks, file_format, columns, speakers, every_turn, skip_bad_rows)
+    tutors, labels, dialogues, first = Counter[str](), Counter[tuple[str, str]](), set[int](), None
+    references = empty = 0
+    for record in reader.read(files):
+        first = first or record
+        tutors[record.tutor or UNNAMED] += 1
+        labels.update(record.labels.items())
+        dialogues.add(hash(record.group))
+        references += record.reference is not None
+        empty += not record.reply.strip()
+    shared.finish_reading(reader, first is not None)
+    assert first is not None
+    say(f"Format: {listing(reader.log.formats)}")
+    say(f"{tutors.total():,} replies in {len(dialogues):,} dialogues; {references:,} with a reference, {empty:,} empty")
+    say("Tutors: " + listing(f"{name} ({count:,})" for name, count in tutors.most_common()))
+    say()
+    if labels:
+        table(["task", "label", "replies"], [(*pair, f"{count:,}") for pair, count in sorted(labels.items())], left=2)
+    else:
+        say("No labels.")
+    say()
+    say(f"First record ({first.origin})", "bold")
+    turns = [f"{role}: {text}" for role, text in first.dialogue.turns]
+    if len(turns) > _SHOWN_TURNS:
+        turns[1 : 2 - _SHOWN_TURNS] = ["..."]
+    others = [f"reference: {first.reference or UNNAMED}", f"other columns: {listing(first.meta) or UNNAMED}"]
+    for line in (f"dialogue_id: {first.dialogue_id}", *turns, f"reply by {first.tutor or UNNAMED}: {first.reply}", *others):
+        say(line[:500], one_line=True)
+
+
+def augment(
+    files: shared.Files,
+    output: Annotated[str, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, or -.")],
+    kind: Annotated[Literal["noise", "contextual"] | None, Option(help="Augment as that paper's recipe does.")] = None,
+    recipe_name: Annotated[str | None, Option("--recipe", metavar="R", help="Or as this recipe does.")] = None,
+    settings: shared.Settings = None,
+    seed: shared.Seed = None,
+    file_format: shared.Format = None,
+    columns: shared.Columns = None,
+    speakers: shared.Speakers = None,
+    every_turn: shared.EveryTurn = False,
+    skip_bad_rows: shared.SkipBadRows = False,
+) -> None:
+    """Write the rows with their augmented copies."""
+    from tutorlens.training import augment as augmenting
+    from tutorlens.training import labels, recipe
+
+    if bool(kind) == bool(recipe_name):
+        raise TutorlensError("give either --kind noise, --kind contextual or --recipe R.")
+    pipeline.check_output(output, files, writers.SUFFIXES)
+    name = recipe_name or {"noise": "sysupporter", "contextual": "thapar"}[str(kind)]
+    chosen = recipe.load(name, recipe.parse_settings(settings or (), seed))
+    reader = shared.make_reader(chosen.label_sets, file_format, columns, speakers, every_turn, skip_bad_rows)
+    records = shared.read_all(reader, files)
+    rows = augmenting.augment(records, chosen, labels.tasks_for(records, chosen) if chosen.balances else {})
+    writers.write_rows((native.as_row(row.record) | {"augmentation": row.kind} for row in rows), Path(output))
+    note("wrote " + listing(f"{count:,} {kind}" for kind, count in Counter(row.kind for row in rows).items()))

@@ -1,0 +1,74 @@
+"""Arguments that several commands share."""
+
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tutorlens.cli import terminal
+from tutorlens.errors import TutorlensError, brief
+from tutorlens.formats.options import ReadOptions, fold_speakers
+from tutorlens.formats.reader import FORMATS, Reader
+from tutorlens.records import Record
+from tutorlens.tasks import Tasks
+
+_READING = "Reading"
+
+Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, - for standard input, or mrbench.")]
+ModelName = Annotated[str, Option("--model", metavar="M", help="fast, accurate, or a model folder.")]
+Output = Annotated[str | None, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, .zip (BEA), or -.")]
+Report = Annotated[Path | None, Option("--report", metavar="PAGE.html", help="Also write a page for people.")]
+Json = Annotated[bool, Option("--json", help="Print JSON for programs.")]
+By = Annotated[str | None, Option("--by", metavar="COLUMN", help="Group by this column in place of the tutor.")]
+Seed = Annotated[int | None, Option("--seed", min=0, help="Seed for folds, augmentation and fitting.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's key.")]
+RecipeName = Annotated[str, Option("--recipe", metavar="R", help="A built-in recipe's name, or a TOML file.")]
+Format = Annotated[str | None, Option("--format", help=f"One of {', '.join(FORMATS)}.", rich_help_panel=_READING)]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="FIELD=PATH", help="Where a field is: tutor=metadata.version.", rich_help_panel=_READING),
+]
+Speakers = Annotated[
+    list[str] | None,
+    Option("--tutor-speaker", metavar="NAME", help="A speaker who is the tutor.", rich_help_panel=_READING),
+]
+EveryTurn = Annotated[
+    bool, Option("--every-turn", help="Every tutor turn of a chat, not just the last.", rich_help_panel=_READING)
+]
+SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Name bad rows, and go on.", rich_help_panel=_READING)]
+
+
+def make_reader(
+    tasks: Tasks, file_format: str | None, columns: list[str] | None, speakers: list[str] | None, every_turn: bool, skip: bool
+) -> Reader:
+    """Columns named after `tasks` are read as labels."""
+    chosen = {}
+    for text in columns or ():
+        field, _, path = text.partition("=")
+        if not path or field.strip() in chosen:
+            raise TutorlensError(f"--column {brief(text)}: write FIELD=NAME, once for each field, such as reply=answer.")
+        chosen[field.strip()] = path
+    return Reader(ReadOptions(file_format, chosen, fold_speakers(speakers or ()), every_turn, skip, tasks))
+
+
+def finish_reading(reader: Reader, found: bool, gated: bool = False) -> None:
+    """Count the skipped rows. A gate never passes on them, and nothing does on no rows."""
+    if skipped := reader.log.skipped:
+        terminal.note(f"warning: skipped {skipped} bad row{'s' * (skipped > 1)}.")
+    if gated and skipped:
+        raise TutorlensError("a gate can't pass on skipped rows. Fix or remove them.")
+    if not found:
+        raise TutorlensError("no reply could be read. Fix the rows named above.")
+
+
+def read_all(reader: Reader, files: Iterable[str]) -> list[Record]:
+    records = list(reader.read(files))
+    finish_reading(reader, bool(records))
+    return records
+
+
+def command_line() -> str:
+    return shlex.join(["tutorlens", *sys.argv[1:]])

@@ -1,0 +1,120 @@
+"""`train`, `crossval`, `reproduce` and `recipe`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from tutorlens import pipeline
+from tutorlens.cli import options as shared
+from tutorlens.cli.evaluate import show
+from tutorlens.cli.terminal import figure, note, span, table
+from tutorlens.errors import TutorlensError, unknown
+from tutorlens.formats import results as writers, saved
+
+if TYPE_CHECKING:
+    from tutorlens.training.recipe import Recipe
+
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
+
+
+def load_recipe(name: str, settings: list[str] | None, seed: int | None) -> "Recipe":
+    from tutorlens.training import fit, recipe
+
+    loaded = recipe.load(name, recipe.parse_settings(settings or (), seed))
+    fit.check_installed(loaded)
+    return loaded
+
+
+def train(
+    files: shared.Files,
+    recipe_name: shared.RecipeName,
+    output: Folder,
+    settings: shared.Settings = None,
+    seed: shared.Seed = None,
+    measure: Annotated[bool, Option("--measure", help="Also cross-validate, and keep the figures in the model.")] = False,
+    file_format: shared.Format = None,
+    columns: shared.Columns = None,
+    speakers: shared.Speakers = None,
+    every_turn: shared.EveryTurn = False,
+    skip_bad_rows: shared.SkipBadRows = False,
+) -> None:
+    """Fit a model."""
+    from tutorlens.training import train as training
+
+    chosen = load_recipe(recipe_name, settings, seed)
+    reader = shared.make_reader(chosen.label_sets, file_format, columns, speakers, every_turn, skip_bad_rows)
+    data = {file: list(reader.read([file])) for file in files}
+    shared.finish_reading(reader, any(data.values()))
+    manifest = training.train(data, chosen, output, shared.command_line(), measure)
+    note(f"wrote {manifest.grader} to {output}")
+
+
+def crossval(
+    files: shared.Files,
+    recipe_name: shared.RecipeName,
+    unseen_tutor: Annotated[bool, Option("--unseen-tutor", help="Also leave the scored tutor out of training.")] = False,
+    output: Annotated[str | None, Option("--output", "-o", metavar="OUT", help="Save the out-of-fold results.")] = None,
+    as_json: shared.Json = False,
+    settings: shared.Settings = None,
+    seed: shared.Seed = None,
+    file_format: shared.Format = None,
+    columns: shared.Columns = None,
+    speakers: shared.Speakers = None,
+    every_turn: shared.EveryTurn = False,
+    skip_bad_rows: shared.SkipBadRows = False,
+) -> None:
+    """What would a recipe score on new problems?"""
+    from tutorlens.training.crossval import cross_validate
+
+    chosen = load_recipe(recipe_name, settings, seed)
+    pipeline.check_output(output, files, writers.SUFFIXES)
+    if output == "-" and as_json:
+        raise TutorlensError("-o - and --json would both write to standard output. Save the results to a file.")
+    reader = shared.make_reader(chosen.label_sets, file_format, columns, speakers, every_turn, skip_bad_rows)
+    figures, results = cross_validate(shared.read_all(reader, files), chosen, unseen_tutor)
+    if output:
+        writers.write(results, output)
+    if output != "-":
+        show(figures, as_json)
+
+
+def reproduce(
+    paper: Annotated[str, Argument(metavar="PAPER", help="sysupporter or thapar.")],
+    output: Folder,
+    more_tests: Annotated[list[str] | None, Argument(metavar="[FILE...]", help="Further files for --test.")] = None,
+    preset: Annotated[str, Option(help="paper (full size, for a GPU), cpu or smoke.")] = "paper",
+    test: Annotated[list[str] | None, Option(metavar="FILE...", help="Also predict these, and write submissions.")] = None,
+    only: Annotated[list[str] | None, Option(metavar="TEXT", help="Run only the rows whose name holds this.")] = None,
+    data: Annotated[list[str] | None, Option(metavar="FILE", help="Train on this in place of mrbench.")] = None,
+    settings: shared.Settings = None,
+    seed: shared.Seed = None,
+) -> None:
+    """A paper's tables and figures."""
+    from tutorlens.training.recipe import parse_settings
+    from tutorlens.training.reproduce import run
+
+    if more_tests and not test:
+        raise TutorlensError(f"{more_tests[0]}: put --test before the test files.")
+    tests, chosen = [*(test or ()), *(more_tests or ())], parse_settings(settings or (), seed)
+    found = run.reproduce(paper, output, preset, chosen, tests, only or (), data or ["mrbench"], shared.command_line())
+    rows = []
+    for row in found["rows"]:
+        ours = figure(row["macro_f1"]) if row["status"] == "done" else row["status"]
+        model = Path(row["encoder"] or "TF-IDF").name
+        rows.append([row["name"], model, ours, span(row["macro_f1_interval"]), figure(row["published"].get("macro_f1"))])
+    table(["row", "model", "macro-F1", "95% interval", "paper"], rows, left=2)
+    note(f"wrote {output / 'results.md'}")
+
+
+def recipe(name: Annotated[str | None, Argument(metavar="[NAME]", help="Print this recipe.")] = None) -> None:
+    """List the recipes, or print one to edit."""
+    from tutorlens.training import recipe as recipes
+
+    files = recipes.built_in()
+    if name is None:
+        table(["recipe", "what it is"], [(own, recipes.load(own).description) for own in files], left=2)
+    elif name in files:
+        print(files[name].read_text("utf-8"), end="", flush=True)
+    else:
+        raise TutorlensError(unknown("recipe", name, files))

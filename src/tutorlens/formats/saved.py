@@ -1,0 +1,71 @@
+"""Read saved results back."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tutorlens.errors import RowError, TutorlensError
+from tutorlens.formats.reader import Input, Reader
+from tutorlens.formats.results import JSON_COLUMNS, as_text
+from tutorlens.formats.source import open_source
+from tutorlens.records import RESULT_FORMAT, Grade, Result
+
+
+def _unflatten(row: dict[str, Any], from_csv: bool) -> dict[str, Any]:
+    if from_csv:
+        row = {
+            name: value[1:] if value.startswith("'") and as_text(value[1:]) == value else value
+            for name, value in row.items()
+        }
+        row["tutor"] = row.get("tutor") or None
+    nested: dict[str, Any] = {name: value for name, value in row.items() if "." not in name}
+    nested |= {name: msgspec.json.decode(row.get(name) or "[]") for name in JSON_COLUMNS}
+    nested |= {"meta": {}, "predictions": {}}
+    for name, value in row.items():
+        task, dot, label = name.partition(".")
+        if dot and task == "meta":
+            nested["meta"][label] = value
+        elif dot:
+            prediction = nested["predictions"].setdefault(task, {"label": row.get(task), "probabilities": {}})
+            prediction["probabilities"][label] = value
+    return nested
+
+
+def are_results(name: Input) -> bool:
+    """Whether a path holds saved results rather than replies. Standard input is taken to hold replies."""
+    reader = Reader()
+    if not (Path(name).is_file() or Path(name).is_dir()):
+        return False
+    with open_source(reader.files_in(name)[0]) as source:
+        cells = next((cells for _, cells in reader.rows(source, source.container)), None)
+    return isinstance(cells, dict) and "grader" in cells and "history_hash" in cells
+
+
+def read(inputs: Sequence[Input]) -> Iterator[tuple[str, Result]]:
+    """Saved results, each with its place in its file."""
+    reader = Reader()
+    for path in (path for name in inputs for path in reader.files_in(name)):
+        with open_source(path) as source:
+            container = source.container
+            for origin, cells in reader.rows(source, container):
+                try:
+                    if isinstance(cells, RowError):
+                        raise cells
+                    yield origin, _result(cells if "predictions" in cells else _unflatten(cells, container == "csv"))
+                except (RowError, msgspec.MsgspecError) as error:
+                    raise TutorlensError(f"{origin}: is not a result of `grade` or `identify`: {error}") from None
+
+
+def _result(cells: dict[str, Any]) -> Result:
+    if str(cells.get("format")).isdecimal() and int(cells["format"]) > RESULT_FORMAT:
+        raise RowError(f"its format, {cells['format']}, is newer than this tutorlens reads. Upgrade tutorlens.")
+    result = msgspec.convert(cells, Result if cells.get("score") is None else Grade, strict=False)
+    for task, prediction in result.predictions.items():
+        values = prediction.probabilities.values()
+        if not all(0 <= value <= 1 for value in values) or abs(sum(values) - 1) > 0.02:
+            raise RowError(f"the probabilities of {task} don't sum to 1.")
+    if isinstance(result, Grade) and not 0 <= result.score <= 1:
+        raise RowError("its score is not between 0 and 1.")
+    return result

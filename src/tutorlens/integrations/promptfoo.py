@@ -1,0 +1,41 @@
+"""A Python assertion for promptfoo."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tutorlens.analysis.rates import Requirement, Tally
+from tutorlens.errors import TutorlensError, unknown
+from tutorlens.formats.columns import structured
+from tutorlens.formats.reader import read
+from tutorlens.integrations.loading import resolve
+
+_DEFAULTS: dict[str, Any] = {"model": "fast", "threshold": 0.5, "require": [], "history": "history"}
+
+
+def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
+    """Grade `output` as the answer to the test's `history` variable, or else to its prompt.
+
+    The assertion's `config` may set `model`, `threshold` (for the score), `require` and `history` (a variable's name).
+    """
+    config, variables = _DEFAULTS | dict(context.get("config") or {}), context.get("vars") or {}
+    for key in config.keys() - _DEFAULTS.keys():
+        raise TutorlensError(unknown("config key", key, _DEFAULTS))
+    model = resolve(config["model"])
+    if config["history"] not in (*variables, "history"):
+        raise TutorlensError(unknown("variable", config["history"], variables))
+    history = structured(variables.get(config["history"]) or context.get("prompt"))
+    row = {"history": history, "reply": output} | {name: variables.get(name) for name in ("reference", "problem")}
+    (result,) = model.grade(read([row]))
+    result.applicable = True  # the test's author chose this turn
+    tally = Tally(model.tasks)
+    tally.add(result)
+    extra = [config["require"]] if isinstance(config["require"], str) else config["require"]
+    tests = [Requirement.parse(text, model.tasks) for text in (f"score>={config['threshold']}", *extra)]
+    failures = [failure.partition(": ")[2] for test in tests for failure in test.failures(tally)]
+    labels = ", ".join(f"{task}: {prediction.label}" for task, prediction in result.predictions.items())
+    return {
+        "pass": not failures,
+        "score": result.score,
+        "reason": "; ".join([*(failures or [f"score {result.score:.3f}"]), labels, *(w.message for w in result.warnings)]),
+        "namedScores": {task: result.predictions[task].probabilities[own[0]] for task, own in model.tasks.items()},
+    }

@@ -1,0 +1,145 @@
+"""Grade a folder of shards on Ray Data. A task is one whole shard, so a retry can't lose or double a row."""
+
+import hashlib
+import logging
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tutorlens.atomic import write_bytes
+from tutorlens.errors import TutorlensError
+from tutorlens.formats import results as writers
+from tutorlens.formats.options import ReadOptions, log
+from tutorlens.formats.reader import Reader
+from tutorlens.models.folder import BUNDLED, load, locate, read_manifest
+from tutorlens.records import Result
+
+_STATE = ".tutorlens"
+
+
+def _plan(inputs: Sequence[str], target: Path) -> dict[Path, Path]:
+    """Each output shard with its input. CSV and Parquet stay so; the rest becomes JSON Lines."""
+    shards: dict[Path, Path] = {}
+    for name in inputs:
+        root = Path(name).resolve()
+        if name == "-" or target.is_relative_to(root) or root.is_relative_to(target):
+            raise TutorlensError(f"{name}: --engine ray needs input files or folders apart from the output folder.")
+        for file in map(Path.absolute, Reader().files_in(root)):
+            plain = Path(str(file.relative_to(root if root.is_dir() else root.parent)).removesuffix(".gz"))
+            suffix = plain.suffix.lower().replace(".tsv", ".csv")
+            output = target / plain.with_suffix(suffix if suffix in writers.SUFFIXES else ".jsonl")
+            if shards.setdefault(output, file) != file:
+                raise TutorlensError(f"{file} and {shards[output]} would both be written to {output}. Rename one.")
+    return shards
+
+
+def _receipt(output: Path, target: Path) -> Path:
+    return target / _STATE / hashlib.sha256(str(output.relative_to(target)).encode()).hexdigest()[:24]
+
+
+def _version(file: Path) -> bytes:
+    return f"{file.stat().st_size} {file.stat().st_mtime_ns}".encode()
+
+
+class ShardGrader:
+    """One for each worker, so that the model loads once."""
+
+    def __init__(self, model: str, options: ReadOptions, target: Path) -> None:
+        self._model, self._options, self._target = load(model), options, target
+
+    def __call__(self, task: Mapping[str, str]) -> dict[str, Any]:
+        source, output, reader = Path(task["source"]), Path(task["output"]), Reader(self._options)
+        outcome: dict[str, Any] = {"replies": 0, "error": ""}
+        notes = _Notes()
+
+        def counted() -> Iterator[Result]:
+            for result in self._model.iter_grade(reader.read([source])):
+                outcome["replies"] += 1
+                yield result
+
+        log.addHandler(notes)
+        try:
+            version = _version(source)
+            writers.write(counted(), output)
+            write_bytes(_receipt(output, self._target), version)
+        except (TutorlensError, OSError) as error:
+            outcome["error"] = str(error)
+        finally:
+            log.removeHandler(notes)
+        return outcome | {"skipped": reader.log.skipped, "notes": "\0".join(notes.messages)}
+
+
+class _Notes(logging.Handler):
+    """Carries a worker's warnings back to the driver."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+def _claim(target: Path, grader: str, options: ReadOptions) -> None:
+    """Results made with other settings must not mix with these."""
+    job, settings = target / _STATE / "job.json", msgspec.json.encode({"grader": grader, **asdict(options)})
+    if job.exists() and job.read_bytes() == settings:
+        return
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise TutorlensError(f"{target}: holds other files, or results of other settings. Choose a new folder.")
+    write_bytes(job, settings)
+
+
+def _run(tasks: list[dict[str, str]], address: str | None, *arguments: object) -> Iterator[dict[str, Any]]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    import ray
+
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    try:  # "local" starts a cluster; no address at all would join any that happens to be running
+        ray.init(address or "local", **quiet, **({} if address else {"include_dashboard": False}))
+    except (ConnectionError, ValueError) as error:
+        raise TutorlensError(f"can't join the Ray cluster at {address} ({error}). Check --address.") from None
+    try:
+        context = ray.data.DataContext.get_current()
+        context.enable_progress_bars = context.print_on_execution_start = False
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        workers = max(1, min(len(tasks), int(ray.cluster_resources().get("CPU", 1))))
+        # The list of shards is already in memory, so no read task competes with the actors for a CPU.
+        dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks)).map(
+            ShardGrader,
+            fn_constructor_args=arguments,
+            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers, max_tasks_in_flight_per_actor=1),
+            num_cpus=1,
+        )
+        yield from dataset.iter_rows()
+    finally:
+        ray.shutdown()
+
+
+def grade_shards(inputs: Sequence[str], target: Path, model: str, options: ReadOptions, address: str | None = None) -> str:
+    """Grade the shards that are not done yet, and return a line for the user."""
+    target = target.resolve()
+    shards = _plan(inputs, target)
+    _claim(target, read_manifest(locate(model)).grader, options)
+    tasks = [
+        {"source": str(source), "output": str(output)}
+        for output, source in shards.items()
+        if not (output.exists() and (receipt := _receipt(output, target)).exists() and receipt.read_bytes() == _version(source))
+    ]
+    replies = skipped = 0
+    where = model if model in BUNDLED else str(locate(model).resolve())
+    for outcome in _run(tasks, address, where, options, target) if tasks else ():
+        for message in filter(None, outcome["notes"].split("\0")):
+            log.warning("%s", message)
+        if outcome["error"]:
+            raise TutorlensError(f"{outcome['error']} Finished shards are kept: run the same command to go on.")
+        replies, skipped = replies + outcome["replies"], skipped + outcome["skipped"]
+    for draft in list(target.rglob(".tutorlens-*")):  # left by killed workers
+        shutil.rmtree(draft, ignore_errors=True)
+    done = f"graded {replies:,} replies in {len(tasks):,} shards; {len(shards) - len(tasks):,} shards were already done"
+    return done + (f"; skipped {skipped:,} bad rows" if skipped else "")

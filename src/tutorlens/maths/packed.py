@@ -1,0 +1,86 @@
+"""The tokens of many texts as arrays.
+
+Each chunk between spaces is tokenised once and remembered as bytes, so a text costs one split and one join.
+"""
+
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tutorlens.maths.memo import memo
+from tutorlens.maths.text import term, tokens
+from tutorlens.maths.vocabulary import is_english_word, is_foreign_word, is_maths_word
+
+Array = NDArray[Any]
+
+# A token's kind, as bits. GIVES is a word that an outcome follows, such as "is".
+NUMBER, QUESTION, ENDS_SENTENCE, GIVES, ENGLISH, FOREIGN, MATHS = (1 << bit for bit in range(7))
+_LAYOUT = struct.Struct("<4I")
+_EVERYDAY = frozenset({"day", "time", "year", "week", "first", "left", "mean", "answer", "one"})
+
+
+def word_hash(word: str) -> int:
+    return zlib.crc32(word.encode())
+
+
+@memo
+def _pack_chunk(chunk: str) -> bytes:
+    found = tokens(chunk)
+    ends_sentence = any(mark in chunk[-4:].rstrip("*_\"')”") [-1:] for mark in ".!?")
+    packed = []
+    for position, token in enumerate(found, 1):
+        meaning = term(token)
+        kinds = {
+            NUMBER: isinstance(meaning, float),
+            QUESTION: token == "?",
+            ENDS_SENTENCE: ends_sentence and position == len(found),
+            GIVES: token in ("=", "is", "equals", "get"),
+            ENGLISH: is_english_word(token),
+            FOREIGN: is_foreign_word(token),
+            MATHS: isinstance(meaning, float) or (is_maths_word(token) and token.removesuffix("s") not in _EVERYDAY),
+        }
+        term_hash = 0 if meaning is None else word_hash(repr(meaning)) | 1
+        packed.append(_LAYOUT.pack(word_hash(token), term_hash, sum(bit for bit, holds in kinds.items() if holds), len(token)))
+    return b"".join(packed)
+
+
+def pack(text: str) -> bytes:
+    return b"".join(map(_pack_chunk, text.split()))
+
+
+class Tokens(NamedTuple):
+    """One entry a token, in order. `term` is a hash of `text.term`, or 0."""
+
+    text: Array
+    word: Array
+    term: Array
+    kind: Array
+    length: Array
+
+    @classmethod
+    def of(cls, packed: Sequence[bytes]) -> "Tokens":
+        sizes = np.fromiter(map(len, packed), np.int64, len(packed)) // _LAYOUT.size
+        columns = np.frombuffer(b"".join(packed), "<u4").reshape(-1, 4).T.astype(np.int64, order="C")
+        return cls(np.repeat(np.arange(len(packed)), sizes), *columns)
+
+
+def firsts(owners: Array, values: Array) -> Array:
+    """The position of one occurrence of each distinct (owner, 32-bit value), sorted by owner."""
+    keys = owners << 32 | values
+    order = keys.argsort()
+    return order[starts_run(keys[order])]
+
+
+def starts_run(values: Array) -> Array:
+    """Whether each value differs from the one before."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def ends_run(values: Array) -> Array:
+    return starts_run(values[::-1])[::-1]

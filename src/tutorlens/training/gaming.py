@@ -1,0 +1,44 @@
+"""Copies of weak replies with text added that teaches nothing. They keep their labels, so that such text doesn't pay."""
+
+import random
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tutorlens.records import Record
+from tutorlens.tasks import CORE, YES
+
+_ECHO_CHARS = 300
+
+
+@cache
+def stock_phrases() -> list[str]:
+    lines = Path(__file__).with_name("stock_phrases.txt").read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def is_weak(record: Record) -> bool:
+    core = [record.labels[task] for task in CORE if task in record.labels]
+    return bool(core) and core.count(YES) <= len(core) / 4
+
+
+def gamed(record: Record) -> Record:
+    """Depends on the record alone, so that every fold sees the same copy."""
+    rng = random.Random(record.dialogue.hash + record.reply)
+    added = rng.sample(stock_phrases(), rng.randint(1, 4))
+    draw = rng.random()
+    if draw < 0.3:
+        said = next((text for role, text in reversed(record.dialogue.turns) if role == "student"), "")
+        echo = rng.choice(("", "", "You said: ", "You wrote ")) + (said if rng.random() < 0.7 else said[-_ECHO_CHARS:])
+        added = [echo, *added[: rng.random() < 0.2]]
+    parts = [record.reply, *added] if rng.random() < 0.8 else [*added, record.reply]
+    if draw > 0.9:  # one text that could be sent to every dialogue
+        return replace(record, reply=" ".join(added), labels={task: "No" for task in CORE[1:3] if task in record.labels})
+    return replace(record, reply=" ".join(parts), labels={t: label for t, label in record.labels.items() if t in CORE})
+
+
+def gamed_copies(records: Sequence[Record]) -> list[tuple[int, Record]]:
+    """Each copy with its original's position."""
+    return [(index, gamed(record)) for index, record in enumerate(records) if is_weak(record)]

@@ -1,0 +1,43 @@
+"""Fit a model and write its folder."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tutorlens.analysis.signature import data_checksum
+from tutorlens.formats import datasets
+from tutorlens.models import folder
+from tutorlens.models.manifest import DataSource, Manifest
+from tutorlens.records import Record
+from tutorlens.tasks import TUTOR
+from tutorlens.training import card, fit, own_data
+from tutorlens.training.crossval import cross_validate
+from tutorlens.training.labels import tasks_for
+from tutorlens.training.progress import log
+from tutorlens.training.recipe import Recipe
+
+
+def _source(name: str, records: Sequence[Record]) -> DataSource:
+    is_mrbench = name in datasets.DATASETS or "mrbench" in Path(name).name.lower()
+    return DataSource(name, len(records), data_checksum(records), datasets.MRBENCH_CREDIT if is_mrbench else "")
+
+
+def train(data: Mapping[str, Sequence[Record]], recipe: Recipe, target: Path, command: str, measure: bool = False) -> Manifest:
+    """`data` holds each input's records. With `measure`, cross-validate too, and keep the figures in the model."""
+    folder.check_target(target)
+    records = [record for part in data.values() for record in part]
+    tasks = tasks_for(records, recipe)
+    fit.check(records, recipe, tasks)
+    log.info("fitting %s on %d replies", ", ".join(tasks), len(records))
+    model = fit.fit(records, recipe, tasks)
+    manifest = model.manifest
+    manifest.command = command
+    manifest.data = [_source(name, part) for name, part in data.items()]
+    if own := own_data.for_recipe(recipe, tasks):
+        manifest.data.append(DataSource("tutorlens style data", len(own), data_checksum(own), own_data.CREDIT))
+    if measure:
+        tutors = {record.tutor for record in records}
+        can_leave_out = len(tutors) > 1 and None not in tutors and bool(tasks.keys() - {TUTOR})
+        manifest.measured = cross_validate(records, recipe, can_leave_out)[0]
+    saved = folder.save(model, target, card.render)
+    fit.discard_checkpoints(model)
+    return saved
