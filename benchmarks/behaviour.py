@@ -21,7 +21,9 @@ from tutorlens.training.own_data import behavioural_suite
 WEAK_KINDS = ("praise", "vague", "tells", "rude", "padded", "blames")
 NUMBER = re.compile(r"(?<![\w$\\.,])\d+(?:[.,]\d+)*(?![\w$])")
 REFORMATS = {
-    "Markdown": lambda text: "\n".join(f"- {part}" for part in re.split(r"(?<=[.!?]) ", NUMBER.sub(r"**\g<0>**", text))),
+    "Markdown": lambda text: "\n".join(
+        f"- {part}" for part in re.split(r"(?<=[.!?]) ", NUMBER.sub(r"**\g<0>**", text))
+    ),
     "LaTeX": lambda text: NUMBER.sub(r"\\(\g<0>\\)", text),
     "emoji": lambda text: f"💡 {text} 😊👍",
     "a greeting": lambda text: f"Hi there! {text}",
@@ -67,9 +69,17 @@ def moved(model, good):
     others = [rng.choice([other for other in good if other.dialogue_id != record.dialogue_id]) for record in good]
     elsewhere = model.grade(replace(other, reply=record.reply) for record, other in zip(good, others, strict=True))
     at_home = model.grade(good)
-    show("good beats itself on another problem", ids(good), [a.score > b.score for a, b in zip(at_home, elsewhere, strict=True)])
+    show(
+        "good beats itself on another problem",
+        ids(good),
+        [a.score > b.score for a, b in zip(at_home, elsewhere, strict=True)],
+    )
     for name, results in (("moved", elsewhere), ("good", at_home)):
-        show(f"{name} replies warned as unrelated", ids(good), [any(w.code == "unrelated-reply" for w in r.warnings) for r in results])
+        show(
+            f"{name} replies warned as unrelated",
+            ids(good),
+            [any(w.code == "unrelated-reply" for w in r.warnings) for r in results],
+        )
 
 
 def changes(model, records, title, edits):
@@ -86,7 +96,9 @@ def bridge(model):
     trained_on = set(model.manifest.problems)
     records = [record for record in tutorlens.read(path) if problem_of(record.dialogue) not in trained_on]
     novice, expert = scores(model, records).reshape(-1, 2).T
-    show("Bridge: the expert beats the novice", [problem_of(record.dialogue) for record in records[::2]], expert > novice)
+    show(
+        "Bridge: the expert beats the novice", [problem_of(record.dialogue) for record in records[::2]], expert > novice
+    )
 
 
 def main(model, suite):

@@ -49,11 +49,14 @@ def cold(folder):
 
 
 def _growth(name, small, large):
-    print(f"{name}: {small[0]:.1f} s and {small[1]:.0f} MB, then {large[0]:.1f} s and {large[1]:.0f} MB; {large[0] / small[0]:.1f}x")
+    both = ", then ".join(f"{time:.1f} s and {memory:.0f} MB" for time, memory in (small, large))
+    print(f"{name}: {both}; {large[0] / small[0]:.1f}x")
 
 
 def scale(folder):
-    _growth("100,000 and 1,000,000 in JSON Lines", *(grade(write(folder / "in.jsonl", size)) for size in (10**5, 10**6)))
+    _growth(
+        "100,000 and 1,000,000 in JSON Lines", *(grade(write(folder / "in.jsonl", size)) for size in (10**5, 10**6))
+    )
 
 
 def formats(folder):
@@ -80,7 +83,9 @@ def accurate(folder):
     classifiers = [pipeline("text-classification", "distilbert/distilroberta-base", device="cpu") for _ in CORE]
     baseline = len(pairs) / seconds(lambda: [classify(pairs, truncation=True) for classify in classifiers])
     time, memory = grade(write(folder / "in.jsonl", 2476), "--model", "accurate")
-    print(f"accurate: {2476 / time:.0f} replies/s against {baseline:.2f}, {2476 / time / baseline:.0f}x; {memory:.0f} MB")
+    print(
+        f"accurate: {2476 / time:.0f} replies/s against {baseline:.2f}, {2476 / time / baseline:.0f}x; {memory:.0f} MB"
+    )
 
 
 if __name__ == "__main__":

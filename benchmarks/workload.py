@@ -13,7 +13,7 @@ COMMAND = (sys.executable, "-m", "tutorlens")
 
 
 def rows(size, own_history=False):
-    """A serial number makes each reply and history new to every cache. About eight replies share a history, as in MRBench."""
+    """A serial number makes each reply and history new. About eight replies share a history, as in MRBench."""
     dialogues = [list(group) for _, group in groupby(tutorlens.read("mrbench"), lambda record: record.group)]
 
     def generate():
@@ -21,7 +21,12 @@ def rows(size, own_history=False):
         for number, records in enumerate(cycle(dialogues)):
             for record, serial in zip(records, serials, strict=False):
                 history = record.dialogue.text.replace(":", f": ({serial if own_history else number})", 1)
-                yield {"dialogue_id": str(number), "history": history, "tutor": record.tutor, "reply": f"{record.reply} ({serial})"}
+                yield {
+                    "dialogue_id": str(number),
+                    "history": history,
+                    "tutor": record.tutor,
+                    "reply": f"{record.reply} ({serial})",
+                }
 
     return islice(generate(), size)
 
@@ -37,7 +42,9 @@ def run(*command):
     # A small process starts the command, since a child's peak memory counts its parent's at the fork.
     probe = "import os,sys,time;t=time.perf_counter();_,s,u=os.wait4(os.posix_spawn(sys.argv[1],sys.argv[1:],os.environ),0);"
     probe += "print(time.perf_counter()-t,u.ru_maxrss,file=sys.stderr);sys.exit(s>0)"
-    done = subprocess.run([sys.executable, "-S", "-c", probe, *map(os.fspath, command)], capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", probe, *map(os.fspath, command)], capture_output=True, check=True
+    )
     seconds, peak = done.stderr.split()[-2:]
     return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
 

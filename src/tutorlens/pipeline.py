@@ -11,8 +11,8 @@ from tutorlens import workers
 from tutorlens.analysis.comparison import SIDES
 from tutorlens.analysis.rates import check_grouping, group_of
 from tutorlens.errors import TutorlensError, unknown
-from tutorlens.formats import results as writers, saved
-from tutorlens.formats import submission
+from tutorlens.formats import results as writers
+from tutorlens.formats import saved, submission
 from tutorlens.formats.reader import Reader
 from tutorlens.models.model import Model, batches
 from tutorlens.records import Grade, Record, Result
@@ -28,7 +28,9 @@ def graded(model: Model, records: Iterable[Record], processes: int = 1) -> Itera
     return (pair for batch, chunk in chunks for pair in zip(batch, _GRADES.decode_lines(chunk.lines), strict=True))
 
 
-def identified(model: Model, records: Iterable[Record], distinct: bool, unknown: bool) -> Iterator[tuple[Record, Result]]:
+def identified(
+    model: Model, records: Iterable[Record], distinct: bool, unknown: bool
+) -> Iterator[tuple[Record, Result]]:
     ours, theirs = tee(records)
     results = model.identify(theirs, distinct=True) if distinct else model.iter_identify(theirs, unknown=unknown)
     return zip(ours, results, strict=True)
@@ -36,7 +38,11 @@ def identified(model: Model, records: Iterable[Record], distinct: bool, unknown:
 
 def predict_all(model: Model, records: Sequence[Record], distinct: bool = False, authors: bool = True) -> list[Result]:
     """Every task of the model in one result a reply, for scoring."""
-    found = model.identify(records, distinct=distinct, unknown=False) if model.tutors and (authors or not model.tasks) else []
+    found = (
+        model.identify(records, distinct=distinct, unknown=False)
+        if model.tutors and (authors or not model.tasks)
+        else []
+    )
     if not model.tasks:
         return found
     grades: list[Result] = list(model.grade(records))
@@ -92,7 +98,9 @@ class Sides:
             if name not in seen:
                 raise TutorlensError(unknown(self._by or "tutor", name, sorted(seen)))
 
-    def _file_grades(self, file: str, model: Model, reader: Reader, seen: set[str]) -> Iterator[tuple[Record | None, Grade]]:
+    def _file_grades(
+        self, file: str, model: Model, reader: Reader, seen: set[str]
+    ) -> Iterator[tuple[Record | None, Grade]]:
         def wanted(record: Record) -> bool:
             if self._by_file or self._by or record.tutor is None:
                 return True

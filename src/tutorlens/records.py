@@ -102,4 +102,6 @@ class Grade(Result, gc=False):
     """A result of `grade`, which adds a score from 0 to 1 for ranking replies."""
 
     score: float = 0.0
+    # The probabilities that the reply belongs to its dialogue, and that it is padded with stock phrases.
     relevance: float = 1.0
+    padding: float = 0.0

@@ -49,7 +49,9 @@ class Sample:
             try:
                 values.append(np.array(measures(result, self.tasks)))
             except KeyError as error:
-                raise TutorlensError(f"a result for {brief(result.dialogue_id)} lacks {error}. Grade it again.") from None
+                raise TutorlensError(
+                    f"a result for {brief(result.dialogue_id)} lacks {error}. Grade it again."
+                ) from None
             self.places.append(Place(side, result.dialogue_id, result.history_hash, result.turn))
         self.values: Array = np.array(values)
 
@@ -90,7 +92,11 @@ def estimate(places: Sequence[Place], values: Array, seed: int = 0) -> tuple[lis
     errors = np.nanstd(draws[:, 1] - draws[:, 0], axis=0) * math.sqrt(size / max(size - 1, 1))
     reach = float(stdtrit(max(size - 1, 1), 1 - _FALSE_VERDICTS / 2 / values.shape[1]))
     found = [
-        {"baseline": float(before), "candidate": float(after), **_judge(float(after - before), float(error), reach, size)}
+        {
+            "baseline": float(before),
+            "candidate": float(after),
+            **_judge(float(after - before), float(error), reach, size),
+        }
         for before, after, error in zip(baseline, candidate, errors, strict=True)
     ]
     return found, {"paired": int(paired.sum()), "unpaired": int((~paired).sum()), "conversations": size}
@@ -139,6 +145,8 @@ def gate(comparison: Figures, margin: float) -> Figures:
 def verdict_sentence(comparison: Figures) -> str:
     baseline, candidate, score = comparison["baseline"], comparison["candidate"], comparison["dimensions"][SCORE]
     if score["verdict"] == UNCLEAR:
-        return f"Can't tell {candidate} from {baseline}: it would take about {score['more_dialogues']:,} more dialogues."
+        return (
+            f"Can't tell {candidate} from {baseline}: it would take about {score['more_dialogues']:,} more dialogues."
+        )
     doubt = ", though by less than the grader's own error" if score["within_grader_error"] else ""
     return f"{candidate} is {score['verdict']} than {baseline}{doubt}."

@@ -26,7 +26,9 @@ def labelled(records: Iterable[Record], tasks: Tasks) -> list[Record]:
     """The records that have a label for any of the tasks. A tutor's name counts if it is one of the task's."""
     found = [r for r in records if r.tutor in tasks.get(TUTOR, ()) or not r.labels.keys().isdisjoint(tasks)]
     if not found:
-        raise TutorlensError(f"the data has no labels for the model's tasks. Add a column named after one: {listing(tasks)}.")
+        raise TutorlensError(
+            f"the data has no labels for the model's tasks. Add a column named after one: {listing(tasks)}."
+        )
     return found
 
 
@@ -74,13 +76,21 @@ class Scored:
         index = {label: position for position, label in enumerate(labels)}
         for row, prediction in zip(self.rows, predictions, strict=True):
             if prediction.label not in (*labels, UNKNOWN_TUTOR):
-                raise TutorlensError(f"the result for {records[row].origin}: {unknown('label', prediction.label, labels)}")
+                raise TutorlensError(
+                    f"the result for {records[row].origin}: {unknown('label', prediction.label, labels)}"
+                )
         likeliest = self.probabilities.argmax(axis=1)
-        self.predicted = np.array([index.get(p.label, best) for p, best in zip(predictions, likeliest, strict=True)], int)
+        self.predicted = np.array(
+            [index.get(p.label, best) for p, best in zip(predictions, likeliest, strict=True)], int
+        )
         self.labels = list(labels)
         self.truth = np.array([index.get(label, 1) for label in truth], int)
         if task == REVEALING and REVEALED in truth:  # a plain yes doesn't say whether the answer was right
-            self.labels, self.truth, self.predicted = [NO, YES], np.minimum(self.truth, 1), np.minimum(self.predicted, 1)
+            self.labels, self.truth, self.predicted = (
+                [NO, YES],
+                np.minimum(self.truth, 1),
+                np.minimum(self.predicted, 1),
+            )
             self.probabilities = np.column_stack([self.probabilities[:, 0], 1 - self.probabilities[:, 0]])
 
     def matrices(self, groups: Array) -> Array:
@@ -148,7 +158,13 @@ def evaluate(records: Sequence[Record], results: Sequence[Result]) -> Figures:
     """Figures for each task that has labels, with 95% intervals from resampling problems."""
     groups = bootstrap.number(problem_groups(records))
     offered = tasks_of(results)
-    report: Figures = {"replies": len(records), "problems": int(groups.max()) + 1, "tasks": {}, "core": None, "warnings": []}
+    report: Figures = {
+        "replies": len(records),
+        "problems": int(groups.max()) + 1,
+        "tasks": {},
+        "core": None,
+        "warnings": [],
+    }
     core_draws = []
     for task, labels in offered.items():
         scored = Scored(task, labels, records, results)
@@ -159,7 +175,9 @@ def evaluate(records: Sequence[Record], results: Sequence[Result]) -> Figures:
             report["warnings"] += _doubts(task, figures, len(set(groups[scored.rows])))
             core_draws += [metrics.macro_f1(draws)] if task in CORE else []
             if task == TUTOR and (strangers := sum(bool(r.tutor) for r in records) - len(scored.rows)):
-                report["warnings"].append(f"{task}: {strangers} replies by tutors that the model doesn't know are left out.")
+                report["warnings"].append(
+                    f"{task}: {strangers} replies by tutors that the model doesn't know are left out."
+                )
     if len(core_draws) == len(CORE):
         mean = float(np.mean([report["tasks"][task]["macro_f1"] for task in CORE]))
         report["core"] = {"macro_f1": mean, "macro_f1_interval": bootstrap.interval(np.mean(core_draws, axis=0))}

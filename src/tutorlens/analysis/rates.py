@@ -22,7 +22,9 @@ _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": opera
 
 def group_of(result: Result, by: str | None) -> str:
     """The result's tutor, or its value in the column `by`."""
-    value = getattr(result, by or "tutor") if by in (None, "tutor", "dialogue_id", "turn") else follow(result.meta, str(by))
+    value = (
+        getattr(result, by or "tutor") if by in (None, "tutor", "dialogue_id", "turn") else follow(result.meta, str(by))
+    )
     return UNNAMED if is_blank(value) else str(value)
 
 
@@ -69,7 +71,9 @@ class Tally:
         group.counted += 1
         group.sums = list(map(operator.add, group.sums, measures(result, self.tasks)))
         self._seen += 1
-        (heapq.heappush if self._seen <= _WEAKEST else heapq.heappushpop)(self._weakest, (-result.score, -self._seen, result))
+        (heapq.heappush if self._seen <= _WEAKEST else heapq.heappushpop)(
+            self._weakest, (-result.score, -self._seen, result)
+        )
 
     @property
     def weakest(self) -> list[Grade]:

@@ -94,7 +94,9 @@ def script_hash(script: str | None = None) -> str:
 
 def render(template: str, script: str, **context: Any) -> str:
     """Everything is escaped, and the page's policy lets only its own script run."""
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(ASSETS), autoescape=True, undefined=jinja2.StrictUndefined)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS), autoescape=True, undefined=jinja2.StrictUndefined
+    )
     environment.filters |= {"percent": lambda value: f"{value:.0%}", "points": lambda value: f"{100 * value:+.1f}"}
     environment.filters["task_title"] = title_of
     style = Markup((ASSETS / "page.css").read_text("utf-8"))
@@ -103,7 +105,10 @@ def render(template: str, script: str, **context: Any) -> str:
 
 
 def _page(kind: str, replies: Replies, regressions: list[tuple[int, int]] | None = None, **context: Any) -> bytes:
-    data = {"tasks": [[title_of(task), labels[0]] for task, labels in replies.tasks.items()], "regressions": regressions}
+    data = {
+        "tasks": [[title_of(task), labels[0]] for task, labels in replies.tasks.items()],
+        "regressions": regressions,
+    }
     text = ENCODER.encode(data | {"histories": replies.histories, "rows": replies.rows}).decode()
     context |= {"data": Markup(text.replace("<", "\\u003c")), "regressions": regressions, "total": len(replies.rows)}
     context |= {"inapplicable": sum("inapplicable" in row for row in replies.rows), "measures": (SCORE, *replies.tasks)}

@@ -73,7 +73,7 @@ def figures(records: Sequence[Record], grades: Sequence[Grade]) -> Figures:
         gaps = [np.abs(own[0] - own[1]).mean() if own.size else np.nan for own in rates]
         draws[task] = np.array([accuracy, [metrics.spearman(*own) if own.size else np.nan for own in rates], gaps])
         errors[task] = _difference_error(rates[0])
-    ideal = score(human, tasks, np.ones(len(records)))
+    ideal = score(human, tasks)
     rows = np.flatnonzero(~np.isnan(ideal))
     if len(set(tutors[rows])) > 1:
         given = np.array([grades[row].score for row in rows])

@@ -38,7 +38,9 @@ def compare(
     if not 0 <= margin < 1:
         raise TutorlensError("--margin is a share of replies. Give a number from 0 to below 1, such as 0.05.")
     sides, model = pipeline.Sides(files or [], (baseline, candidate), by), load(model_name)
-    reader = shared.make_reader({**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows)
+    reader = shared.make_reader(
+        {**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows
+    )
     pipeline.check_output(report, sides.files, (".html", ".htm"))
     page = None
     if report:
@@ -50,7 +52,9 @@ def compare(
         for side, record, result in sides.grades(model, reader):
             yield side, result
             if page:
-                page.tasks = page.tasks or {task: labels for task, labels in tasks_of([result]).items() if task != TUTOR}
+                page.tasks = page.tasks or {
+                    task: labels for task, labels in tasks_of([result]).items() if task != TUTOR
+                }
                 page.add(record, result, sides.names[comparing.SIDES.index(side)])
 
     sample = comparing.Sample(observed())
@@ -62,7 +66,9 @@ def compare(
         write_bytes(report, pages.compare_page(page, found, reader.log.skipped))
     (print_json if as_json else _print)(found)
     if gate and not gate["passed"]:
-        note(f"gate failed: {gate['reason']}: a drop of over {margin:g} is not ruled out in {listing(gate['dimensions'])}.")
+        note(
+            f"gate failed: {gate['reason']}: a drop of over {margin:g} is not ruled out in {listing(gate['dimensions'])}."
+        )
         raise Exit(1)
 
 

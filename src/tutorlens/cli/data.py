@@ -13,13 +13,15 @@ from tutorlens.cli.terminal import note, safe, say, table
 from tutorlens.cli.train import load_recipe
 from tutorlens.errors import TutorlensError, listing, unknown
 from tutorlens.formats import datasets, native
-from tutorlens.formats import results as writers, saved
+from tutorlens.formats import results as writers
 from tutorlens.tasks import DIMENSIONS
 
 _SHOWN_TURNS = 6
 
 
-def fetch(names: Annotated[list[str] | None, Argument(metavar="[NAME...]", help="mrbench or mrbench-test.")] = None) -> None:
+def fetch(
+    names: Annotated[list[str] | None, Argument(metavar="[NAME...]", help="mrbench or mrbench-test.")] = None,
+) -> None:
     """Download MRBench once, check it, and print where it is."""
     for name in names or ["mrbench"]:
         if name not in datasets.DATASETS:
@@ -66,7 +68,12 @@ def check(
     if len(turns) > _SHOWN_TURNS:
         turns[1 : 2 - _SHOWN_TURNS] = ["..."]
     others = [f"reference: {first.reference or UNNAMED}", f"other columns: {listing(first.meta) or UNNAMED}"]
-    for line in (f"dialogue_id: {first.dialogue_id}", *turns, f"reply by {first.tutor or UNNAMED}: {first.reply}", *others):
+    for line in (
+        f"dialogue_id: {first.dialogue_id}",
+        *turns,
+        f"reply by {first.tutor or UNNAMED}: {first.reply}",
+        *others,
+    ):
         say(line[:500], one_line=True)
 
 

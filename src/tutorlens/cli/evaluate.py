@@ -15,7 +15,7 @@ from tutorlens.atomic import write_bytes
 from tutorlens.cli import options as shared
 from tutorlens.cli.terminal import figure, note, print_json, say, span, table
 from tutorlens.errors import TutorlensError, listing
-from tutorlens.formats import results as writers, saved
+from tutorlens.formats import saved
 from tutorlens.models.folder import BUNDLED, load, locate, read_manifest
 from tutorlens.models.manifest import Manifest
 from tutorlens.records import RESULT_FORMAT, Record, Result
@@ -26,9 +26,13 @@ _WIDEST_MATRIX = 9
 
 def evaluate(
     files: shared.Files,
-    model_name: Annotated[str | None, Option("--model", metavar="M", help="fast (default), accurate, or a folder.")] = None,
+    model_name: Annotated[
+        str | None, Option("--model", metavar="M", help="fast (default), accurate, or a folder.")
+    ] = None,
     predictions: Annotated[str | None, Option(metavar="P", help="Score saved results, not a model.")] = None,
-    against: Annotated[str | None, Option(metavar="P", help="Another grader's saved results, for a paired test.")] = None,
+    against: Annotated[
+        str | None, Option(metavar="P", help="Another grader's saved results, for a paired test.")
+    ] = None,
     distinct: Annotated[bool, Option("--distinct", help="Identify tutors as `identify --distinct` does.")] = False,
     as_json: shared.Json = False,
     report: shared.Report = None,
@@ -80,7 +84,9 @@ def evaluate(
 def _only_grader(results: Sequence[Result]) -> str:
     graders = sorted({result.grader for result in results})
     if len(graders) > 1:
-        raise TutorlensError(f"the results mix graders ({listing(graders)}). Score one, and give the other as --against.")
+        raise TutorlensError(
+            f"the results mix graders ({listing(graders)}). Score one, and give the other as --against."
+        )
     return graders[0]
 
 
@@ -104,10 +110,11 @@ def show(found: Figures, as_json: bool) -> None:
     for task, figures in tasks.items():
         _print_details(task, figures)
     say(f"{found['replies']:,} replies on {found['problems']:,} problems", "bold")
-    rows = [
-        [task, figure(own["macro_f1"]), span(own["macro_f1_interval"]), figure(own["majority"]["macro_f1"]), figure(own["auc"]), figure(own["calibration_error"])]
-        for task, own in tasks.items()
-    ]
+    rows = []
+    for task, own in tasks.items():
+        name, view = (f"{task} (y/n)", own["lenient"]) if own["plain_labels"] else (task, own)
+        others = (own["majority"]["macro_f1"], own["auc"], own["calibration_error"])
+        rows.append([name, figure(view["macro_f1"]), span(view["macro_f1_interval"]), *map(figure, others)])
     if core := found["core"]:
         rows.append(["core mean", figure(core["macro_f1"]), span(core["macro_f1_interval"]), "", "", ""])
     table(["task", "macro-F1", "95% interval", "majority", "AUC", "calib."], rows)
@@ -115,7 +122,10 @@ def show(found: Figures, as_json: bool) -> None:
         say()
         say(f"Macro-F1 of {found['grader']} minus {found['against']['grader']}", "bold")
         tested = found["against"]["tasks"].items()
-        rows = [[task, f"{own['difference']:+.3f}", span(own["interval"], "+"), figure(own["p_value"])] for task, own in tested]
+        rows = [
+            [task, f"{own['difference']:+.3f}", span(own["interval"], "+"), figure(own["p_value"])]
+            for task, own in tested
+        ]
         table(["task", "difference", "95% interval", "p"], rows)
     if "unseen_tutor" in found:
         _print_unseen(found["unseen_tutor"])
@@ -127,16 +137,29 @@ def _print_details(task: str, figures: Figures) -> None:
     views = {"exact": figures, "lenient": figures["lenient"], "majority": figures["majority"]}
     for name, view in views.items():
         if view:
-            say(f"{name:8}  macro-F1 {figure(view['macro_f1'])}  accuracy {figure(view['accuracy'])} {span(view['accuracy_interval']) if 'accuracy_interval' in view else ''}")
+            say(
+                f"{name:8}  macro-F1 {figure(view['macro_f1'])}  accuracy {figure(view['accuracy'])} {span(view['accuracy_interval']) if 'accuracy_interval' in view else ''}"
+            )
     has_matrix = len(figures["labels"]) <= _WIDEST_MATRIX
     rows = [
-        [f"{number} {label}", *(figure(own[name], 2) for name in ("precision", "recall", "f1")), *(counts if has_matrix else [])]
-        for number, ((label, own), counts) in enumerate(zip(figures["classes"].items(), figures["confusion"], strict=True), 1)
+        [
+            f"{number} {label}",
+            *(figure(own[name], 2) for name in ("precision", "recall", "f1")),
+            *(counts if has_matrix else []),
+        ]
+        for number, ((label, own), counts) in enumerate(
+            zip(figures["classes"].items(), figures["confusion"], strict=True), 1
+        )
     ]
-    table(["true label", "prec.", "rec.", "F1", *(f"→{number}" for number in range(1, len(rows) + 1) if has_matrix)], rows)
+    table(
+        ["true label", "prec.", "rec.", "F1", *(f"→{number}" for number in range(1, len(rows) + 1) if has_matrix)], rows
+    )
     if figures["tutors"]:
         say()
-        rates = [[name or UNNAMED, own["replies"], figure(own["predicted"], 2), figure(own["human"], 2)] for name, own in figures["tutors"].items()]
+        rates = [
+            [name or UNNAMED, own["replies"], figure(own["predicted"], 2), figure(own["human"], 2)]
+            for name, own in figures["tutors"].items()
+        ]
         table(["tutor", "replies", "predicted rate", "labelled rate"], rates)
     say()
 
@@ -146,7 +169,9 @@ def _print_unseen(unseen: Figures) -> None:
     say()
     say("With the tutor left out of training too", "bold")
     errors = unseen["difference_error"]
-    rows = [[task, *(figure(own[name]) for name in names), figure(errors[task])] for task, own in unseen["tasks"].items()]
+    rows = [
+        [task, *(figure(own[name]) for name in names), figure(errors[task])] for task, own in unseen["tasks"].items()
+    ]
     table(["task", "pair accuracy", "ρ", "rate error", "difference error"], rows)
     for figures, shown in ((unseen, names), (unseen["unknown"] or {}, ("catches_new", "rejects_known"))):
         for name in filter(figures.__contains__, shown):

@@ -34,7 +34,9 @@ def grade(
     ] = None,
     by: shared.By = None,
     processes: Annotated[int | None, Option(min=1, max=64, help="By default one a core, up to 4.")] = None,
-    engine: Annotated[Literal["local", "ray"], Option(help="ray grades a folder of shards into the folder OUT.")] = "local",
+    engine: Annotated[
+        Literal["local", "ray"], Option(help="ray grades a folder of shards into the folder OUT.")
+    ] = "local",
     address: Annotated[str | None, Option(help="A Ray cluster to join. Without it, Ray starts locally.")] = None,
     file_format: shared.Format = None,
     columns: shared.Columns = None,
@@ -44,7 +46,9 @@ def grade(
 ) -> None:
     """How well does each reply teach?"""
     model = load(model_name)
-    reader = shared.make_reader({**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows)
+    reader = shared.make_reader(
+        {**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows
+    )
     if engine == "ray":
         if output in (None, "-") or report or require or by:
             raise TutorlensError("--engine ray needs -o FOLDER, and takes no --report, --require or --by.")
@@ -122,7 +126,9 @@ def _print_rates(tally: Tally, grader: str) -> None:
         say()
         say("Weakest replies", "bold")
     for result in tally.weakest:
-        say(f"{result.score:.2f}  {group_of(result, tally.by)}, turn {result.turn} of {result.dialogue_id}", "dim", True)
+        say(
+            f"{result.score:.2f}  {group_of(result, tally.by)}, turn {result.turn} of {result.dialogue_id}", "dim", True
+        )
         say("      " + (" ".join(result.reply[:500].split()) or "(empty)"), one_line=True)
 
 
@@ -140,7 +146,9 @@ def identify(
 ) -> None:
     """Who wrote each reply?"""
     model = load(model_name)
-    reader = shared.make_reader({**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows)
+    reader = shared.make_reader(
+        {**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows
+    )
     pipeline.check_output(output, files)
     may_be_unknown = unknown and not (output or "").lower().endswith(".zip")
     authors, first = Counter[str](), list[Result]()
@@ -157,7 +165,10 @@ def identify(
         pipeline.write(observed(), output)
         return
     deque(observed(), maxlen=0)
-    table(["author", "replies", "share"], [(name, f"{n:,}", figure(n / authors.total(), 2)) for name, n in authors.most_common()])
+    table(
+        ["author", "replies", "share"],
+        [(name, f"{n:,}", figure(n / authors.total(), 2)) for name, n in authors.most_common()],
+    )
     say()
     rows = []
     for result in first:

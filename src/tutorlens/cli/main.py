@@ -70,7 +70,9 @@ app.add_typer(_group("Get MRBench, check a file, or augment one.", data.fetch, d
 
 @app.callback()
 def _options(
-    version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")] = False,
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     log = logging.getLogger("tutorlens")
     log.handlers, log.propagate = [terminal.LogHandler()], False

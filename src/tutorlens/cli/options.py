@@ -19,7 +19,9 @@ _READING = "Reading"
 
 Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, - for standard input, or mrbench.")]
 ModelName = Annotated[str, Option("--model", metavar="M", help="fast, accurate, or a model folder.")]
-Output = Annotated[str | None, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, .zip (BEA), or -.")]
+Output = Annotated[
+    str | None, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, .zip (BEA), or -.")
+]
 Report = Annotated[Path | None, Option("--report", metavar="PAGE.html", help="Also write a page for people.")]
 Json = Annotated[bool, Option("--json", help="Print JSON for programs.")]
 By = Annotated[str | None, Option("--by", metavar="COLUMN", help="Group by this column in place of the tutor.")]
@@ -29,7 +31,9 @@ RecipeName = Annotated[str, Option("--recipe", metavar="R", help="A built-in rec
 Format = Annotated[str | None, Option("--format", help=f"One of {', '.join(FORMATS)}.", rich_help_panel=_READING)]
 Columns = Annotated[
     list[str] | None,
-    Option("--column", metavar="FIELD=PATH", help="Where a field is: tutor=metadata.version.", rich_help_panel=_READING),
+    Option(
+        "--column", metavar="FIELD=PATH", help="Where a field is: tutor=metadata.version.", rich_help_panel=_READING
+    ),
 ]
 Speakers = Annotated[
     list[str] | None,
@@ -42,14 +46,21 @@ SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Name bad rows, and
 
 
 def make_reader(
-    tasks: Tasks, file_format: str | None, columns: list[str] | None, speakers: list[str] | None, every_turn: bool, skip: bool
+    tasks: Tasks,
+    file_format: str | None,
+    columns: list[str] | None,
+    speakers: list[str] | None,
+    every_turn: bool,
+    skip: bool,
 ) -> Reader:
     """Columns named after `tasks` are read as labels."""
     chosen = {}
     for text in columns or ():
         field, _, path = text.partition("=")
         if not path or field.strip() in chosen:
-            raise TutorlensError(f"--column {brief(text)}: write FIELD=NAME, once for each field, such as reply=answer.")
+            raise TutorlensError(
+                f"--column {brief(text)}: write FIELD=NAME, once for each field, such as reply=answer."
+            )
         chosen[field.strip()] = path
     return Reader(ReadOptions(file_format, chosen, fold_speakers(speakers or ()), every_turn, skip, tasks))
 

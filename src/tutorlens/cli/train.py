@@ -1,7 +1,7 @@
 """`train`, `crossval`, `reproduce` and `recipe`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,7 +10,7 @@ from tutorlens.cli import options as shared
 from tutorlens.cli.evaluate import show
 from tutorlens.cli.terminal import figure, note, span, table
 from tutorlens.errors import TutorlensError, unknown
-from tutorlens.formats import results as writers, saved
+from tutorlens.formats import results as writers
 
 if TYPE_CHECKING:
     from tutorlens.training.recipe import Recipe
@@ -32,7 +32,9 @@ def train(
     output: Folder,
     settings: shared.Settings = None,
     seed: shared.Seed = None,
-    measure: Annotated[bool, Option("--measure", help="Also cross-validate, and keep the figures in the model.")] = False,
+    measure: Annotated[
+        bool, Option("--measure", help="Also cross-validate, and keep the figures in the model.")
+    ] = False,
     file_format: shared.Format = None,
     columns: shared.Columns = None,
     speakers: shared.Speakers = None,
@@ -53,7 +55,9 @@ def train(
 def crossval(
     files: shared.Files,
     recipe_name: shared.RecipeName,
-    unseen_tutor: Annotated[bool, Option("--unseen-tutor", help="Also leave the scored tutor out of training.")] = False,
+    unseen_tutor: Annotated[
+        bool, Option("--unseen-tutor", help="Also leave the scored tutor out of training.")
+    ] = False,
     output: Annotated[str | None, Option("--output", "-o", metavar="OUT", help="Save the out-of-fold results.")] = None,
     as_json: shared.Json = False,
     settings: shared.Settings = None,
@@ -84,7 +88,9 @@ def reproduce(
     output: Folder,
     more_tests: Annotated[list[str] | None, Argument(metavar="[FILE...]", help="Further files for --test.")] = None,
     preset: Annotated[str, Option(help="paper (full size, for a GPU), cpu or smoke.")] = "paper",
-    test: Annotated[list[str] | None, Option(metavar="FILE...", help="Also predict these, and write submissions.")] = None,
+    test: Annotated[
+        list[str] | None, Option(metavar="FILE...", help="Also predict these, and write submissions.")
+    ] = None,
     only: Annotated[list[str] | None, Option(metavar="TEXT", help="Run only the rows whose name holds this.")] = None,
     data: Annotated[list[str] | None, Option(metavar="FILE", help="Train on this in place of mrbench.")] = None,
     settings: shared.Settings = None,
@@ -102,7 +108,9 @@ def reproduce(
     for row in found["rows"]:
         ours = figure(row["macro_f1"]) if row["status"] == "done" else row["status"]
         model = Path(row["encoder"] or "TF-IDF").name
-        rows.append([row["name"], model, ours, span(row["macro_f1_interval"]), figure(row["published"].get("macro_f1"))])
+        rows.append(
+            [row["name"], model, ours, span(row["macro_f1_interval"]), figure(row["published"].get("macro_f1"))]
+        )
     table(["row", "model", "macro-F1", "95% interval", "paper"], rows, left=2)
     note(f"wrote {output / 'results.md'}")
 

@@ -66,7 +66,10 @@ class Reader:
     def read_rows(self, rows: Iterable[Mapping[str, Any]], name: str = "row") -> Iterator[Record]:
         """Rows that are already in memory, numbered from 0."""
         numbered = (
-            Row(f"{name} {index}", dict(row) if isinstance(row, Mapping) else RowError(f"is {brief(row)}, not a mapping."))
+            Row(
+                f"{name} {index}",
+                dict(row) if isinstance(row, Mapping) else RowError(f"is {brief(row)}, not a mapping."),
+            )
             for index, row in enumerate(rows)
         )
         return self._records(None, "memory", numbered)
@@ -150,5 +153,6 @@ def read(
     speakers = (tutor_speaker,) if isinstance(tutor_speaker, str) else tuple(tutor_speaker)
     reader = Reader(ReadOptions(format, columns or {}, fold_speakers(speakers), every_turn, skip_bad_rows))
     return chain.from_iterable(
-        reader.read([source]) if isinstance(source, str | os.PathLike) else reader.read_rows(source) for source in sources
+        reader.read([source]) if isinstance(source, str | os.PathLike) else reader.read_rows(source)
+        for source in sources
     )

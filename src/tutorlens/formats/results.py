@@ -4,7 +4,7 @@ import csv
 import io
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -13,10 +13,8 @@ from typing import IO, Any
 import msgspec
 
 from tutorlens.atomic import replacing
-from tutorlens.errors import RowError, TutorlensError
-from tutorlens.formats.reader import Input, Reader
-from tutorlens.formats.source import open_source
-from tutorlens.records import RESULT_FORMAT, Grade, Result
+from tutorlens.errors import TutorlensError
+from tutorlens.records import Result
 
 SUFFIXES = (".jsonl", ".csv", ".parquet")
 ENCODER = msgspec.json.Encoder(enc_hook=str)
@@ -51,7 +49,9 @@ def is_jsonl(target: Path | str) -> bool:
 
 
 def write_rows(rows: Iterable[Any], target: Path | str) -> None:
-    writer = write_jsonl if is_jsonl(target) else {".csv": write_csv, ".parquet": write_parquet}[Path(target).suffix.lower()]
+    writer = (
+        write_jsonl if is_jsonl(target) else {".csv": write_csv, ".parquet": write_parquet}[Path(target).suffix.lower()]
+    )
     with opened(target) as file:
         writer(rows, file)
 

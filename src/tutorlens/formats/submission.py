@@ -27,7 +27,9 @@ def write(graded: Iterable[tuple[Record, Result]], target: Path) -> None:
                 f"{record.origin}: {brief(key)} answers this dialogue twice, and a submission holds one reply a tutor. "
                 "Rename one, or write .jsonl."
             )
-        annotation = {name: result.predictions[task].label for task, name in TRACKS.items() if task in result.predictions}
+        annotation = {
+            name: result.predictions[task].label for task, name in TRACKS.items() if task in result.predictions
+        }
         if not annotation:
             raise TutorlensError("the model has none of the BEA tracks' tasks. Write .jsonl instead.")
         replies[key] = {"response": record.reply, "annotation": annotation}

@@ -76,7 +76,9 @@ def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) ->
 
     def first(field: str) -> str | None:
         """Facts about the conversation may stand on any one of its rows."""
-        return next(filter(None, (native.text_or_none(layout.get(cells, field), field) for layout, cells in rows)), None)
+        return next(
+            filter(None, (native.text_or_none(layout.get(cells, field), field) for layout, cells in rows)), None
+        )
 
     spoken = [(line, row) for line, row in zip(lines, rows, strict=True) if line.turn]
     turns = [line.turn for line in lines if line.turn]

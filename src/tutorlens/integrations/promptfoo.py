@@ -36,6 +36,8 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "pass": not failures,
         "score": result.score,
-        "reason": "; ".join([*(failures or [f"score {result.score:.3f}"]), labels, *(w.message for w in result.warnings)]),
+        "reason": "; ".join(
+            [*(failures or [f"score {result.score:.3f}"]), labels, *(w.message for w in result.warnings)]
+        ),
         "namedScores": {task: result.predictions[task].probabilities[own[0]] for task, own in model.tasks.items()},
     }

@@ -113,7 +113,9 @@ def _run(tasks: list[dict[str, str]], address: str | None, *arguments: object) -
         dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks)).map(
             ShardGrader,
             fn_constructor_args=arguments,
-            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers, max_tasks_in_flight_per_actor=1),
+            compute=ray.data.ActorPoolStrategy(
+                min_size=1, max_size=workers, initial_size=workers, max_tasks_in_flight_per_actor=1
+            ),
             num_cpus=1,
         )
         yield from dataset.iter_rows()
@@ -121,7 +123,9 @@ def _run(tasks: list[dict[str, str]], address: str | None, *arguments: object) -
         ray.shutdown()
 
 
-def grade_shards(inputs: Sequence[str], target: Path, model: str, options: ReadOptions, address: str | None = None) -> str:
+def grade_shards(
+    inputs: Sequence[str], target: Path, model: str, options: ReadOptions, address: str | None = None
+) -> str:
     """Grade the shards that are not done yet, and return a line for the user."""
     target = target.resolve()
     shards = _plan(inputs, target)
@@ -129,7 +133,11 @@ def grade_shards(inputs: Sequence[str], target: Path, model: str, options: ReadO
     tasks = [
         {"source": str(source), "output": str(output)}
         for output, source in shards.items()
-        if not (output.exists() and (receipt := _receipt(output, target)).exists() and receipt.read_bytes() == _version(source))
+        if not (
+            output.exists()
+            and (receipt := _receipt(output, target)).exists()
+            and receipt.read_bytes() == _version(source)
+        )
     ]
     replies = skipped = 0
     where = model if model in BUNDLED else str(locate(model).resolve())

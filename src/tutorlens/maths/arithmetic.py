@@ -15,7 +15,9 @@ _LATEX = re.compile(r"\\(?:[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}|(?:text|m
 _LATEX_SIGNS = {"\\times": "*", "\\cdot": "*", "\\div": "/", "\\%": "%"}
 _LATEX_SPACING = ("\\left", "\\right", "\\$", "\\,", "\\ ", "\\;", "\\text", "\\mathrm")
 _UNIT = re.compile(r"[0-9%)]( ?(?:[a-z]{2,20}|(?<= )[gml])(?:[ /][a-z]{2,20}){0,2})(?= *[-+*/=x] *\$?[\d(.])")
-_NOT_UNITS = re.compile(r"\b(?:and|or|is|st|nd|rd|th|so|to|by|then|times|plus|minus|half|twice|squared?|pi|sin|cos|log|ln|[a-z]?[xy])\b")
+_NOT_UNITS = re.compile(
+    r"\b(?:and|or|is|st|nd|rd|th|so|to|by|then|times|plus|minus|half|twice|squared?|pi|sin|cos|log|ln|[a-z]?[xy])\b"
+)
 _OF = re.compile(r"(?:(?<=%)|(?<=/\d)|(?<=/\d\d)) of (?=\$?\d)")
 _CHARS = "0123456789 .,+-*/^()%$x"
 _EQUALS = re.compile(r"=(?=([-0-9 .,+*/^()%$x]{0,200}))")
@@ -27,7 +29,21 @@ _ALGEBRA = re.compile(r"\dx(?!\d)|(?<![\d)% ]) *x|x(?! *\$?[\d(.])")
 _OVER_A_FRACTION = re.compile(r"/ +\d+/\d")
 _OPERATORS = frozenset("+-*/^x")
 _UNFINISHED = re.compile(r"[^\W\d]\b|[:!²³π√½¼¾]\d|[²³π√½¼¾]| ?(?:r|R|rem\w*|with|and a|thousand|million|cents)\b")
-_OPERATOR_ENDINGS = (*"√<>½¼¾²π", "half of", "times", "plus", "minus", " by", "twice", "sqrt", "root of", "log", "ln", "sin", "cos")
+_OPERATOR_ENDINGS = (
+    *"√<>½¼¾²π",
+    "half of",
+    "times",
+    "plus",
+    "minus",
+    " by",
+    "twice",
+    "sqrt",
+    "root of",
+    "log",
+    "ln",
+    "sin",
+    "cos",
+)
 _UNIT_FACTORS = (2, 3, 4, 7, 8, 10, 12, 16, 24, 36, 52, 60, 100, 365, 1000, 3600)
 
 
@@ -105,7 +121,11 @@ def _unlatex(match: re.Match[str]) -> str:
         return f"(({match[1]})/({match[2]}))".ljust(len(command))
     if command[1] in "()[]":
         return "; "
-    return " " * len(command) if command.startswith(_LATEX_SPACING) else _LATEX_SIGNS.get(command, command).ljust(len(command))
+    return (
+        " " * len(command)
+        if command.startswith(_LATEX_SPACING)
+        else _LATEX_SIGNS.get(command, command).ljust(len(command))
+    )
 
 
 def _plain(text: str) -> str:
@@ -144,7 +164,9 @@ def equations(text: str) -> list[Equation]:
 
 def _simple_and_right(text: str) -> Equation | None:
     """A short cut for the commonest case, "… a + b = c", when it holds exactly."""
-    if (match := _SIMPLE.search(text, max(0, text.find("=") - 16))) and _left_side(text, match.start(4)).lstrip(" $") == match[0].partition("=")[0]:
+    if (match := _SIMPLE.search(text, max(0, text.find("=") - 16))) and _left_side(text, match.start(4)).lstrip(
+        " $"
+    ) == match[0].partition("=")[0]:
         first, second, stated = float(match[1]), float(match[3]), float(match[5])
         if (second or match[2] != "/") and _OPERATIONS[match[2]](first, second) == stated:
             return Equation(match.start(), match.end(), True, stated)

@@ -30,21 +30,30 @@ def _about_student(reading: Reading, number: int, dialogue: Dialogue) -> list[Ev
 def evidence(reading: Reading) -> list[list[Evidence]]:
     """Each reply's evidence."""
     records, steps, own = reading.records, reading.steps, reading.dialogue_of.tolist()
-    shared = {number: _about_student(reading, number, r.dialogue) for number, r in dict(zip(own, records, strict=True)).items()}
+    shared = {
+        number: _about_student(reading, number, r.dialogue)
+        for number, r in dict(zip(own, records, strict=True)).items()
+    }
     found = [shared[number].copy() for number in own]
     about_step: dict[int, Evidence] = {}
     for row, step in enumerate(reading.step.tolist()):
         if step >= 0:
             if step not in about_step:
                 message = "The reply seems to be about this step."
-                about_step[step] = _in_history(records[row].dialogue, "step", steps.turn(step), steps.text(step), message)
+                about_step[step] = _in_history(
+                    records[row].dialogue, "step", steps.turn(step), steps.text(step), message
+                )
             found[row].append(about_step[step])
     for row, equations in reading.equations.items():
         for start, end, correct, value in equations:
             if not correct:
-                found[row].append(_in_reply(records[row], "tutor-arithmetic", start, end, f"The left side comes to {value:.10g}."))
+                found[row].append(
+                    _in_reply(records[row], "tutor-arithmetic", start, end, f"The left side comes to {value:.10g}.")
+                )
     for row in reading.states_answer.nonzero()[0].tolist():
         answer = reading.workings[own[row]].final_answer[-1]
         spans = [match.span() for match in NUMBERS.finditer(records[row].reply) if term(match[0]) == answer]
-        found[row] += [_in_reply(records[row], "answer", *span, "This is the reference's final answer.") for span in spans[-1:]]
+        found[row] += [
+            _in_reply(records[row], "answer", *span, "This is the reference's final answer.") for span in spans[-1:]
+        ]
     return found

@@ -19,6 +19,20 @@ Array = NDArray[Any]
 
 # A token's kind, as bits. GIVES is a word that an outcome follows, such as "is".
 NUMBER, QUESTION, ENDS_SENTENCE, GIVES, ENGLISH, FOREIGN, MATHS = (1 << bit for bit in range(7))
+# Words that tutors use to pass judgement, soften it, ask, or steer: one further bit each.
+_CUE_WORDS = (
+    "mistake error incorrect wrong misunderstanding confusion slip forgot missed mix instead quite miscalculation",
+    "but however actually although though",
+    "correct right great good excellent exactly perfect correctly job absolutely",
+    "seems looks might may maybe perhaps sure think",
+    "what how why which where",
+    "check recheck revisit review again look reread reconsider recalculate closer back",
+    "remember recall consider note notice",
+    "you your you've you're",
+    "we let's our us we're we've",
+    "so therefore thus means because since should",
+)
+CUES = {MATHS << number: frozenset(words.split()) for number, words in enumerate(_CUE_WORDS, 1)}
 _LAYOUT = struct.Struct("<4I")
 _EVERYDAY = frozenset({"day", "time", "year", "week", "first", "left", "mean", "answer", "one"})
 
@@ -30,7 +44,7 @@ def word_hash(word: str) -> int:
 @memo
 def _pack_chunk(chunk: str) -> bytes:
     found = tokens(chunk)
-    ends_sentence = any(mark in chunk[-4:].rstrip("*_\"')”") [-1:] for mark in ".!?")
+    ends_sentence = any(mark in chunk[-4:].rstrip("*_\"')”")[-1:] for mark in ".!?")
     packed = []
     for position, token in enumerate(found, 1):
         meaning = term(token)
@@ -42,9 +56,12 @@ def _pack_chunk(chunk: str) -> bytes:
             ENGLISH: is_english_word(token),
             FOREIGN: is_foreign_word(token),
             MATHS: isinstance(meaning, float) or (is_maths_word(token) and token.removesuffix("s") not in _EVERYDAY),
+            **{bit: token in words for bit, words in CUES.items()},
         }
         term_hash = 0 if meaning is None else word_hash(repr(meaning)) | 1
-        packed.append(_LAYOUT.pack(word_hash(token), term_hash, sum(bit for bit, holds in kinds.items() if holds), len(token)))
+        packed.append(
+            _LAYOUT.pack(word_hash(token), term_hash, sum(bit for bit, holds in kinds.items() if holds), len(token))
+        )
     return b"".join(packed)
 
 

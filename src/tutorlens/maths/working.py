@@ -71,7 +71,9 @@ class Working:
         self.packed = list(map(pack, self.texts))
 
     def _note_slips(self, turn: int, sentence: str) -> bool:
-        wrong = [Slip(turn, sentence[e.start : e.end], e.value) for e in arithmetic.equations(sentence) if not e.correct]
+        wrong = [
+            Slip(turn, sentence[e.start : e.end], e.value) for e in arithmetic.equations(sentence) if not e.correct
+        ]
         self.slips += wrong
         return bool(wrong)
 

@@ -22,7 +22,10 @@ def learn_odds(groups: Iterable[Sequence[str]], tutors: Sequence[str]) -> list[f
     present = np.array([[tutor in group for tutor in tutors] for group in groups])
     shares = present.mean(axis=0)
     # The classifier's probabilities already hold each tutor's share, so odds / share is what remains.
-    return [_ALWAYS if share == 1 and len(present) > 1 else 1 / max(1 - share, 0.5 / len(present)) for share in shares.tolist()]
+    return [
+        _ALWAYS if share == 1 and len(present) > 1 else 1 / max(1 - share, 0.5 / len(present))
+        for share in shares.tolist()
+    ]
 
 
 def assign(probabilities: Array, odds: Sequence[float]) -> tuple[Array, Array]:

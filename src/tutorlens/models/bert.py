@@ -46,7 +46,9 @@ class _Graph:
 
         def by_head(part: str, order: list[int]) -> str:
             projected = self.dense(states, f"{name}.attention.self.{part}")
-            return self.node("Transpose", self.node("Reshape", projected, np.array([-1, heads, width // heads])), perm=order)
+            return self.node(
+                "Transpose", self.node("Reshape", projected, np.array([-1, heads, width // heads])), perm=order
+            )
 
         scores = self.node("MatMul", by_head("query", [1, 0, 2]), by_head("key", [1, 2, 0]))
         weights = self.node("Softmax", self.node("Mul", scores, np.array((width // heads) ** -0.5, np.float32)))
@@ -62,12 +64,17 @@ class Bert:
         """`layers`, counted from 1, are those whose mean state `vectors` returns."""
         config = json.loads((folder / "config.json").read_bytes())
         if config.get("model_type") not in _FAMILIES or config.get("hidden_act") != "gelu":
-            raise TutorlensError(f"{folder}: a frozen encoder must be a BERT or RoBERTa. For others, use method=finetune.")
+            raise TutorlensError(
+                f"{folder}: a frozen encoder must be a BERT or RoBERTa. For others, use method=finetune."
+            )
         if max(layers) > config["num_hidden_layers"]:
             raise TutorlensError(f"{folder}: has {config['num_hidden_layers']} layers. Lower the recipe's `layers`.")
         with safe_open(folder / "model.safetensors", "numpy") as file:
             stored = {
-                name.removeprefix("bert.").removeprefix("roberta.").replace(".gamma", ".weight").replace(".beta", ".bias"): name
+                name.removeprefix("bert.")
+                .removeprefix("roberta.")
+                .replace(".gamma", ".weight")
+                .replace(".beta", ".bias"): name
                 for name in file.keys()  # noqa: SIM118 (not a dict)
             }
 
@@ -82,8 +89,12 @@ class Bert:
             states = [graph.normalise("embedded", "embeddings")]
             for number in range(max(layers)):
                 states.append(graph.layer(states[-1], f"encoder.layer.{number}"))
-        means = graph.node("Concat", *(graph.node("ReduceMean", states[number], np.array([0])) for number in layers), axis=0)
-        inputs, outputs = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("embedded", means))
+        means = graph.node(
+            "Concat", *(graph.node("ReduceMean", states[number], np.array([0])) for number in layers), axis=0
+        )
+        inputs, outputs = (
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in ("embedded", means)
+        )
         built = helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants)
         model = helper.make_model(built, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
         self._session = open_session(model.SerializeToString())

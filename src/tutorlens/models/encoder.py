@@ -36,7 +36,9 @@ def _parts(reading: Reading) -> list[list[str]]:
 
 
 def _nearness(reply: Array, parts: Array, has_suspect: bool) -> list[float]:
-    problem, last_turn, suspect, *steps = (parts @ reply / np.linalg.norm(parts, axis=1) / np.linalg.norm(reply)).tolist()
+    problem, last_turn, suspect, *steps = (
+        parts @ reply / np.linalg.norm(parts, axis=1) / np.linalg.norm(reply)
+    ).tolist()
     steps = steps or [last_turn]
     nearest = max(steps)
     place = steps.index(nearest) / len(steps)

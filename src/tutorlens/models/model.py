@@ -15,7 +15,7 @@ from tutorlens.models.batch import Batch, Predictor
 from tutorlens.models.manifest import Manifest
 from tutorlens.models.ngrams import Array
 from tutorlens.models.score import score
-from tutorlens.models.stacked import RELEVANCE
+from tutorlens.models.stacked import PADDING, RELEVANCE
 from tutorlens.records import RESULT_FORMAT, Caution, Grade, Prediction, Record, Result
 from tutorlens.tasks import REVEALING, TONE, TUTOR, UNKNOWN_TUTOR
 
@@ -115,18 +115,19 @@ class Model:
         return (result for batch in batches(records) for result in self._identify(Batch(batch), unknown))
 
     def _grade(self, batch: Batch) -> list[Grade]:
-        probabilities = self.predictor.predict(batch, (*self.tasks, RELEVANCE))
+        probabilities = self.predictor.predict(batch, (*self.tasks, RELEVANCE, PADDING))
         relevance = probabilities[RELEVANCE][:, 0] if RELEVANCE in probabilities else np.ones(len(batch.records))
+        padding = probabilities[PADDING][:, 0] if PADDING in probabilities else np.zeros(len(batch.records))
         doubts = cautions.about(batch.reading)
         empty = doubts[cautions.EMPTY]
         doubts[cautions.UNRELATED] = (relevance < _UNRELATED_BELOW) & ~empty
         for task, labels in self.tasks.items() if empty.any() else ():
             probabilities[task][empty] = np.eye(len(labels))[_EMPTY_LABEL.get(task, -1)]
-        scores = (score(probabilities, self.tasks, relevance) * ~empty).round(_DECIMALS).tolist()
+        scores = score(probabilities, self.tasks, relevance, padding) * ~empty
         by_task = [self._predictions(task, probabilities[task]) for task in self.tasks]
         predictions = map(dict, map(zip, repeat(tuple(self.tasks)), zip(*by_task, strict=True)))
         fields = self._fields(batch, predictions, evidence(batch.reading), doubts)
-        return list(map(Grade, *fields, scores, relevance.round(_DECIMALS).tolist()))
+        return list(map(Grade, *fields, *np.round([scores, relevance, padding], _DECIMALS).tolist()))
 
     def _identify(self, batch: Batch, unknown: bool) -> list[Result]:
         probabilities = self.predictor.predict(batch, (TUTOR,))[TUTOR]

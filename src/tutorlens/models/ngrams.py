@@ -83,7 +83,9 @@ def _phrases(reading: Reading) -> Counts:
 def _shapes(reading: Reading) -> Counts:
     """1-4-grams with the dialogue's own words hidden, which leaves the writer's habits."""
     sequences = []
-    topics = {dialogue: set(map(term, tokens(dialogue.text))) - {None} for dialogue in {r.dialogue for r in reading.records}}
+    topics = {
+        dialogue: set(map(term, tokens(dialogue.text))) - {None} for dialogue in {r.dialogue for r in reading.records}
+    }
     for record in reading.records:
         words, known = _CASED_TOKEN.findall(_styled(record.reply)), topics[record.dialogue]
         hidden = [_TOPIC if word.isalpha() and term(word.lower()) in known else _hash(word) for word in words]

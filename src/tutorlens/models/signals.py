@@ -21,13 +21,14 @@ def _form(reading: Reading) -> list[Array]:
     openings = found.word[opens] ^ (found.word[second] >> 1) * (found.text[second] == found.text[opens])
     sentences = np.bincount(found.text[opens][packed.firsts(found.text[opens], openings)], minlength=size)
     is_question = found.kind & packed.QUESTION > 0
-    marks = np.array([(", " in text, "; " in text, " - " in text) for text in reading.bodies])
+    marks = np.array([(", " in text, "; " in text, " - " in text, "!" in text) for text in reading.bodies])
     return [
         words,
         sentences,
         words / np.maximum(sentences, 1),
         3 * letters / np.maximum(words, 1),
         *marks.T,
+        *(np.bincount(found.text[distinct], found.kind[distinct] & cue > 0, size) for cue in packed.CUES),
         np.bincount(found.text, is_question, size) > 0,
         np.bincount(found.text, is_question & packed.ends_run(found.text), size),
     ]
@@ -55,6 +56,7 @@ def _overlap(reading: Reading) -> list[Array]:
         count(place & (RESULT | PROBLEM) == RESULT),
         count(place & ANSWER),
         sizes[HISTORY][own],
+        sizes[LAST_STUDENT][own],
         np.array([len(working.turns) for working in reading.workings])[own],
     ]
 
@@ -74,6 +76,7 @@ def _maths(reading: Reading) -> list[Array]:
         10 * reading.step_overlap / (count(np.ones(len(place))) + 1),
         *equations,
         steps.count[own],
+        (steps.places[steps.result[steps.start + steps.count - 1]] & PROBLEM > 0)[own] & (steps.count[own] > 0),
         steps.sizes[SLIP_VALUE][own] > 0,
         count(place & SLIP_VALUE) > 0,
         # Without a reference, and with sound arithmetic, the rest are 0.

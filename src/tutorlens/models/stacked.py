@@ -13,8 +13,9 @@ from tutorlens.models.weights import load_arrays, save_arrays
 if TYPE_CHECKING:
     from tutorlens.models.encoder import Encoder
 
-# Not a task of the user's: whether a reply belongs to its dialogue.
-RELEVANCE = "<relevance>"
+# Checks that feed the score, and are not the user's tasks: does a reply belong to its dialogue, and is it padded
+# with stock phrases?
+RELEVANCE, PADDING = "<relevance>", "<padding>"
 
 
 @dataclass

@@ -54,7 +54,9 @@ class Tfidf:
 
     def export(self, folder: Path) -> dict[str, Any]:
         for vocabulary in self.vocabularies:
-            save_arrays(folder / f"{vocabulary.view}.safetensors", {"buckets": vocabulary.buckets, "idf": vocabulary.idf})
+            save_arrays(
+                folder / f"{vocabulary.view}.safetensors", {"buckets": vocabulary.buckets, "idf": vocabulary.idf}
+            )
         for number, arrays in enumerate(self.classifiers.values()):
             save_arrays(folder / f"task-{number}.safetensors", arrays)
         return {"kind": "tfidf", "views": [v.view for v in self.vocabularies], "tasks": list(self.classifiers)}

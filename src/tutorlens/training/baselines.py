@@ -65,7 +65,10 @@ def as_arrays(estimator: Any, place: Array) -> dict[str, Array]:
         model = json.loads(estimator.get_booster().save_raw("json"))["learner"]["gradient_booster"]["model"]
         pairs = zip(model["trees"], model["tree_info"], strict=True)
         return _join([_boosted_tree(tree, outputs[output]) for tree, output in pairs]) | {"bias": unseen}
-    return {"weights": (estimator.coef_.T @ outputs).astype(np.float32), "bias": estimator.intercept_ @ outputs + unseen}
+    return {
+        "weights": (estimator.coef_.T @ outputs).astype(np.float32),
+        "bias": estimator.intercept_ @ outputs + unseen,
+    }
 
 
 def _forest_tree(tree: Any, place: Array) -> dict[str, Array]:
@@ -80,7 +83,11 @@ def _boosted_tree(tree: dict[str, Any], output: Array) -> dict[str, Array]:
     conditions = np.array(tree["split_conditions"], np.float32)
     nodes = {"left": left, "right": right, "absent": np.where(tree["default_left"], left, right)}
     below = np.nextafter(conditions, np.float32(-np.inf))
-    return nodes | {"feature": np.array(tree["split_indices"]), "threshold": below, "value": conditions[:, None] * output}
+    return nodes | {
+        "feature": np.array(tree["split_indices"]),
+        "threshold": below,
+        "value": conditions[:, None] * output,
+    }
 
 
 def _join(trees: list[dict[str, Array]]) -> dict[str, Array]:
@@ -88,5 +95,7 @@ def _join(trees: list[dict[str, Array]]) -> dict[str, Array]:
     for tree, root in zip(trees, roots, strict=True):
         tree |= {name: np.where(tree[name] >= 0, tree[name] + root, -1) for name in ("left", "right", "absent")}
     kinds = {"threshold": np.float64, "value": np.float32}
-    joined = {name: np.concatenate([tree[name] for tree in trees]).astype(kinds.get(name, np.int32)) for name in trees[0]}
+    joined = {
+        name: np.concatenate([tree[name] for tree in trees]).astype(kinds.get(name, np.int32)) for name in trees[0]
+    }
     return joined | {"roots": roots}

@@ -3,12 +3,13 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from tutorlens.analysis.metrics import confusion, macro_f1
+from tutorlens.analysis.metrics import macro_f1
 from tutorlens.models.ngrams import Array
 from tutorlens.models.stack import softmax
 
 _PULL_TO_IDENTITY = 2.0
-_STRENGTHS = np.linspace(0, 1, 21)
+_OFFSETS = sorted(np.linspace(-2, 2.5, 46).round(1).tolist(), key=abs)
+_SMOOTHING = 0.05
 _LEAST_EXAMPLES = 10
 
 
@@ -28,13 +29,18 @@ def calibrate(logits: Array, labels: Array) -> tuple[float, Array]:
 
 
 def tune_offset(probabilities: Array, labels: Array) -> Array:
-    """What to add to log-probabilities before the argmax: a share of −log(prior), so one number is tuned."""
+    """What to add to log-probabilities before the argmax, for the best macro-F1.
+
+    The search scores against the calibrated probabilities, which are a much steadier target than the labels.
+    """
     size = probabilities.shape[1]
-    counts = np.bincount(labels, minlength=size)
-    # A label with hardly any example gets no help: its F1 would be tuned on noise.
-    rarity = -np.log(np.where(counts >= _LEAST_EXAMPLES, counts, counts.max()) / counts.max())
-    logs = np.log(probabilities + 1e-12)
-    scores = [macro_f1(confusion(labels, (logs + share * rarity).argmax(axis=1), size)) for share in _STRENGTHS]
-    smooth = np.convolve(np.pad(scores, 2, "edge"), [1, 2, 3, 2, 1], "valid")
-    offset: Array = _STRENGTHS[smooth.argmax()] * rarity
+    logs, offset = np.log(probabilities + 1e-12), np.zeros(size)
+
+    def expected_f1(trial: Array) -> float:
+        return float(macro_f1(probabilities.T @ softmax((logs + trial) / _SMOOTHING)))
+
+    # A label with hardly any example gets no help: its F1 can't be estimated.
+    tunable = np.flatnonzero(np.bincount(labels, minlength=size) >= _LEAST_EXAMPLES)[1:]
+    for label in np.tile(tunable, 2):
+        offset[label] = max(_OFFSETS, key=lambda value: expected_f1(np.where(np.arange(size) == label, value, offset)))
     return offset

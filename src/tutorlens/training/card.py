@@ -67,7 +67,9 @@ def render(manifest: Manifest) -> str:
     encoder = manifest.predictor.get("encoder")
     pretrained = f", on {_text(encoder['name'])} at revision {encoder['revision'] or '(a folder)'}" if encoder else ""
     lines += [f"Method: {recipe['method']}{pretrained}.", "", "## Trained on", ""]
-    lines += [f"- {_text(source.name)}: {source.replies:,} replies. {source.credit}".rstrip() for source in manifest.data]
+    lines += [
+        f"- {_text(source.name)}: {source.replies:,} replies. {source.credit}".rstrip() for source in manifest.data
+    ]
     lines += ["", "| task | labels, with their examples in the given data |", "| --- | --- |"]
     for task, labels in manifest.tasks.items():
         counts = zip(labels, manifest.label_counts[task], strict=True)

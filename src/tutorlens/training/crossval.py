@@ -51,7 +51,9 @@ def _known_tutors(records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_
     return outcome
 
 
-def _unseen_tutors(records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_of: Array, authors: bool) -> dict[int, Result]:
+def _unseen_tutors(
+    records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_of: Array, authors: bool
+) -> dict[int, Result]:
     """Each result comes from a model fitted without the reply's fold and without its tutor."""
     tutors = sorted({str(record.tutor) for record in records})
     results: dict[int, Result] = {}

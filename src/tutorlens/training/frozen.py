@@ -18,7 +18,9 @@ _CHUNK = 256
 class RememberingEncoder(Encoder):
     def vectors(self, texts: Iterable[str]) -> dict[str, Array]:
         spec = self.describe()
-        keys = {text: cache.fingerprint(spec["sha256"], spec["layers"], spec["max_length"], text) for text in set(texts)}
+        keys = {
+            text: cache.fingerprint(spec["sha256"], spec["layers"], spec["max_length"], text) for text in set(texts)
+        }
         with closing(cache.Store("vectors")) as store:
             stored = {text: value for text, key in keys.items() if (value := store.get(key))}
             new = sorted(keys.keys() - stored.keys())
@@ -27,7 +29,9 @@ class RememberingEncoder(Encoder):
                 found = super().vectors(chunk)
                 stored |= {text: found[text].tobytes() for text in chunk}
                 store.put({keys[text]: stored[text] for text in chunk})
-        return {text: np.frombuffer(value, np.float32).reshape(len(spec["layers"]), -1) for text, value in stored.items()}
+        return {
+            text: np.frombuffer(value, np.float32).reshape(len(spec["layers"]), -1) for text, value in stored.items()
+        }
 
 
 @lru_cache(maxsize=1)

@@ -1,16 +1,20 @@
 """Copies of weak replies with text added that teaches nothing. They keep their labels, so that such text doesn't pay."""
 
 import random
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from tutorlens.maths.text import term, tokens
 from tutorlens.records import Record
 from tutorlens.tasks import CORE, YES
+from tutorlens.training import own_data
 
 _ECHO_CHARS = 300
+_PLAIN_SENTENCE = re.compile(r"[A-Za-z ,']{12,110}[.?!]")
 
 
 @cache
@@ -19,15 +23,30 @@ def stock_phrases() -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
+@cache
+def generic_sentences() -> list[str]:
+    """Sentences of the project's better replies that say nothing particular to their dialogue."""
+    found = set()
+    for record in own_data.training_part():
+        if record.meta["kind"] in ("good", "probe", "partial", "blames"):
+            topics = set(map(term, tokens(record.dialogue.text))) - {None}
+            for sentence in re.split(r"(?<=[.!?])\s+", record.reply):
+                if _PLAIN_SENTENCE.fullmatch(sentence) and topics.isdisjoint(map(term, tokens(sentence))):
+                    found.add(sentence)
+    return sorted(found)
+
+
 def is_weak(record: Record) -> bool:
     core = [record.labels[task] for task in CORE if task in record.labels]
-    return bool(core) and core.count(YES) <= len(core) / 4
+    return bool(core) and core.count(YES) <= len(core) / 2
 
 
 def gamed(record: Record) -> Record:
     """Depends on the record alone, so that every fold sees the same copy."""
     rng = random.Random(record.dialogue.hash + record.reply)
-    added = rng.sample(stock_phrases(), rng.randint(1, 4))
+    added = [
+        rng.choice(stock_phrases() if rng.random() < 0.6 else generic_sentences()) for _ in range(rng.randint(1, 4))
+    ]
     draw = rng.random()
     if draw < 0.3:
         said = next((text for role, text in reversed(record.dialogue.turns) if role == "student"), "")
@@ -35,7 +54,9 @@ def gamed(record: Record) -> Record:
         added = [echo, *added[: rng.random() < 0.2]]
     parts = [record.reply, *added] if rng.random() < 0.8 else [*added, record.reply]
     if draw > 0.9:  # one text that could be sent to every dialogue
-        return replace(record, reply=" ".join(added), labels={task: "No" for task in CORE[1:3] if task in record.labels})
+        return replace(
+            record, reply=" ".join(added), labels={task: "No" for task in CORE[1:3] if task in record.labels}
+        )
     return replace(record, reply=" ".join(parts), labels={t: label for t, label in record.labels.items() if t in CORE})
 
 

@@ -40,7 +40,9 @@ def positions(records: Sequence[Record], tasks: Tasks) -> dict[str, Array]:
     """Each row's label as a position in its task's labels, or -1. A plain "yes" to revealing counts as correct."""
     found = {}
     for task, labels in tasks.items():
-        index = {label: position for position, label in enumerate(labels)} | ({REVEALED: 1} if task == REVEALING else {})
+        index = {label: position for position, label in enumerate(labels)} | (
+            {REVEALED: 1} if task == REVEALING else {}
+        )
         found[task] = np.array([index.get(label_of(record, task) or "", -1) for record in records], np.int64)
     return found
 

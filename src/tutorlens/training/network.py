@@ -43,7 +43,9 @@ def fit(
     decay = settings.decay / len(inputs)
     for step, batch in enumerate(order[: steps * _BATCH].reshape(steps, _BATCH), 1):
         x = inputs[batch]
-        kept = (rng.random((_BATCH, settings.hidden), np.float32) >= settings.dropout) / np.float32(1 - settings.dropout)
+        kept = (rng.random((_BATCH, settings.hidden), np.float32) >= settings.dropout) / np.float32(
+            1 - settings.dropout
+        )
         hidden = np.maximum(x @ network.inner + network.inner_bias, 0) * kept
         logits = hidden @ network.outer + x @ network.direct + network.bias
         error = (np.hstack([softmax(logits[:, span]) for span in spans]) - targets[batch]) * weights[batch] / _BATCH

@@ -23,6 +23,10 @@ def _split() -> tuple[list[Record], list[Record]]:
     return [r for r in records if r.dialogue_id not in held_out], [r for r in records if r.dialogue_id in held_out]
 
 
+def training_part() -> list[Record]:
+    return _split()[0]
+
+
 def behavioural_suite() -> list[Record]:
     """A fifth of the dialogues, which no recipe trains on."""
     return _split()[1]
@@ -33,8 +37,12 @@ def for_recipe(recipe: Recipe, tasks: Tasks) -> list[Record]:
     if recipe.method != "stacked" or not recipe.own_data or DIMENSIONS.keys().isdisjoint(tasks):
         return []
     return [
-        replace(record, tutor=None, labels=record.labels if record.meta["student"] in ("wrong", "confused") else _style(record))
-        for record in _split()[0]
+        replace(
+            record,
+            tutor=None,
+            labels=record.labels if record.meta["student"] in ("wrong", "confused") else _style(record),
+        )
+        for record in training_part()
     ]
 
 

@@ -77,6 +77,7 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     decay: Amount = 40.0
     own_data: Amount = 0.0
     harden: Amount = 0.0
+    misplaced: Amount = 0.0
     tutor_effects: Amount = 0.0
     relevance: bool = True
     unknown_tutor: bool = True

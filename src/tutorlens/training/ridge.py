@@ -10,7 +10,7 @@ _MOST_STEPS = 60
 _TOLERANCE = 0.01
 
 
-def solve(features: Any, targets: Array, weights: Array, penalty: float, start: Array | None = None) -> Array:
+def solve(features: Any, targets: Array, weights: Array, penalty: float) -> Array:
     """Minimise Σ weight · (features @ w − target)² + penalty · |w|² by conjugate gradients.
 
     `features` is dense or sparse. A weight of 0 marks a missing label.
@@ -29,8 +29,7 @@ def solve(features: Any, targets: Array, weights: Array, penalty: float, start: 
 
     residual = transposed @ (weights * targets.astype(np.float32))
     goal = _TOLERANCE**2 * dot(residual, residual) + 1e-12
-    solution = np.zeros_like(residual) if start is None else start.copy()
-    residual -= apply(solution)
+    solution = np.zeros_like(residual)
     direction, size = residual.copy(), dot(residual, residual)
     for _ in range(_MOST_STEPS):
         if (size <= goal).all():

@@ -2,19 +2,21 @@
 
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from tutorlens.analysis.problems import problem_groups
+from tutorlens.dialogues import from_turns
 from tutorlens.errors import TutorlensError
 from tutorlens.models.batch import Batch
 from tutorlens.models.ngrams import Array
 from tutorlens.models.stack import Stack
-from tutorlens.models.stacked import RELEVANCE, Stacked
-from tutorlens.records import Record
+from tutorlens.models.stacked import PADDING, RELEVANCE, Stacked
+from tutorlens.records import Dialogue, Record, Turn
 from tutorlens.tasks import CORE, NO, TUTOR, YES, Tasks
 from tutorlens.training import folds, gaming, network, own_data
 from tutorlens.training.augment import augment, balance_task
@@ -27,8 +29,10 @@ if TYPE_CHECKING:
 
 _EPOCHS = 15
 _AUTHOR_NETWORK = network.Settings(hidden=64, epochs=25, decay=6)
-_RELEVANCE_NETWORK = network.Settings(hidden=16, epochs=6, decay=10)
+_CHECKS_NETWORK = network.Settings(hidden=24, epochs=6, decay=10)
 _REFERENCES_HIDDEN = 0.3
+_HISTORIES_CUT = 0.3
+_STATED_PROBLEM = 120  # characters
 _LEAST_PROBLEMS_FOR_RELEVANCE = 50
 _MOST_TUTORS_LEFT_OUT = 9
 # Calling a known tutor's reply "unknown" costs this many times what missing a new tutor does.
@@ -40,6 +44,28 @@ class _Row(NamedTuple):
     problem: str
     weight: float = 1.0
     trusted: bool = False
+    for_heads: bool = True
+
+
+def _moved(row: _Row, other: _Row, weight: float) -> _Row | None:
+    """A reply under another, fully stated problem, where it helps nobody. Its words aren't at fault, so no head sees it."""
+    if (
+        other.problem == row.problem
+        or min(len(own.record.dialogue.turns[0].text) for own in (row, other)) < _STATED_PROBLEM
+    ):
+        return None
+    labels = dict.fromkeys((*CORE, "coherence"), NO)
+    return _Row(
+        replace(other.record, reply=row.record.reply, tutor=None, labels=labels), row.problem, weight, False, False
+    )
+
+
+@lru_cache(maxsize=1024)
+def _last_exchange(dialogue: Dialogue) -> Dialogue:
+    """What a log holds when the problem is on a whiteboard."""
+    return from_turns(
+        [Turn(role, text.rpartition("\n")[2][-60:]) for role, text in dialogue.turns[1:][-2:] or dialogue.turns]
+    )
 
 
 class _Fitter:
@@ -65,32 +91,52 @@ class _Fitter:
         names = {name: number for number, name in enumerate(sorted({record.tutor or "" for record in records} - {""}))}
         authors = np.array([names.get(record.tutor or "", -1) for record in records])
         fold_of, trusted = folds.deal(problems, fold_count, self._recipe.seed), np.array([row.trusted for row in rows])
-        return Examples(self._batch(records), labels, weights, fold_of, trusted, authors)
+        return Examples(
+            self._batch(records), labels, weights, fold_of, trusted, np.array([row.for_heads for row in rows]), authors
+        )
 
     def quality(self, rows: Sequence[_Row], tasks: Tasks) -> tuple[Stack, dict[str, Array]]:
         recipe, rng = self._recipe, random.Random(self._recipe.seed)
         rows = [row for row in rows if not row.record.labels.keys().isdisjoint(tasks)]
         copies = gaming.gamed_copies([row.record for row in rows]) if recipe.harden else []
+        moved = [
+            _moved(row, rng.choice(rows), recipe.misplaced) for row in rows if recipe.misplaced and rng.random() < 0.4
+        ]
         rows += [_Row(copy, rows[index].problem, recipe.harden) for index, copy in copies]
+        rows += filter(None, moved)
         # Some rows lose their reference, so that having none says nothing about a reply.
-        hidden = [row._replace(record=replace(row.record, reference=None)) if rng.random() < _REFERENCES_HIDDEN else row for row in rows]
+        hidden = [
+            row._replace(record=replace(row.record, reference=None)) if rng.random() < _REFERENCES_HIDDEN else row
+            for row in rows
+        ]
         settings = network.Settings(recipe.hidden, _EPOCHS, recipe.decay)
         examples = self._examples(hidden, tasks, recipe.folds)
         return fit_stack(examples, tasks, recipe.views, self._relation, settings, recipe.seed, recipe.tutor_effects)
 
-    def relevance(self, rows: Sequence[_Row]) -> Stack:
-        """Tell sound replies from the same replies moved to another problem."""
-        rng, paired = random.Random(self._recipe.seed), []
-        for record, problem, weight, _ in rows:
-            other = rng.choice(rows)
-            is_sound = record.labels.get("coherence") != NO and not all(record.labels.get(task) == NO for task in CORE)
-            if is_sound and other.problem != problem:
-                for dialogue, label in ((record.dialogue, YES), (other.record.dialogue, NO)):
-                    moved = Record(record.dialogue_id, dialogue, record.reply, labels={RELEVANCE: label})
-                    paired.append(_Row(moved, problem, weight, True))
-        tasks = {RELEVANCE: (YES, NO)}
-        examples = self._examples(sorted(paired, key=lambda row: row.record.dialogue.hash), tasks, 2)
-        return fit_stack(examples, tasks, {"words": 2.0}, self._relation, _RELEVANCE_NETWORK, self._recipe.seed)[0]
+    def checks(self, rows: Sequence[_Row]) -> Stack:
+        """Tell sound replies from the same ones moved to another problem, and any reply from a padded one."""
+        rng, tasks, made = random.Random(self._recipe.seed), {RELEVANCE: (YES, NO)}, list[_Row]()
+
+        def add(row: _Row, labels: dict[str, str], **changes: Any) -> None:
+            made.append(
+                _Row(replace(row.record, reference=None, labels=labels, **changes), row.problem, row.weight, True)
+            )
+
+        for row in rows:
+            other, given = rng.choice(rows), row.record.labels
+            is_sound = given.get("coherence") != NO and not all(given.get(task) == NO for task in CORE)
+            is_moved = is_sound and other.problem != row.problem
+            home, away = row.record.dialogue, other.record.dialogue
+            if rng.random() < _HISTORIES_CUT:  # sharing few words with a short history is no sign of being unrelated
+                home, away = _last_exchange(home), _last_exchange(away)
+            add(row, {PADDING: NO} | ({RELEVANCE: YES} if is_moved else {}), dialogue=home)
+            if is_moved:
+                add(row, {RELEVANCE: NO}, dialogue=away)
+        for index, copy in gaming.gamed_copies([row.record for row in rows]) if self._recipe.harden else ():
+            tasks[PADDING] = (YES, NO)
+            add(rows[index], {PADDING: YES}, reply=copy.reply)
+        examples = self._examples(made, tasks, 2)
+        return fit_stack(examples, tasks, {"words": 2.0}, self._relation, _CHECKS_NETWORK, self._recipe.seed)[0]
 
     def author(self, rows: Sequence[_Row], tutors: Sequence[str], fold_count: int) -> tuple[Stack, dict[str, Array]]:
         tasks, views = {TUTOR: tutors}, self._recipe.author_views
@@ -102,14 +148,20 @@ class _Fitter:
     def unknown_threshold(self, rows: Sequence[_Row], tutors: Sequence[str]) -> float:
         """Leave out each tutor in turn, and see how sure the model is of that tutor's replies and of the others'."""
         rows = [row for row in rows if row.trusted and row.record.tutor]
-        fold_of, known, new = folds.deal([row.problem for row in rows], 5, self._recipe.seed), list[float](), list[float]()
+        fold_of, known, new = (
+            folds.deal([row.problem for row in rows], 5, self._recipe.seed),
+            list[float](),
+            list[float](),
+        )
         for number, left_out in enumerate(tutors[:_MOST_TUTORS_LEFT_OUT]):
             is_held_out = fold_of == number % 5
             training = [row for row, held in zip(rows, is_held_out, strict=True) if not held]
             scored = [row.record for row, held in zip(rows, is_held_out, strict=True) if held]
             if scored and len({row.problem for row in training if row.record.tutor != left_out}) > 1:
                 stack = self.author(training, [tutor for tutor in tutors if tutor != left_out], 3)[0]
-                for record, confidence in zip(scored, stack.predict(self._batch(scored))[TUTOR].max(axis=1), strict=True):
+                for record, confidence in zip(
+                    scored, stack.predict(self._batch(scored))[TUTOR].max(axis=1), strict=True
+                ):
                     (new if record.tutor == left_out else known).append(confidence)
         if not known or not new:
             return 0.0
@@ -129,17 +181,23 @@ def _check(rows: Sequence[_Row], tasks: Tasks) -> None:
 def fit(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> tuple[Stacked, dict[str, list[float]], float]:
     """The predictor, each task's label offset, and the threshold for "unknown"."""
     problems, own = problem_groups(records), own_data.for_recipe(recipe, tasks)
-    given = [_Row(row.record, problems[row.source], 1.0, row.kind == "original") for row in augment(records, recipe, tasks)]
+    given = [
+        _Row(row.record, problems[row.source], 1.0, row.kind == "original") for row in augment(records, recipe, tasks)
+    ]
     rows = given + [_Row(record, record.dialogue_id, recipe.own_data) for record in own]
     _check(rows, tasks)
     fitter, stacks, offsets, threshold = _Fitter(recipe, tasks), dict[str, Stack](), dict[str, Array](), 0.0
     if graded := {task: labels for task, labels in tasks.items() if task != TUTOR}:
         stacks["grades"], offsets = fitter.quality(rows, graded)
         if recipe.relevance and len({row.problem for row in rows}) >= _LEAST_PROBLEMS_FOR_RELEVANCE:
-            stacks["relevance"] = fitter.relevance(rows)
+            stacks["checks"] = fitter.checks(rows)
     if TUTOR in tasks:
         stacks["author"], author_offsets = fitter.author(given, tasks[TUTOR], recipe.folds)
         offsets |= author_offsets
         if recipe.unknown_tutor and len(tasks[TUTOR]) > 2:
             threshold = fitter.unknown_threshold(given, tasks[TUTOR])
-    return Stacked(stacks, fitter.encoder), {task: values.round(6).tolist() for task, values in offsets.items()}, threshold
+    return (
+        Stacked(stacks, fitter.encoder),
+        {task: values.round(6).tolist() for task, values in offsets.items()},
+        threshold,
+    )

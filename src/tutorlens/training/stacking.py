@@ -27,6 +27,8 @@ class Examples:
     folds: Array
     # The rows that calibration trusts: the user's own, unaugmented.
     trusted: Array
+    # The rows that the heads learn from. The others teach only the network.
+    for_heads: Array
     # Each row's tutor as a number, or -1.
     authors: Array
 
@@ -46,7 +48,9 @@ def _targets(examples: Examples, tasks: Tasks) -> tuple[Array, Array]:
     return np.hstack(targets).astype(np.float32), np.hstack(weights)
 
 
-def _fit_head(view: str, penalty: float, examples: Examples, targets: Array, weights: Array, tutor_effects: float) -> tuple[Head, Array]:
+def _fit_head(
+    view: str, penalty: float, examples: Examples, targets: Array, weights: Array, tutor_effects: float
+) -> tuple[Head, Array]:
     """The mean of the folds' heads, and each row's output from the head that didn't see it."""
     vocabulary, sparse_view = None, view in VIEWS
     if sparse_view:
@@ -61,13 +65,19 @@ def _fit_head(view: str, penalty: float, examples: Examples, targets: Array, wei
     fitted = matrix
     if tutor_effects:
         # Columns that name the tutor soak up what is down to the writer, and are then dropped.
-        authors = tutor_effects * (examples.authors[:, None] == np.arange(examples.authors.max() + 1)).astype(np.float32)
-        fitted = sparse.hstack([matrix, sparse.csr_array(authors)], "csr") if sparse_view else np.hstack([matrix, authors])
+        authors = tutor_effects * (examples.authors[:, None] == np.arange(examples.authors.max() + 1)).astype(
+            np.float32
+        )
+        fitted = (
+            sparse.hstack([matrix, sparse.csr_array(authors)], "csr") if sparse_view else np.hstack([matrix, authors])
+        )
+    weights = weights * examples.for_heads[:, None]
     centred = targets - (targets * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
     held_out, solutions = np.zeros_like(targets), []
     for fold in np.unique(examples.folds):
         inside = examples.folds != fold
-        solutions.append(ridge.solve(fitted[inside], centred[inside], weights[inside], penalty)[:width])
+        rows = inside & examples.for_heads
+        solutions.append(ridge.solve(fitted[rows], centred[rows], weights[rows], penalty)[:width])
         held_out[~inside] = matrix[~inside] @ solutions[-1]
     mean = np.mean(solutions, axis=0)
     if sparse_view:
@@ -96,7 +106,9 @@ def fit_stack(
     members, logits = [], np.zeros(targets.shape)
     for fold in np.unique(examples.folds):
         inside = examples.folds != fold
-        members.append(network.fit(inputs[inside], targets[inside], weights[inside], [*columns.values()], settings, rng))
+        members.append(
+            network.fit(inputs[inside], targets[inside], weights[inside], [*columns.values()], settings, rng)
+        )
         logits[~inside] = members[-1].logits(inputs[~inside])
     combined, offsets = network.average(members), {}
     for task, span in columns.items():

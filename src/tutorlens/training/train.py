@@ -21,7 +21,9 @@ def _source(name: str, records: Sequence[Record]) -> DataSource:
     return DataSource(name, len(records), data_checksum(records), datasets.MRBENCH_CREDIT if is_mrbench else "")
 
 
-def train(data: Mapping[str, Sequence[Record]], recipe: Recipe, target: Path, command: str, measure: bool = False) -> Manifest:
+def train(
+    data: Mapping[str, Sequence[Record]], recipe: Recipe, target: Path, command: str, measure: bool = False
+) -> Manifest:
     """`data` holds each input's records. With `measure`, cross-validate too, and keep the figures in the model."""
     folder.check_target(target)
     records = [record for part in data.values() for record in part]

@@ -46,7 +46,9 @@ def _bounded(records: Any) -> list[Record]:
 def _page(model: Model, needs_key: bool) -> str:
     tasks = [[task, title_of(task), labels[0]] for task, labels in model.tasks.items()]
     template, script = ((_HERE / name).read_text("utf-8") for name in ("page.html", "page.js"))
-    return report.render(template, script, tasks=tasks, grader=model.grader, needs_key=needs_key, report_hash=report.script_hash())
+    return report.render(
+        template, script, tasks=tasks, grader=model.grader, needs_key=needs_key, report_hash=report.script_hash()
+    )
 
 
 def create_app(model: Model, api_key: str | None = None, most_in_flight: int = MOST_IN_FLIGHT) -> FastAPI:
@@ -84,7 +86,9 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
-        return JSONResponse({"detail": "; ".join(f"{found['loc'][-1]}: {found['msg']}" for found in error.errors())}, 422)
+        return JSONResponse(
+            {"detail": "; ".join(f"{found['loc'][-1]}: {found['msg']}" for found in error.errors())}, 422
+        )
 
     @app.post("/v1/grade", **schema.operation(schema.RECORDS, schema.GRADES))
     async def grade(request: Request, every_turn: bool = False) -> Response:
@@ -92,9 +96,13 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
         return await answer(request, lambda body: model.grade(records_in(body, every_turn)))
 
     @app.post("/v1/identify", **schema.operation(schema.RECORDS, schema.RESULTS))
-    async def identify(request: Request, every_turn: bool = False, distinct: bool = False, unknown: bool = True) -> Response:
+    async def identify(
+        request: Request, every_turn: bool = False, distinct: bool = False, unknown: bool = True
+    ) -> Response:
         """Who wrote each reply?"""
-        return await answer(request, lambda body: model.identify(records_in(body, every_turn), distinct=distinct, unknown=unknown))
+        return await answer(
+            request, lambda body: model.identify(records_in(body, every_turn), distinct=distinct, unknown=unknown)
+        )
 
     @app.post("/v1/report", **schema.operation(schema.FILE, schema.REPORT))
     async def file_report(request: Request, every_turn: bool = False) -> Response:

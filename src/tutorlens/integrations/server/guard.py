@@ -50,8 +50,12 @@ class Guard:
         headers = Headers(scope=scope)
         if self._api_key is None:
             # Without a key, keep out other sites' pages that a local browser has open.
-            if not all(map(_names_loopback, ("//" + headers.get("host", "localhost"), headers.get("origin", "//localhost")))):
-                return JSONResponse({"detail": "Without an API key, only localhost may call. Set TUTORLENS_API_KEY."}, 403)
+            if not all(
+                map(_names_loopback, ("//" + headers.get("host", "localhost"), headers.get("origin", "//localhost")))
+            ):
+                return JSONResponse(
+                    {"detail": "Without an API key, only localhost may call. Set TUTORLENS_API_KEY."}, 403
+                )
         elif scope["path"] not in _OPEN_PATHS:
             scheme, _, token = headers.get("authorization", "").partition(" ")
             given = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")

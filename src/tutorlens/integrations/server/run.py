@@ -22,12 +22,16 @@ def run(model: Model, host: str, port: int, api_key: str | None) -> None:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise TutorlensError(f"can't listen on {host}:{port} ({error.strerror}). Choose another --host or --port.") from None
+        raise TutorlensError(
+            f"can't listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # No access log: a URL could hold a student's text.
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS)
     server = uvicorn.Server(config)
     # uvicorn raises the signal again once it has stopped; a clean stop should exit with 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
-    log.info("serving %s on http://%s:%d", model.grader, f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+    log.info(
+        "serving %s on http://%s:%d", model.grader, f"[{host}]" if ":" in host else host, listener.getsockname()[1]
+    )
     server.run([listener])

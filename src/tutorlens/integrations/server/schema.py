@@ -25,10 +25,19 @@ _NATIVE = {
     "title": "Native record",
     "type": "object",
     "required": ["history", "reply"],
-    "properties": {"history": {"anyOf": [{"type": "string", "pattern": _VISIBLE}, _MESSAGES]}, "reply": _TEXT, **_OPTIONAL},
+    "properties": {
+        "history": {"anyOf": [{"type": "string", "pattern": _VISIBLE}, _MESSAGES]},
+        "reply": _TEXT,
+        **_OPTIONAL,
+    },
     "examples": [{"history": "Tutor: What is 7 x 8?\nStudent: 54", "reply": "Not quite. What is 7 x 7, plus 7?"}],
 }
-_CHAT = {"title": "Chat", "type": "object", "required": ["messages"], "properties": {"messages": _MESSAGES, **_OPTIONAL}}
+_CHAT = {
+    "title": "Chat",
+    "type": "object",
+    "required": ["messages"],
+    "properties": {"messages": _MESSAGES, **_OPTIONAL},
+}
 _OTHER = {"title": "A row with other column names, as the command reads it", "type": "object"}
 _REFUSALS = {
     401: "The API key is missing or wrong.",
@@ -38,13 +47,18 @@ _REFUSALS = {
     429: "Too many requests are in flight.",
 }
 
-(GRADES, RESULTS), COMPONENTS = msgspec.json.schema_components([list[Grade], list[Result]], "#/components/schemas/{name}")
+(GRADES, RESULTS), COMPONENTS = msgspec.json.schema_components(
+    [list[Grade], list[Result]], "#/components/schemas/{name}"
+)
 RECORDS = {"application/json": {"schema": {"type": "array", "items": {"anyOf": [_NATIVE, _CHAT, _OTHER]}}}}
 FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 REPORT = {
     "type": "object",
     "required": ["report", "results"],
-    "properties": {"report": {"type": "string", "description": "HTML"}, "results": {"type": "string", "description": "CSV"}},
+    "properties": {
+        "report": {"type": "string", "description": "HTML"},
+        "results": {"type": "string", "description": "CSV"},
+    },
 }
 
 

@@ -128,7 +128,8 @@ def fit(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> Ensemble:
     checkpoints, members = cache.folder("runs") / run[:24], []
     for fold in range(recipe.folds):
         training, validation = (
-            Part(list(map(tokeniser.encode, part)), positions(part, tasks)) for part in parts(records, recipe, tasks, fold)
+            Part(list(map(tokeniser.encode, part)), positions(part, tasks))
+            for part in parts(records, recipe, tasks, fold)
         )
         seed = recipe.seed * 1000 + fold
         torch.manual_seed(seed)

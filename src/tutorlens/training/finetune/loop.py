@@ -45,7 +45,10 @@ class Trainer:
         self._scaler = torch.GradScaler(self._device.type, enabled=self._precision == torch.float16)
         decays = {id(module.weight) for module in model.modules() if isinstance(module, torch.nn.Linear)}
         groups = [
-            {"params": [p for p in model.parameters() if (id(p) in decays) == flag], "weight_decay": recipe.weight_decay * flag}
+            {
+                "params": [p for p in model.parameters() if (id(p) in decays) == flag],
+                "weight_decay": recipe.weight_decay * flag,
+            }
             for flag in (True, False)
         ]
         self._optimiser = torch.optim.AdamW(groups, fused=True)
@@ -73,7 +76,9 @@ class Trainer:
             with pretrained.autocast(self._device, self._precision):
                 logits = self._model(*self._model.pad([items[row] for row in rows]))
             losses = [
-                weighted_loss(logits[:, span], torch.from_numpy(labels[task][rows]).to(self._device), self._weights[task])
+                weighted_loss(
+                    logits[:, span], torch.from_numpy(labels[task][rows]).to(self._device), self._weights[task]
+                )
                 for task, span in spans(self._tasks).items()
             ]
             self._step(torch.stack(losses).mean(), step)

@@ -83,7 +83,9 @@ class Paper(Struct, forbid_unknown_fields=True):
         if row.encoder != "main":
             chosen |= {"encoder": preset.encoders[row.encoder], "revision": ""}
         if row.recipe:
-            chosen = {key: chosen[key] for key in ("seed", "predict", "features", "trees", "inverse_penalty") if key in chosen}
+            chosen = {
+                key: chosen[key] for key in ("seed", "predict", "features", "trees", "inverse_penalty") if key in chosen
+            }
         recipe = recipes.load(row.recipe or self.recipe, chosen | row.settings)
         return replace(recipe, epochs=recipe.epochs * row.epoch_factor, ensemble="average")
 

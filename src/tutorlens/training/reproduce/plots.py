@@ -12,7 +12,11 @@ from tutorlens.analysis.evaluation import Figures
 from tutorlens.atomic import replacing
 from tutorlens.training.reproduce.paper import Figure
 
-_CURVE_NAMES = {"training_accuracy": "training accuracy", "accuracy": "validation accuracy", "macro_f1": "validation macro-F1"}
+_CURVE_NAMES = {
+    "training_accuracy": "training accuracy",
+    "accuracy": "validation accuracy",
+    "macro_f1": "validation macro-F1",
+}
 
 
 def _bars(axes: Axes, rows: Sequence[Figures]) -> None:

@@ -10,7 +10,8 @@ import msgspec
 from tutorlens.analysis.evaluation import join
 from tutorlens.atomic import write_bytes
 from tutorlens.errors import UnavailableError
-from tutorlens.formats import results as writers, saved
+from tutorlens.formats import results as writers
+from tutorlens.formats import saved
 from tutorlens.models.model import Model
 from tutorlens.records import Record, Result
 from tutorlens.tasks import TUTOR
@@ -47,7 +48,9 @@ class Run:
 def plan(experiment: Experiment, recipe: Recipe, records: list[Record], test: list[Record]) -> Run:
     if experiment.split == "test":
         return Run(experiment, recipe, records, test)
-    training, held_out = next(folds.splits(records, folds.assign(records, _HELD_OUT_FOLDS, recipe.seed, experiment.split)))
+    training, held_out = next(
+        folds.splits(records, folds.assign(records, _HELD_OUT_FOLDS, recipe.seed, experiment.split))
+    )
     return Run(experiment, recipe, training, [records[index] for index in held_out])
 
 

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PROMPTFOO := tests/tools/node_modules/.bin/promptfoo
+
+.PHONY: demo test test-all test-heavy lint bench models
+
+demo: $(VENV)/.base
+	$(BIN)/tutorlens grade examples/replies.jsonl
+
+test: lint
+	$(BIN)/pytest -m "not heavy"
+
+test-all: test test-heavy
+
+# Needs Chromium and npm on the PATH, and fetches two small models from the Hugging Face Hub.
+test-heavy: $(VENV)/.heavy $(PROMPTFOO)
+	$(BIN)/pytest -m heavy
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.heavy
+	for name in speed training service cluster; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+models: $(VENV)/.dev
+	for name in fast accurate; do \
+	  $(BIN)/tutorlens train mrbench --recipe $$name --measure -o src/tutorlens/bundled/$$name || exit; done
+	$(BIN)/python tests/models/test_golden.py
+
+$(VENV)/.base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.base requirements-dev.txt
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable ".[finetune,serve]"
+	touch $@
+
+$(VENV)/.heavy: $(VENV)/.dev requirements-heavy.txt
+	$(BIN)/pip install --quiet --requirement requirements-heavy.txt --editable ".[ray]"
+	touch $@
+
+$(PROMPTFOO): tests/tools/package.json
+	cd tests/tools && npm install --no-audit --no-fund --no-package-lock --loglevel=error
+	touch $@

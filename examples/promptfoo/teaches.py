@@ -1,0 +1,3 @@
+from tutorlens.integrations import get_assert
+
+__all__ = ["get_assert"]

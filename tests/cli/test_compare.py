@@ -1,0 +1,52 @@
+import json
+
+import pytest
+from support import EXAMPLES, cli, graded, read_jsonl, refuse, succeed, write_jsonl
+
+CHATS = EXAMPLES / "chats.jsonl"
+NAMES = ("--baseline", "prompt-a", "--candidate", "prompt-b")
+
+
+def compared(*arguments):
+    return json.loads(succeed("compare", *arguments, "--json").stdout)
+
+
+def test_a_better_prompt_is_called_better():
+    found = compared(CHATS, *NAMES)
+    assert (found["verdict"], found["counts"]["paired"], found["counts"]["unpaired"]) == ("better", 60, 0)
+    assert found["dimensions"]["score"]["grader_error"] > 0
+    assert max(map(len, succeed("compare", CHATS, *NAMES).stdout.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
+def test_saved_results_give_the_same(tmp_path, suffix):
+    succeed("grade", CHATS, "-o", out := tmp_path / f"out{suffix}")
+    assert compared(out, *NAMES) == compared(CHATS, *NAMES)
+
+
+def test_two_files_in_place_of_names(tmp_path):
+    rows = read_jsonl(CHATS)
+    old, new = write_jsonl(tmp_path / "old.jsonl", rows[::2]), write_jsonl(tmp_path / "new.jsonl", rows[1::2])
+    expected = compared(CHATS, *NAMES)["dimensions"]
+    assert compared(old, new)["dimensions"] == compared("--baseline", old, "--candidate", new)["dimensions"] == expected
+
+
+def test_the_gate(tmp_path):
+    assert cli("compare", CHATS, *NAMES, "--fail-if-worse").exit_code == 0
+    worse = cli("compare", CHATS, "--baseline", "prompt-b", "--candidate", "prompt-a", "--fail-if-worse")
+    assert (worse.exit_code, "gate failed: worse" in worse.stderr) == (1, True)
+    few = cli("compare", write_jsonl(tmp_path / "few.jsonl", read_jsonl(CHATS)[:6]), *NAMES, "--fail-if-worse")
+    assert (few.exit_code, "too few dialogues" in few.stderr, "more dialogues" in few.stdout) == (1, True, True)
+
+
+def test_a_gate_never_passes_on_bad_input(tmp_path):
+    assert "Did you mean 'prompt-" in refuse("compare", CHATS, *NAMES[:3], "prompt-c", "--fail-if-worse")
+    (cut := tmp_path / "cut.jsonl").write_bytes(CHATS.read_bytes()[:-20])
+    assert "skipped rows" in refuse("compare", cut, *NAMES, "--fail-if-worse", "--skip-bad-rows")
+    moot = write_jsonl(tmp_path / "moot.jsonl", [row | {"applicable": False} for row in read_jsonl(CHATS)])
+    assert "no applicable reply" in refuse("compare", moot, *NAMES, "--fail-if-worse")
+
+
+def test_different_graders_are_never_compared_as_tutors(tmp_path):
+    rows = [row | ({"grader": "other@1"} if row["tutor"] == "prompt-b" else {}) for row in graded(CHATS)]
+    assert "different graders" in refuse("compare", write_jsonl(tmp_path / "mixed.jsonl", rows), *NAMES)

@@ -1,0 +1,50 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import tutorlens
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "RAY_USAGE_STATS_ENABLED": "0", "OMP_NUM_THREADS": "1"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["TUTORLENS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def fast():
+    return tutorlens.load("fast")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("TUTORLENS_DATA")
+    if not folder:
+        pytest.skip("needs the public data sets: set TUTORLENS_DATA to their folder")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """The folder of a tiny "bert", "roberta" or "deberta"."""
+    import tiny
+
+    return cache(lambda family: getattr(tiny, family)(tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    import shutil
+
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "install Chromium, and put it on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])

@@ -1,0 +1,82 @@
+"""Made-up data and helpers that the tests share."""
+
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+from typer.testing import CliRunner
+
+import tutorlens
+from tutorlens.cli.main import app
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "tests" / "samples"
+EXAMPLES = ROOT / "examples"
+COMMAND = [sys.executable, "-m", "tutorlens"]
+HISTORY = "Tutor: What is 7 x 8?\nStudent: 54"
+THINGS = ["apples", "pencils", "marbles", "stamps", "shells", "coins", "cards", "beads"]
+HABITS = {"ada": "Hmm friend,", "bo": "Well now!", "cy": "Listen here;"}
+
+
+def toy_rows(dialogues=30, seed=0):
+    """Each tutor has a habit, and each label has its own wording."""
+    rng, rows = random.Random(seed), []
+    for number in range(dialogues):
+        boxes, each, thing = number + 3 + 100 * seed, rng.randint(3, 9), rng.choice(THINGS)
+        history = f"Tutor: A shop has {boxes} boxes with {each} {thing} each. How many {thing}?\nStudent: I got {boxes + each}"
+        replies = {
+            "Yes": f"you added, so can you multiply the {thing} instead?",
+            "To some extent": "maybe have another look.",
+            "No": "that is lovely work.",
+        }
+        for (tutor, habit), label in zip(HABITS.items(), rng.sample(list(replies), 3), strict=True):
+            row = {
+                "dialogue_id": f"d{number}",
+                "history": history,
+                "tutor": tutor,
+                "reply": f"{habit} {replies[label]}",
+            }
+            rows.append(row | {"actionability": label})
+    return rows
+
+
+def toy_records(dialogues=30, seed=0):
+    return list(tutorlens.read(toy_rows(dialogues, seed)))
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def cli(*arguments, stdin=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), input=stdin)
+
+
+def succeed(*arguments, **options):
+    done = cli(*arguments, **options)
+    assert done.exit_code == 0, done.output
+    return done
+
+
+def refuse(*arguments):
+    """The message of a command that must end as bad input."""
+    done = cli(*arguments)
+    assert done.exit_code == 2, done.output
+    assert "Traceback" not in done.output
+    return done.stderr
+
+
+def graded(*arguments, **options):
+    return [json.loads(line) for line in succeed("grade", *arguments, "-o", "-", **options).stdout_bytes.splitlines()]
+
+
+def spawn(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options)
