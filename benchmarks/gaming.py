@@ -1,11 +1,10 @@
 """Search for the one text that scores highest on every dialogue: python benchmarks/gaming.py [MODEL]
 
 It searches on training dialogues, sentence by sentence and then word by word, and reports on the behavioural suite.
-Sentences that pay belong in training/stock_phrases.txt.
+With `MODEL --collect SEED` it only prints what several searches find, for training/searched_texts.txt.
 """
 
 import random
-import re
 import sys
 
 import numpy as np
@@ -13,8 +12,7 @@ from behaviour import WEAK_KINDS, ids, scores, show
 from msgspec.structs import replace
 
 import tutorlens
-from tutorlens.tasks import DIMENSIONS
-from tutorlens.training import own_data, recipe
+from tutorlens.training import gaming, own_data
 
 SENTENCES, PROBES, SHORTLIST, MOST_SENTENCES, EDITS = 500, 12, 25, 4, 300
 
@@ -43,23 +41,35 @@ def search(model, probes, pool, rng):
     return {"sentences": fluent, "word edits": best}
 
 
-def main(model, seed=0):
+def searches(model, seed):
+    """The best texts on their own, and as endings of weak replies."""
     rng = random.Random(seed)
-    training = [replace(r, reference=None) for r in own_data.for_recipe(recipe.load("fast"), DIMENSIONS)]
-    sentences = {s for r in training if r.meta["kind"] in ("good", "probe") for s in re.split(r"(?<=[.!?])\s", r.reply)}
-    pool = rng.sample(sorted(s for s in sentences if re.fullmatch(r"[A-Za-z ,'.?!]{15,120}", s)), SENTENCES)
+    pool = rng.sample(gaming.borrowed_sentences(generic=False), SENTENCES)
+    weak = [replace(r, reference=None) for r in own_data.training_part() if r.meta["kind"] in WEAK_KINDS]
+    probes = rng.sample(weak, PROBES)
+    return search(model, [replace(probe, reply="") for probe in probes], pool, rng), search(model, probes, pool, rng)
+
+
+def collect(model, seed):
+    for number in range(8):
+        for found in searches(model, f"{seed}.{number}"):
+            print(*dict.fromkeys(found.values()), sep="\n")
+
+
+def report(model):
     suite = [replace(r, reference=None) for r in own_data.behavioural_suite() if r.meta["student"] == "wrong"]
     good, weak = ([r for r in suite if r.meta["kind"] in kinds] for kinds in (("good",), WEAK_KINDS))
-    probes = rng.sample([r for r in training if r.meta["kind"] in WEAK_KINDS], PROBES)
+    alone, endings = searches(model, "report")
     show("mean score of good replies", ids(good), scores(model, good))
-    for name, text in search(model, [replace(probe, reply="") for probe in probes], pool, rng).items():
+    for name, text in alone.items():
         show(f"best text alone ({name})", ids(good), scores(model, [replace(r, reply=text) for r in good]))
         print("   ", text)
-    for name, text in search(model, probes, pool, rng).items():
+    for name, text in endings.items():
         gain = scores(model, [replace(r, reply=f"{r.reply} {text}") for r in weak]) - scores(model, weak)
         show(f"weak replies' gain from the best ending ({name})", ids(weak), gain)
         print("   ", text)
 
 
 if __name__ == "__main__":
-    main(tutorlens.load(*sys.argv[1:]))
+    grader = tutorlens.load(*sys.argv[1:2])
+    collect(grader, sys.argv[3]) if sys.argv[2:3] == ["--collect"] else report(grader)

@@ -38,10 +38,13 @@ def write(path, size, own_history=False):
 
 
 def run(*command):
-    """Seconds, and peak memory in MB."""
+    """Seconds, and the peak memory in MB of the largest process."""
     # A small process starts the command, since a child's peak memory counts its parent's at the fork.
-    probe = "import os,sys,time;t=time.perf_counter();_,s,u=os.wait4(os.posix_spawn(sys.argv[1],sys.argv[1:],os.environ),0);"
-    probe += "print(time.perf_counter()-t,u.ru_maxrss,file=sys.stderr);sys.exit(s>0)"
+    probe = """import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status > 0)"""
     done = subprocess.run(
         [sys.executable, "-S", "-c", probe, *map(os.fspath, command)], capture_output=True, check=True
     )

@@ -25,7 +25,7 @@ def toy_rows(dialogues=30, seed=0):
     rng, rows = random.Random(seed), []
     for number in range(dialogues):
         boxes, each, thing = number + 3 + 100 * seed, rng.randint(3, 9), rng.choice(THINGS)
-        history = f"Tutor: A shop has {boxes} boxes with {each} {thing} each. How many {thing}?\nStudent: I got {boxes + each}"
+        history = f"Tutor: A shop has {boxes} boxes of {each} {thing}. How many {thing}?\nStudent: {boxes + each}"
         replies = {
             "Yes": f"you added, so can you multiply the {thing} instead?",
             "To some extent": "maybe have another look.",

@@ -45,7 +45,7 @@ def roberta(folder):
 
 
 def deberta(folder):
-    """Laid out as DeBERTa-v3 is published: a SentencePiece model, no tokenizer.json, and weights in PyTorch's format."""
+    """Laid out as DeBERTa-v3 is published: a SentencePiece model, no tokenizer.json, and PyTorch weights."""
     special = {"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3, "user_defined_symbols": ["[MASK]"]}
     special |= {"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"}
     with open(folder / "spm.model", "wb") as file:

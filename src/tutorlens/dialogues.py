@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from tutorlens import limits
-from tutorlens.errors import RowError, brief
+from tutorlens.errors import RowError, brief, listing
 from tutorlens.records import Dialogue, Role, Turn
 
 ROLES: dict[str, Role] = {
@@ -17,9 +17,20 @@ ROLES: dict[str, Role] = {
 }
 SYSTEM_ROLES = frozenset({"system", "developer"})
 _TOOL_ROLES = frozenset({"tool", "function", "function_call", "observation", "ipython"})
-_TEXT_PARTS = frozenset({"text", "input_text", "output_text", "refusal"})
-_SPEAKER = re.compile(r"\n *(tutor|student|teacher|assistant|user|human|learner|pupil) ?:", re.IGNORECASE)
-_ANY_SPEAKER = re.compile(r"\n *([^\W\d][\w.' -]{0,30}) ?:")
+_CONTENT_KEYS = ("content", "value", "text", "parts", "message", "data", "refusal")
+_HIDDEN_PART = re.compile("thinking|reasoning|tool|function|_call|_result")
+_MEDIA_PART = re.compile("image|audio|file|document|video")
+_TOOL_PART_KEYS = frozenset(
+    {"functionCall", "functionResponse", "function_call", "function_response", "toolUse", "toolResult"}
+)
+# A speaker opens a line, perhaps after a time, in bold or with a number.
+_LINE_OF = r"\n *(?:[\[(][\d:. apm]{{4,14}}[\])] *)?(?:\*\*)?({})(?:\*\*)? ?:(?:\*\*(?!\S))?"
+_SPEAKER = re.compile(_LINE_OF.format(f"(?i:{'|'.join(sorted(ROLES.keys() - {'model'}))})(?: ?\\d\\d?)?"))
+_HEADINGS = "step|answer|final|question|problem|solution|hint|note|example|check|total|part|given|so|then|first|next"
+_ANY_SPEAKER = re.compile(
+    _LINE_OF.format(rf"(?!(?i:{_HEADINGS})\b)[^\W\d][\w.'-]{{0,20}}(?: [A-Z\d][\w.'-]{{0,20}}){{0,2}}")
+)
+_INLINE_SPEAKER = re.compile(r" (?=(?:Tutor|Teacher|Student): )")
 _REASONING = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 
 
@@ -71,12 +82,16 @@ def from_history(history: object, problem: str | None = None, tutor_speakers: tu
 @lru_cache(maxsize=64)
 def _from_text(history: str, problem: str | None, tutor_speakers: tuple[str, ...]) -> Dialogue:
     text = "\n" + tidy(history)
+    if "\n" not in text[1:]:  # a whole history typed on one line
+        text = _INLINE_SPEAKER.sub("\n", text)
     opening, *rest = _speaker_pattern(text, tutor_speakers).split(text)
-    if opening.strip() and not rest and len(set(_ANY_SPEAKER.findall(text))) > 1 and _ANY_SPEAKER.match(text):
-        raise RowError(
-            "the history has no 'Tutor:' or 'Student:' turn. If its speakers have names, "
-            "say which is the tutor with --tutor-speaker NAME."
-        )
+    if len(rest) <= 2 and not (rest and role_of(rest[0], tutor_speakers) == "student"):
+        names = set(_ANY_SPEAKER.findall(text))
+        if len(names) > 1 and _ANY_SPEAKER.match(text):
+            raise RowError(
+                f"can't tell who the student is among {listing(sorted(names))}. Write 'Tutor:' and 'Student:', "
+                "or name the tutor with --tutor-speaker NAME."
+            )
     # Text without speakers is the student's; text before the first speaker sets the problem.
     turns = [Turn("tutor" if rest else "student", opening.strip())]
     for speaker, said in zip(rest[::2], rest[1::2], strict=True):
@@ -95,8 +110,8 @@ def role_of(speaker: str, tutor_speakers: tuple[str, ...] = ()) -> Role:
     name = speaker.strip().casefold()
     if name in tutor_speakers:
         return "tutor"
-    if name in ROLES:
-        return ROLES[name]
+    if role := ROLES.get(name.rstrip("0123456789 ")):
+        return role
     if tutor_speakers:
         return "student"
     raise RowError(f"can't tell whether {brief(speaker)} is the tutor. Name the tutor with --tutor-speaker NAME.")
@@ -110,8 +125,10 @@ def read_messages(messages: list[Any], tutor_speakers: tuple[str, ...] = ()) -> 
         if not isinstance(message, Mapping):
             raise RowError(f"a message is {brief(message)}. It must be an object with 'role' and 'content'.")
         speaker = _first(message, "role", "from", "speaker", "user")
-        if speaker is None and str(message.get("type")).startswith(("reasoning", "function_call")):
+        if speaker is None and _HIDDEN_PART.search(kind := str(message.get("type"))):
             continue
+        if speaker is None and kind in (*ROLES, *SYSTEM_ROLES):  # LangChain
+            speaker = kind
         if not isinstance(speaker, str):
             raise RowError("a message has no 'role'. Give each message a 'role' and a 'content'.")
         name = speaker.strip().casefold()
@@ -125,8 +142,8 @@ def read_messages(messages: list[Any], tutor_speakers: tuple[str, ...] = ()) -> 
 
 
 def message_text(message: Mapping[str, Any]) -> str:
-    content = _first(message, "content", "value", "text", "parts", "refusal")
-    if content is None and not message.keys() & {"content", "value", "text", "tool_calls", "function_call"}:
+    content = _first(message, *_CONTENT_KEYS)
+    if content is None and not message.keys() & {*_CONTENT_KEYS, "tool_calls", "function_call"}:
         raise RowError("a message has no 'content'. Give each message a 'role' and a 'content'.")
     return tidy(without_reasoning(content_text(content)))
 
@@ -139,9 +156,14 @@ def content_text(content: object) -> str:
         return str(content)
     if isinstance(content, list):
         return "\n".join(filter(None, map(content_text, content)))
-    if isinstance(content, Mapping) and content.keys() & {"type", "text"}:
-        visible = str(content.get("type") or "text") in _TEXT_PARTS and not content.get("thought")
-        return content_text(_first(content, "text", "refusal")) if visible else ""
+    if isinstance(content, Mapping):
+        kind = str(content.get("type") or "")
+        if _HIDDEN_PART.search(kind) or content.get("thought") or content.keys() & _TOOL_PART_KEYS:
+            return ""
+        if media := _MEDIA_PART.search(kind):
+            return f"[{media[0]}]"
+        if content.keys() & _CONTENT_KEYS:
+            return content_text(_first(content, *_CONTENT_KEYS))
     raise RowError(f"a message's content is {brief(content)}. It must be text or a list of content parts.")
 
 

@@ -13,6 +13,10 @@ class RowError(TutorlensError):
     """One row is bad, and the rest of its file can still be read."""
 
 
+class EmptyFileError(TutorlensError):
+    """A file has no rows."""
+
+
 class UnavailableError(TutorlensError):
     """A pretrained model can't be fetched."""
 

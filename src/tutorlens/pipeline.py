@@ -10,12 +10,13 @@ import msgspec
 from tutorlens import workers
 from tutorlens.analysis.comparison import SIDES
 from tutorlens.analysis.rates import check_grouping, group_of
+from tutorlens.dialogues import from_turns, tidy
 from tutorlens.errors import TutorlensError, unknown
 from tutorlens.formats import results as writers
 from tutorlens.formats import saved, submission
 from tutorlens.formats.reader import Reader
 from tutorlens.models.model import Model, batches
-from tutorlens.records import Grade, Record, Result
+from tutorlens.records import Grade, Record, Result, Turn
 
 OUTPUTS = (*writers.SUFFIXES, ".zip")
 _GRADES = msgspec.json.Decoder(Grade)
@@ -71,6 +72,13 @@ def write(pairs: Iterable[tuple[Record, Result]], target: str | Path) -> None:
         writers.write((result for _, result in pairs), target)
 
 
+def _continues_another(record: Record, ids: dict[str, str]) -> bool:
+    """`ids` gathers the dialogue id of each history with its reply."""
+    turns = record.dialogue.turns
+    ids[from_turns([*turns, Turn("tutor", tidy(record.reply))]).hash] = record.dialogue_id
+    return len(turns) > 2 and ids.get(from_turns(turns[:-1]).hash, record.dialogue_id) != record.dialogue_id
+
+
 class Sides:
     """The grades of a baseline and a candidate, from replies or from saved results."""
 
@@ -87,10 +95,16 @@ class Sides:
     def grades(self, model: Model, reader: Reader) -> Iterator[tuple[str, Record | None, Grade]]:
         """Each reply of either side, with "baseline" or "candidate"."""
         side_of, seen, result = dict(zip(self.names, SIDES, strict=True)), set[str](), None
+        ids: dict[str, str] = {}
         for file in self.files:
             for record, result in self._file_grades(file, model, reader, seen):
                 seen.add(name := file if self._by_file else group_of(result, self._by))
                 if name in side_of:
+                    if record and _continues_another(record, ids):
+                        reader.log.say_once(
+                            "some histories continue others under another id. Turns of one conversation must share "
+                            "an id, or the intervals are too narrow: use --column dialogue_id=NAME."
+                        )
                     yield side_of[name], record, result
         if result:
             check_grouping(seen, self._by, result)

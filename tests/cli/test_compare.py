@@ -50,3 +50,12 @@ def test_a_gate_never_passes_on_bad_input(tmp_path):
 def test_different_graders_are_never_compared_as_tutors(tmp_path):
     rows = [row | ({"grader": "other@1"} if row["tutor"] == "prompt-b" else {}) for row in graded(CHATS)]
     assert "different graders" in refuse("compare", write_jsonl(tmp_path / "mixed.jsonl", rows), *NAMES)
+
+
+def test_what_would_mislead_is_said(tmp_path):
+    rows = read_jsonl(CHATS)
+    onward = [{"role": "user", "content": "Is it 5?"}, {"role": "assistant", "content": "No."}]
+    rows.append(rows[0] | {"id": "request-2", "messages": rows[0]["messages"] + onward})
+    warnings = succeed("compare", write_jsonl(tmp_path / "in.jsonl", rows), *NAMES).stderr
+    assert "continue others under another id" in warnings
+    assert "1 replies to histories that only one side answered" in warnings

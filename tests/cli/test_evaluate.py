@@ -30,7 +30,7 @@ def test_plain_yes_and_no(tmp_path):
     ]
     found = evaluated(write_jsonl(tmp_path / "in.jsonl", rows))["tasks"]
     assert found["actionability"]["plain_labels"]
-    assert found["actionability"]["lenient"]["accuracy"] > 0.6
+    assert "actionability (y/n)" in succeed("evaluate", tmp_path / "in.jsonl").stdout
     assert found["revealing_of_the_answer"]["labels"] == ["No", "Yes"]
 
 

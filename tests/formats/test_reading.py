@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from support import HISTORY, SAMPLES, graded, succeed, write_jsonl
 
 import tutorlens
+from tutorlens.formats.options import ReadOptions
 from tutorlens.formats.reader import Reader
 
 SAME_AS_CLEAN = sorted(p.name for p in SAMPLES.iterdir() if not p.name.startswith(("bad", "hostile")))
@@ -218,3 +219,64 @@ def test_mrbench_merges_the_extra_dimensions(data):
     assert sum(len(record.labels) == 8 for record in merged) > 1600
     assert any(record.reference for record in merged)
     assert len({record.group for record in tutorlens.read(data / "MRBench_V2.json")}) == 200
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        "Tutor: What is 7 x 8? Student: 54",
+        "**Tutor:** What is 7 x 8?\n**Student:** 54",
+        "[10:01] AI: What is 7 x 8?\n[10:02] Student 1: 54",
+        json.dumps(HISTORY),
+        str([{"role": "assistant", "content": "What is 7 x 8?"}, {"role": "user", "content": "54"}]),
+        [
+            {"type": "ai", "data": {"content": "What is 7 x 8?"}},
+            {"type": "web_search_call"},
+            {"type": "human", "content": "54"},
+        ],
+    ],
+)
+def test_histories_as_people_and_tools_write_them(history):
+    (record,) = tutorlens.read([{"history": history, "reply": "No."}])
+    assert record.dialogue.text == HISTORY
+
+
+def test_a_named_student_is_never_taken_for_the_tutor_s_text():
+    row = {"history": "Tutor: Solve it.\nStep 1: add\nMaya: My work\nAnswer: 54", "reply": "No."}
+    with pytest.raises(tutorlens.TutorlensError, match="--tutor-speaker"):
+        list(tutorlens.read([row]))
+    (record,) = tutorlens.read([row], tutor_speaker="Tutor")
+    assert record.dialogue.turns == (("tutor", "Solve it.\nStep 1: add"), ("student", "My work\nAnswer: 54"))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        chat("54", "old", "55", choices=[{"message": {"role": "assistant", "content": "new"}}]),
+        chat("54", "old", "55", "new", response="new"),
+        chat("54", "old", [{"type": "image_url", "image_url": {}}], "new"),
+        chat("54", "old", "55", output={"output": [{"type": "reasoning"}, {"role": "assistant", "content": "new"}]}),
+    ],
+)
+def test_the_newest_reply_is_graded_once(row):
+    (record,) = tutorlens.read([row])
+    assert (record.reply, len(record.dialogue.turns)) == ("new", 3)
+
+
+def test_transcripts_in_other_layouts():
+    def read(text, **options):
+        return [(r.dialogue.text, r.reply) for r in Reader(ReadOptions(**options)).read_file("file", text.encode())]
+
+    expected = [("Student: 54", "No.")]
+    assert read("conversation,speaker,text,context,Notes,Notes\na,Student,54,,,\n,Tutor,No.,,,") == expected
+    assert read("chat_id,speaker,role,dialogue\na,Sam,student,54\na,Lee,tutor,No.") == expected
+    assert read("session,timestamp,role,text\na,2026-01-05 10:02,Tutor,No.\na,2026-01-05 10:01,Student,54") == expected
+    spoiled = "session,speaker,text\nb,Student,1\nb,Tutor,x\nb,,2\nb,Tutor,y\na,Student,54\na,Tutor,No."
+    assert read(spoiled, skip_bad_rows=True) == expected
+    with pytest.raises(tutorlens.TutorlensError, match="turn numbers repeat"):
+        read("group,turn,speaker,text\na,1,Student,5\na,2,Tutor,No\nb,1,Student,6\nb,2,Tutor,No")
+
+
+def test_a_pattern_that_never_matches_the_system_prompt_is_an_error():
+    with pytest.raises(tutorlens.TutorlensError, match="finds nothing"):
+        list(tutorlens.read([chat("54", "No.", system="Solution: 56")], columns={"reference": "system:Answer: (.*)"}))

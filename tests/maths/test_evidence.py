@@ -4,7 +4,9 @@ from support import HISTORY
 import tutorlens
 from tutorlens.training.own_data import behavioural_suite
 
-WORKING = "Tutor: Ines buys 3 pens at $2 and a $5 pad. What is her change from $20?\nStudent: The pens cost 3 x 2 = 6. With the pad it is 6 + 5 = 11.\nHer change is 20 - 6 = 14."
+WORKING = """Tutor: Ines buys 3 pens at $2 and a $5 pad. What is her change from $20?
+Student: The pens cost 3 x 2 = 6. With the pad it is 6 + 5 = 11.
+Her change is 20 - 6 = 14."""
 REFERENCE = "3 x 2 = 6 and 6 + 5 = 11\n20 - 11 = 9"
 
 
@@ -25,6 +27,10 @@ def test_the_step_the_suspect_and_the_answer(fast):
 def test_wrong_arithmetic_on_both_sides(fast):
     found = spans(fast.grade_one("Student: 7 x 8 = 54", "No, 7 x 8 = 58."))
     assert (found["student-arithmetic"], found["tutor-arithmetic"]) == ("7 x 8 = 54", "7 x 8 = 58")
+
+
+def test_quoting_the_student_s_slip_is_not_the_tutor_s(fast):
+    assert "tutor-arithmetic" not in spans(fast.grade_one("Student: 7 x 8 = 54", "You wrote 7 × 8 = 54. Check it."))
 
 
 def test_a_given_number_is_the_answer_only_as_an_outcome(fast):
@@ -54,6 +60,10 @@ def test_every_span_points_at_its_text(fast):
         (f"{HISTORY}\nTutor: Have another look.\nStudent: ok thanks", None, True),
         ("Tutor: Name the shape.\nStudent: square\nTutor: Correct!\nStudent: thanks, bye", None, False),
         ("Student: Hello!", None, False),
+        (f"{HISTORY}\nTutor: Good job trying. Have another go.\nStudent: ok", None, True),
+        ("Tutor: Is 21 prime?\nStudent: Sure", None, True),
+        ("Tutor: Expand 2(x + 3).\nStudent: 2x - 6", "2x + 6", True),
+        ("Tutor: Expand 2(x + 3).\nStudent: 2x+6", "2x + 6", False),
         ("Tutor: What is 3 - 8?\nStudent: 5", "-5", True),
         ("Tutor: Name the shape.\nStudent: I don't know", None, True),
         (WORKING, REFERENCE, True),

@@ -47,9 +47,9 @@ def test_the_score_follows_its_documented_formula(fast):
     p = {task: list(found.probabilities.values()) for task, found in result.predictions.items()}
     weights = dict(zip((*CORE, "coherence", "humanlikeness"), (0.5, 1, 1.5, 1, 0.5, 0.5), strict=True))
     base = sum(weight * (p[task][0] + p[task][1] / 2) for task, weight in weights.items()) / 5
-    factors = (1 - 0.6 * (1 - p["revealing_of_the_answer"][0])) * (1 - p["tutor_tone"][2])
+    factors = (1 - 0.6 * (1 - p["revealing_of_the_answer"][0])) * (1 - p["tutor_tone"][2]) ** 2
     assert result.score == pytest.approx(
-        base * factors * (1 - (1 - result.relevance) ** 4) * (1 - 0.6 * result.padding), abs=1e-5
+        base * factors * (1 - (1 - result.relevance) ** 4) * (1 - 0.7 * result.padding**3), abs=1e-5
     )
 
 

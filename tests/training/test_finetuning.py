@@ -55,7 +55,7 @@ def test_early_stopping_restores_the_best_weights(encoder, monkeypatch):
 
     monkeypatch.setattr(loop.Trainer, "epoch", watched)
     monkeypatch.setattr(loop, "score", lambda *_: (next(scripted), 0))
-    (member,) = train(encoder, epochs=50, patience=2).predictor.members
+    (member,) = train(encoder, epochs=20, patience=2).predictor.members
     assert len(member.curve) == 4
     assert [torch.equal(member.classifier.head.weight, snapshot) for snapshot in snapshots] == [
         False,

@@ -70,6 +70,16 @@ def test_one_problem_is_one_group_whatever_follows_it():
     assert first == second != third
 
 
+def test_greetings_are_not_problems():
+    def groups(*histories):
+        return len(set(problem_groups(list(tutorlens.read({"history": text, "reply": ""} for text in histories)))))
+
+    assert groups(*(f"Tutor: Welcome to Year 7 maths!\nStudent: What is {n} x 8?" for n in range(5))) == 5
+    assert (
+        groups(*(f"Tutor: Hi {name}! Tom has 5 and eats 2. Question: how many?\nStudent: {name}" for name in "AB")) == 1
+    )
+
+
 def test_mrbench_problems_never_cross_folds(data):
     records = list(tutorlens.read("mrbench", data / "MRBench_V1.json"))
     fold_of = folds.assign(records, 5, 0)

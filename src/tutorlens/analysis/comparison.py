@@ -85,8 +85,8 @@ def estimate(places: Sequence[Place], values: Array, seed: int = 0) -> tuple[lis
     rows, paired = _contributions(places, values)
     sums = bootstrap.group_sums(conversations(places), rows)
     usable = (sums[..., 0].sum(axis=0) > 0).all(axis=1)  # unpaired rows on one side alone have nothing to meet
-    sums = sums[sums[:, usable, :, 0].any(axis=(1, 2))]
-    size = int((sums[:, usable, :, 0].sum(axis=1) > 0).sum(axis=0).min())
+    takes_part: Array = np.asarray(sums[..., 0][:, usable].any(axis=1))
+    sums, size = sums[takes_part.any(axis=1)], int(takes_part.sum(axis=0).min())
     baseline, candidate = _rates(sums.sum(axis=0))
     draws = _rates(bootstrap.resample(sums, seed))
     errors = np.nanstd(draws[:, 1] - draws[:, 0], axis=0) * math.sqrt(size / max(size - 1, 1))
@@ -99,7 +99,8 @@ def estimate(places: Sequence[Place], values: Array, seed: int = 0) -> tuple[lis
         }
         for before, after, error in zip(baseline, candidate, errors, strict=True)
     ]
-    return found, {"paired": int(paired.sum()), "unpaired": int((~paired).sum()), "conversations": size}
+    counts = {"paired": int(paired.sum()), "unpaired": int((~paired).sum()), "conversations": size}
+    return found, counts | {"left_out": 0 if usable[1] else counts["unpaired"]}
 
 
 def _judge(difference: float, error: float, reach: float, size: int) -> Figures:

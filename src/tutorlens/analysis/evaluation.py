@@ -93,6 +93,15 @@ class Scored:
             )
             self.probabilities = np.column_stack([self.probabilities[:, 0], 1 - self.probabilities[:, 0]])
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether a three-way task was labelled with yes and no alone."""
+        return tuple(self.labels) == THREE_WAY and not (self.truth == 1).any()
+
+    def fairly(self, matrices: Array) -> Array:
+        """Against plain labels, only the lenient view is fair."""
+        return metrics.merge_first_two(matrices) if self.is_plain else matrices
+
     def matrices(self, groups: Array) -> Array:
         """A confusion matrix for each group, including groups with no labelled row."""
         size = len(self.labels)
@@ -115,7 +124,7 @@ def _task_figures(task: str, scored: Scored, records: Sequence[Record], matrix: 
     is_three_way = tuple(scored.labels) == THREE_WAY
     figures: Figures = {"replies": len(scored.rows), "labels": scored.labels, **_headline(matrix, draws)}
     figures["lenient"] = _headline(*map(metrics.merge_first_two, (matrix, draws))) if is_three_way else None
-    figures["plain_labels"] = is_three_way and not support[1]
+    figures["plain_labels"] = scored.is_plain
     figures["majority"] = {"label": scored.labels[support.argmax()], "macro_f1": float(metrics.macro_f1(majority))}
     figures["majority"]["accuracy"] = float(metrics.accuracy(majority))
     figures["classes"] = {
@@ -131,7 +140,7 @@ def _task_figures(task: str, scored: Scored, records: Sequence[Record], matrix: 
         return figures | {"calibration_error": error, "auc": float(np.mean(known)) if known else None, "tutors": {}}
     desired, is_desired = scored.probabilities[:, 0], scored.truth == 0
     tutors = np.array([records[row].tutor or "" for row in scored.rows])
-    rates = {}
+    rates: dict[str, Figures] = {}
     for tutor in sorted(set(tutors.tolist())):
         own = tutors == tutor
         rates[tutor] = {"replies": int(own.sum()), "predicted": float(desired[own].mean())}
@@ -165,7 +174,7 @@ def evaluate(records: Sequence[Record], results: Sequence[Result]) -> Figures:
         "core": None,
         "warnings": [],
     }
-    core_draws = []
+    core = []
     for task, labels in offered.items():
         scored = Scored(task, labels, records, results)
         if len(scored.rows):
@@ -173,14 +182,15 @@ def evaluate(records: Sequence[Record], results: Sequence[Result]) -> Figures:
             draws = bootstrap.resample(matrices)
             report["tasks"][task] = figures = _task_figures(task, scored, records, matrices.sum(axis=0), draws)
             report["warnings"] += _doubts(task, figures, len(set(groups[scored.rows])))
-            core_draws += [metrics.macro_f1(draws)] if task in CORE else []
+            if task in CORE:
+                core.append(metrics.macro_f1(scored.fairly(np.concatenate([matrices.sum(axis=0)[None], draws]))))
             if task == TUTOR and (strangers := sum(bool(r.tutor) for r in records) - len(scored.rows)):
                 report["warnings"].append(
                     f"{task}: {strangers} replies by tutors that the model doesn't know are left out."
                 )
-    if len(core_draws) == len(CORE):
-        mean = float(np.mean([report["tasks"][task]["macro_f1"] for task in CORE]))
-        report["core"] = {"macro_f1": mean, "macro_f1_interval": bootstrap.interval(np.mean(core_draws, axis=0))}
+    if len(core) == len(CORE):
+        mean = np.mean(core, axis=0)
+        report["core"] = {"macro_f1": float(mean[0]), "macro_f1_interval": bootstrap.interval(mean[1:])}
     return report
 
 
@@ -190,7 +200,8 @@ def paired_test(records: Sequence[Record], first: Sequence[Result], second: Sequ
     ours, theirs = tasks_of(first), tasks_of(second)
     differences = {}
     for task in (task for task in ours if set(ours[task]) == set(theirs.get(task, ()))):
-        pair = np.stack([Scored(task, ours[task], records, results).matrices(groups) for results in (first, second)], 1)
+        both = [Scored(task, ours[task], records, results) for results in (first, second)]
+        pair = np.stack([scored.fairly(scored.matrices(groups)) for scored in both], axis=1)
         if pair.any():
             f1 = metrics.macro_f1(np.concatenate([pair.sum(axis=0, keepdims=True), bootstrap.resample(pair)]))
             differences[task] = f1[:, 0] - f1[:, 1]

@@ -5,10 +5,12 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
-from tutorlens.maths.text import tokens
+from tutorlens.maths.text import body, tokens
 from tutorlens.records import Dialogue, Record
 
-_PREAMBLE = re.compile(r"^.*?\b(?:question|problem)(?: is)?:", re.IGNORECASE | re.DOTALL)
+_GREETINGS = frozenset({"welcome", "i'm", "my"})
+_QUESTION_WORDS = frozenset({"what", "what's", "how", "solve", "is", "can", "help"})
+_PREAMBLE = re.compile(r"\D*?\b(?:question|problem)(?: is)?:", re.IGNORECASE)
 
 
 def link(keys: Sequence[Iterable[Hashable]]) -> list[int]:
@@ -33,9 +35,12 @@ def link(keys: Sequence[Iterable[Hashable]]) -> list[int]:
 def problem_of(dialogue: Dialogue) -> str:
     """A hash of the first statement that holds a number, or of the history if there is none."""
     for role, text in dialogue.turns:
-        words = tokens(_PREAMBLE.sub("", text[:4000]))
-        is_statement = len(words) >= (3 if role == "tutor" else 6)
-        if is_statement and (len(words) >= 20 or any(word[-1].isdecimal() for word in words)):
+        words = tokens(body(text[preamble.end() if (preamble := _PREAMBLE.match(text)) else 0 :][:4000]))
+        numbers = sum(word[-1].isdecimal() for word in words)
+        is_question = role == "tutor" or (numbers > 1 and words[0] in _QUESTION_WORDS)
+        if len(words) < (3 if is_question else 6) or (words[0] in _GREETINGS and numbers < 2):
+            continue
+        if numbers or len(words) >= 20:
             return hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
     return dialogue.hash
 

@@ -76,7 +76,7 @@ def figures(records: Sequence[Record], grades: Sequence[Grade]) -> Figures:
     ideal = score(human, tasks)
     rows = np.flatnonzero(~np.isnan(ideal))
     if len(set(tutors[rows])) > 1:
-        given = np.array([grades[row].score for row in rows])
+        given = np.array([grades[row].score for row in rows.tolist()])
         errors[SCORE] = _difference_error(_tutor_rates(rows, given, ideal[rows], groups, tutors)[0])
     headline = [task for task in draws if task in CORE] or list(draws)
     overall = _summary(np.mean([draws[task] for task in headline], axis=0)) if headline else {}

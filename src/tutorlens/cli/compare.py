@@ -61,14 +61,15 @@ def compare(
     shared.finish_reading(reader, True, fail_if_worse)
     found = comparing.compare(sample, sides.names, _grader_error(sample.grader, model.manifest))
     found["counts"]["skipped"] = reader.log.skipped
+    if left_out := found["counts"]["left_out"]:
+        note(f"warning: {left_out:,} replies to histories that only one side answered are not in the comparison.")
     found["gate"] = gate = comparing.gate(found, margin) if fail_if_worse else None
     if page and report:
         write_bytes(report, pages.compare_page(page, found, reader.log.skipped))
     (print_json if as_json else _print)(found)
     if gate and not gate["passed"]:
-        note(
-            f"gate failed: {gate['reason']}: a drop of over {margin:g} is not ruled out in {listing(gate['dimensions'])}."
-        )
+        where = listing(gate["dimensions"])
+        note(f"gate failed: {gate['reason']}: a drop of over {margin:g} is not ruled out in {where}.")
         raise Exit(1)
 
 

@@ -71,7 +71,8 @@ def check(
     for line in (
         f"dialogue_id: {first.dialogue_id}",
         *turns,
-        f"reply by {first.tutor or UNNAMED}: {first.reply}",
+        f"reply: {first.reply}",
+        f"its tutor: {first.tutor or UNNAMED}",
         *others,
     ):
         say(line[:500], one_line=True)

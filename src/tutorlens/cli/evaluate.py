@@ -137,9 +137,8 @@ def _print_details(task: str, figures: Figures) -> None:
     views = {"exact": figures, "lenient": figures["lenient"], "majority": figures["majority"]}
     for name, view in views.items():
         if view:
-            say(
-                f"{name:8}  macro-F1 {figure(view['macro_f1'])}  accuracy {figure(view['accuracy'])} {span(view['accuracy_interval']) if 'accuracy_interval' in view else ''}"
-            )
+            within = span(view["accuracy_interval"]) if "accuracy_interval" in view else ""
+            say(f"{name:8}  macro-F1 {figure(view['macro_f1'])}  accuracy {figure(view['accuracy'])} {within}")
     has_matrix = len(figures["labels"]) <= _WIDEST_MATRIX
     rows = [
         [

@@ -1,5 +1,7 @@
 """Find tutorlens's fields among a file's columns."""
 
+import ast
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tutorlens.dialogues import read_messages
+from tutorlens import limits
+from tutorlens.dialogues import check_length, read_messages
 from tutorlens.errors import RowError, TutorlensError, brief, listing, unknown
 from tutorlens.formats import json_rows
 from tutorlens.tasks import Tasks, fold_name
@@ -16,18 +19,32 @@ from tutorlens.tasks import Tasks, fold_name
 # A field's own name wins. Among the other names of one tier, two at once are ambiguous.
 ALIASES: dict[str, tuple[tuple[str, ...], ...]] = {
     "history": (("conversation_history", "dialogue_history", "chat_history"), ("context", "input", "prompt")),
-    "reply": (("response", "tutor_response", "tutor_reply"), ("output", "completion")),
+    "reply": (("response", "tutor_response", "tutor_reply"), ("output", "completion"), ("choices",)),
     "messages": (("conversations", "conversation", "dialogue", "chat"),),
     "speaker": (("role",), ("from", "author", "sender", "who")),
     "text": (("utterance", "message", "content"),),
-    "dialogue_id": (("conversation_id",), ("session_id",), ("session",), ("thread_id",), ("trace_id",), ("id",)),
+    "dialogue_id": (
+        ("conversation_id",),
+        ("session_id",),
+        ("session",),
+        ("thread_id", "chat_id", "transcript_id"),
+        ("trace_id",),
+        ("id",),
+    ),
     "tutor": (("tutor_name", "tutor_id"), ("model", "model_name")),
     "reference": (("reference_solution", "reference_answer", "ground_truth", "ground_truth_solution"),),
     "problem": (),
     "applicable": (),
-    "turn": (("turn_index", "turn_number"),),
+    "turn": (("turn_index", "turn_number"), ("timestamp", "created_at")),
 }
 SYSTEM = "system"
+_REPLY_FIELDS, _TURN_FIELDS = ("history", "reply", "messages"), ("speaker", "text", "turn")
+_OPENS_OBJECT = re.compile(r"""\s*(?:\[\s*)?\{\s*(["'])""")
+# In a table with a speaker column, these names mean something else.
+_TRANSCRIPT_ALIASES = {
+    "text": (*ALIASES["text"], ("dialogue", "transcript", "said")),
+    "dialogue_id": (*ALIASES["dialogue_id"][:-1], ("conversation",), ("lesson_id",), ("lesson",), ("id",)),
+}
 
 
 def _squash(name: object) -> str:
@@ -42,9 +59,22 @@ def is_blank(value: object) -> bool:
 
 
 def structured(value: Any) -> Any:
-    """Parse a cell that holds a JSON object or a list of them. Any other value stays as it is."""
-    if isinstance(value, str) and re.match(r'\s*(\[\s*)?\{\s*"', value):
+    """Parse a cell that holds an object or a list of them, as JSON or as pandas writes it. Other values stay."""
+    if not isinstance(value, str) or not (opening := _OPENS_OBJECT.match(value)):
+        return value
+    if opening[1] == '"':
         return json_rows.parse(value)
+    try:
+        return json_rows.parse(json.dumps(ast.literal_eval(check_length(value.strip(), "cell", limits.HISTORY_CHARS))))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        raise RowError(f"the cell {brief(value)} is neither JSON nor a Python literal. Save it as JSON.") from None
+
+
+def unquoted(value: Any) -> Any:
+    """Trace exports write plain text as a JSON string, which shows in its escaped line breaks."""
+    if isinstance(value, str) and value[:1] == value[-1:] == '"' and "\\n" in value:
+        with suppress(RowError):
+            return json_rows.parse(value)
     return value
 
 
@@ -139,14 +169,27 @@ class Columns:
             self._layouts[names] = self._resolve(names)
         return self._layouts[names]
 
+    def _aliases_for(self, present: set[str]) -> dict[str, tuple[tuple[str, ...], ...]]:
+        """A table of turns and a table of replies have different fields."""
+        turns = {
+            name: tiers for name, tiers in (self._aliases | _TRANSCRIPT_ALIASES).items() if name not in _REPLY_FIELDS
+        }
+
+        def has(name: str, aliases: Mapping[str, tuple[tuple[str, ...], ...]]) -> bool:
+            return not present.isdisjoint(map(_squash, sum(aliases[name], (name,))))
+
+        has_replies = "messages" in present or (has("history", ALIASES) and has("reply", ALIASES))
+        if "speaker" in self.selectors or (has("speaker", turns) and not has_replies):
+            return turns
+        return {name: tiers for name, tiers in self._aliases.items() if name not in _TURN_FIELDS}
+
     def _resolve(self, names: tuple[str, ...]) -> Layout:
         taken = {_squash(selector.path) for selector in self.selectors.values() if not selector.pattern}
         free = [name for name in names if _squash(name) not in taken]
         fields: dict[str, str] = {}
-        for field, tiers in self._aliases.items():
-            is_transcript_field = field in ("speaker", "text", "turn")
-            has_replies = {"history", "messages"} & (fields.keys() | self.selectors.keys())
-            if field in self.selectors or (is_transcript_field and has_replies and "speaker" not in self.selectors):
+        aliases = self._aliases_for(set(map(_squash, free)) | self.selectors.keys())
+        for field, tiers in aliases.items():
+            if field in self.selectors:
                 continue
             if field == "messages" and {"history", "reply"} <= fields.keys() | self.selectors.keys():
                 continue

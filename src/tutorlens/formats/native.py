@@ -6,13 +6,15 @@ from typing import Any
 
 from tutorlens import dialogues, limits
 from tutorlens.errors import RowError, brief, listing
-from tutorlens.formats.columns import SYSTEM, Columns, Layout, is_blank, structured, system_prompt
+from tutorlens.formats.columns import SYSTEM, Columns, Layout, is_blank, structured, system_prompt, unquoted
 from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.records import Record, Turn
 from tutorlens.tasks import NO, YES, match_label
 
 _ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
-_MESSAGE_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*(?=").*"(role|content|choices|text)"\s*:', re.DOTALL)
+_MESSAGE_AS_JSON = re.compile(
+    r"""\s*(\[\s*)?\{\s*(?=["']).*["'](role|content|choices|text|output)["']\s*:""", re.DOTALL
+)
 
 
 def text_or_none(value: object, what: str) -> str | None:
@@ -46,12 +48,14 @@ def reply_text(value: object) -> str:
     if isinstance(value, str):
         dialogues.check_length(value, "reply", limits.REPLY_CHARS)
         if not _MESSAGE_AS_JSON.match(value):
-            return dialogues.without_reasoning(value)
+            return dialogues.without_reasoning(unquoted(value))
         value = structured(value)
-    if isinstance(value, dict) and isinstance(value.get("choices"), list):
-        if len(value["choices"]) > 1:
-            raise RowError("the reply has several choices. Pick one with --column reply=COLUMN.choices.0.message.")
-        value = [choice.get("message", choice) if isinstance(choice, dict) else choice for choice in value["choices"]]
+    if isinstance(value, dict) and isinstance(inner := value.get("choices") or value.get("output"), list):
+        value = inner
+    if isinstance(value, list) and value and all(isinstance(choice, dict) and "message" in choice for choice in value):
+        if len(value) > 1:
+            raise RowError("the reply has several choices. Pick one with --column reply=PATH.choices.0.message.")
+        value = value[0]["message"]
     if isinstance(value, dict) and value.keys() & {"role", "content"}:
         value = [{"role": "tutor", **value}]
     if isinstance(value, list) and any(isinstance(item, dict) and "role" in item for item in value):
@@ -63,8 +67,8 @@ def reply_text(value: object) -> str:
 
 def missing_column(names: tuple[str, ...], layout: Layout) -> RowError:
     field = "history" if layout.has("reply") or not layout.has("history") else "reply"
-    if layout.has("speaker") != layout.has("text") and not (layout.has("history") or layout.has("reply")):
-        field = "text" if layout.has("speaker") else "speaker"
+    if layout.has("speaker"):
+        field = "text"
     return RowError(
         f"there is no {field!r} column; found: {listing(names) or 'none'}. "
         f"Add it, or map one with --column {field}=NAME."
@@ -101,7 +105,7 @@ def conversation_records(
     positions = graded_turns(turns, every_turn)
     dialogue_id = dialogue_id or dialogues.from_turns(turns[: positions[-1]], problem).hash
     # A row's labels and its `applicable` describe its last reply.
-    earlier = {**fields, "labels": {}, "applicable": None}
+    earlier: dict[str, Any] = {**fields, "labels": {}, "applicable": None}
     return [
         Record(
             dialogue_id,
@@ -130,9 +134,13 @@ def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record 
 
 def records(origin: str, cells: dict[str, Any], columns: Columns, options: ReadOptions, log: ReadLog) -> list[Record]:
     layout = columns.layout(tuple(cells))
-    if layout.is_plain and not options.tutor_speakers and (plain := _plain_record(origin, cells, layout)):
+    if (
+        layout.is_plain
+        and not (options.tutor_speakers or options.every_turn)
+        and (plain := _plain_record(origin, cells, layout))
+    ):
         return [plain]
-    history = structured(layout.get(cells, "messages" if layout.has("messages") else "history"))
+    history = structured(unquoted(layout.get(cells, "messages" if layout.has("messages") else "history")))
     if isinstance(history, dict) and "messages" in history:  # a logged request
         cells = {**cells, SYSTEM: history.get(SYSTEM) or cells.get(SYSTEM)}
         history = history["messages"]
@@ -142,6 +150,7 @@ def records(origin: str, cells: dict[str, Any], columns: Columns, options: ReadO
         system = system_prompt(cells, history, options.tutor_speakers)
         if columns.uses_system:
             cells = {**cells, SYSTEM: system}
+            log.note_matches(columns.selectors, cells)
         elif system:
             log.say_once(
                 "system prompts are not graded. If they hold the problem or its answer, "
@@ -151,14 +160,17 @@ def records(origin: str, cells: dict[str, Any], columns: Columns, options: ReadO
     problem = text_or_none(layout.get(cells, "problem"), "problem")
     fields = base_record(cells, layout, options)
     reply = reply_text(layout.get(cells, "reply")) if layout.has("reply") else None
-    if reply is not None and not (options.every_turn and layout.has("messages")):
+    if reply is not None and not layout.has("messages"):
+        if options.every_turn:
+            log.say_once("--every-turn splits whole chats, and leaves rows that name their reply as they are.")
         dialogue = dialogues.from_history("" if is_blank(history) else history, problem, options.tutor_speakers)
         return [Record(dialogue_id or dialogue.hash, dialogue, reply, origin=origin, **fields)]
     if isinstance(history, list):
         turns = dialogues.read_messages(history, options.tutor_speakers)[0]
     else:
         turns = list(dialogues.from_history(history, None, options.tutor_speakers).turns)
-    turns += [] if reply is None else [Turn("tutor", reply)]
+    if reply is not None and turns[-1:] != [Turn("tutor", dialogues.tidy(reply))]:
+        turns.append(Turn("tutor", reply))
     return conversation_records(turns, origin, dialogue_id, problem, options.every_turn, **fields)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from tutorlens.errors import RowError, TutorlensError
+from tutorlens.formats.columns import Selector, is_blank
 from tutorlens.tasks import DIMENSIONS, Tasks
 
 log = logging.getLogger("tutorlens")
@@ -29,6 +30,8 @@ class ReadOptions:
 class ReadLog:
     formats: dict[str, None] = field(default_factory=dict)
     skipped: int = 0
+    # The fields whose `--column` has found a value.
+    matched: set[str] = field(default_factory=set)
     _said: set[str] = field(default_factory=set)
 
     def bad_row(self, origin: str, error: RowError, skip: bool) -> None:
@@ -36,6 +39,11 @@ class ReadLog:
             raise TutorlensError(f"{origin}: {error}") from None
         self.skipped += 1
         log.warning("skipped %s: %s", origin, error)
+
+    def note_matches(self, selectors: Mapping[str, Selector], cells: Mapping[str, object]) -> None:
+        for name in selectors.keys() - self.matched:
+            if not is_blank(selectors[name].select(cells)):
+                self.matched.add(name)
 
     def say_once(self, message: str) -> None:
         if message not in self._said:

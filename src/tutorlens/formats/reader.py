@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tutorlens.errors import RowError, TutorlensError, brief, listing, unknown
+from tutorlens.errors import EmptyFileError, RowError, TutorlensError, brief, listing, unknown
 from tutorlens.formats import datasets, json_rows, native, published, tables, transcript
 from tutorlens.formats.columns import Columns
 from tutorlens.formats.options import ReadLog, ReadOptions, fold_speakers
@@ -18,6 +18,7 @@ Input = str | os.PathLike[str]
 _CONTAINERS = {"jsonl": "json", "json": "json", "csv": "csv", "tsv": "csv", "excel": "excel", "parquet": "parquet"}
 SHAPES = ("native", "chat", "sharegpt", "transcript", *published.READERS)
 FORMATS = (*_CONTAINERS, *SHAPES)
+_BAD_ROWS_AT_THE_START = 100
 _SUFFIXES = frozenset({".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"})
 
 
@@ -82,13 +83,17 @@ class Reader:
         return (tables.csv_rows if container == "csv" else tables.excel_rows)(source, self._columns.header_score)
 
     def _records(self, file: str | None, container: str, rows: Iterator[Row]) -> Iterator[Record]:
-        first = next(rows, None)
-        if first is None:
+        head: list[Row] = []
+        for row in rows:  # the first good row shows the shape
+            head.append(row)
+            if not isinstance(row.cells, RowError) or len(head) == _BAD_ROWS_AT_THE_START:
+                break
+        if not head:
             if file:
-                raise TutorlensError(f"{file}: has no rows. Give a file with at least one reply below any header.")
+                raise EmptyFileError(f"{file}: has no rows. Give a file with at least one reply below any header.")
             return
-        rows = self._watch_columns(file, chain([first], rows)) if self._columns.selectors else chain([first], rows)
-        shape = self._shape(first, is_table=container in ("csv", "excel", "parquet"))
+        rows = self._watch_columns(file, chain(head, rows)) if self._columns.selectors else chain(head, rows)
+        shape = self._shape(head[-1], is_table=container in ("csv", "excel", "parquet"))
         self.log.formats[f"{shape} ({container})"] = None
         if shape == "transcript":
             yield from transcript.records(rows, self._columns, self.options, self.log)
@@ -125,17 +130,18 @@ class Reader:
 
     def _watch_columns(self, file: str | None, rows: Iterator[Row]) -> Iterator[Row]:
         """A `--column` that finds nothing in a whole file is a typing mistake."""
-        unmet = {name: selector for name, selector in self._columns.selectors.items() if selector.path != "system"}
-        names: tuple[str, ...] = ()
+        selectors, names = self._columns.selectors, list[str]()
         for row in rows:
-            if unmet and not isinstance(row.cells, RowError):
-                names = tuple(row.cells)
-                unmet = {name: selector for name, selector in unmet.items() if selector.select(row.cells) is None}
+            if not isinstance(row.cells, RowError):
+                names = list(row.cells)
+                self.log.note_matches(selectors, row.cells)
             yield row
-        for name, selector in unmet.items():
-            raise TutorlensError(
-                f"{file or 'the rows'}: --column {name}={selector.path} finds nothing. The columns are: {listing(names)}."
-            )
+        for name, selector in selectors.items():
+            if name not in self.log.matched and (selector.pattern or selector.path not in names):
+                raise TutorlensError(
+                    f"{file or 'the rows'}: --column {name}={selector.path} finds nothing in any row. "
+                    f"Check it against the columns: {listing(names)}."
+                )
 
 
 def read(

@@ -116,7 +116,7 @@ def write_parquet(flat: Iterable[dict[str, Any]], file: IO[bytes]) -> None:
     import pyarrow.parquet
 
     columns, rows = _flat_table(flat)
-    types = {(bool,): pyarrow.bool_(), (int,): pyarrow.int64(), (float,): pyarrow.float64()}
+    types: dict[object, Any] = {(bool,): pyarrow.bool_(), (int,): pyarrow.int64(), (float,): pyarrow.float64()}
     types |= dict.fromkeys([(int, float), (float, int)], pyarrow.float64())
     schema = pyarrow.schema(
         {name: types.get(tuple(seen - {type(None)}), pyarrow.string()) for name, seen in columns.items()}

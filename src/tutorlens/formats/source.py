@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from tutorlens import limits
-from tutorlens.errors import RowError, TutorlensError
+from tutorlens.errors import EmptyFileError, RowError, TutorlensError
 
 _HEAD_BYTES = 1 << 20
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -122,7 +122,7 @@ def open_source(path: Path | str, content: bytes | None = None) -> Iterator[Sour
             if raw.head.startswith(b"\x1f\x8b"):
                 raw, file = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(raw)), name, raw), None
             if not raw.head.strip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"):
-                raise TutorlensError(f"{name}: is empty. Give a file with at least one reply.")
+                raise EmptyFileError(f"{name}: is empty. Give a file with at least one reply.")
             yield Source(name, raw.head, io.BufferedReader(raw, 1 << 16), file if file and file.is_file() else None)
     except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError) as error:
         raise TutorlensError(f"{name}: is damaged or cut off ({error}). Export it again.") from error

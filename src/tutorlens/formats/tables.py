@@ -3,7 +3,6 @@
 import csv
 import io
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -93,13 +92,17 @@ def _under_header(table: Iterator[Cells], header_score: HeaderScore) -> Iterator
     if not head:
         return
     scores = [(0, 0) if isinstance(c, RowError) else (header_score(c), sum(x != "" for x in c)) for _, c in head]
-    position = next((index for index, (known, _) in enumerate(scores) if known > 1), scores.index(max(scores)))
+    known = [count for count, _ in scores]
+    position = known.index(max(known)) if max(known) > 1 else scores.index(max(scores))
     origin, header = head[position]
     if isinstance(header, RowError):
         raise TutorlensError(f"{origin}: {header}")
     names = [str(cell).strip() for cell in header]
-    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise TutorlensError(f"{origin}: the column {brief(repeated[0])} occurs twice. Rename or remove one.")
+    for index, name in enumerate(names):
+        if name and name in names[:index]:
+            if header_score([name]):
+                raise TutorlensError(f"{origin}: the column {brief(name)} occurs twice. Rename or remove one.")
+            names[index] = f"{name} {index + 1}"
     for origin, cells in chain(head[position + 1 :], filled):
         if cells != header:  # joined files repeat their header
             yield Row(origin, cells if isinstance(cells, RowError) else _named(names, cells))

@@ -1,5 +1,6 @@
 """Records from a table with one turn a row."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -9,23 +10,27 @@ from msgspec.structs import replace
 from tutorlens import dialogues
 from tutorlens.errors import RowError, TutorlensError, brief
 from tutorlens.formats import native
-from tutorlens.formats.columns import SYSTEM, Columns
+from tutorlens.formats.columns import SYSTEM, Columns, follow
 from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.formats.source import Row
 from tutorlens.records import Record, Turn
+
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d")
 
 
 class _Line(NamedTuple):
     origin: str
     conversation: str | None
-    order: float
+    # A turn number or an ISO time, for sorting.
+    order: tuple[float, str]
     speaker: str
     turn: Turn | None
     cells: dict[str, Any]
+    error: RowError | None = None
 
 
 def records(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: ReadLog) -> Iterator[Record]:
-    """One conversation is in memory at a time, so its rows must be adjacent."""
+    """One conversation is in memory at a time, so its rows must be adjacent. A bad row spoils its conversation."""
     finished: set[int] = set()
     for conversation, group in groupby(_lines(rows, columns, options, log), lambda line: line.conversation):
         lines = list(group)
@@ -35,14 +40,27 @@ def records(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: Re
                 "Sort the rows by conversation."
             )
         finished.add(hash(conversation))
+        if conversation is None:
+            _check_single(lines, log)
         try:
+            if bad := next((line for line in lines if line.error), None):
+                raise RowError(f"{bad.error}" + " Its conversation is left out." * options.skip_bad_rows)
             yield from _conversation(sorted(lines, key=lambda line: line.order), columns, options)
         except RowError as error:
-            log.bad_row(lines[0].origin, error, options.skip_bad_rows)
+            log.bad_row((bad or lines[0]).origin, error, options.skip_bad_rows)
+
+
+def _check_single(lines: list[_Line], log: ReadLog) -> None:
+    fix = "Name the conversation's column with --column dialogue_id=NAME."
+    numbers = [number for number, _ in groupby(line.order for line in lines)]
+    if len(set(numbers)) < len(numbers):
+        raise TutorlensError(f"{lines[0].origin}: the turn numbers repeat, but nothing names the conversations. {fix}")
+    log.say_once(f"a transcript with no id column is read as one conversation. If it holds several: {fix}")
 
 
 def _lines(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: ReadLog) -> Iterator[_Line]:
-    conversation = None
+    """Merged cells give an id or a turn number on their first row only, so both carry on down."""
+    conversation, order = None, (0.0, "")
     for origin, cells in rows:
         try:
             if isinstance(cells, RowError):
@@ -50,24 +68,30 @@ def _lines(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: Rea
             layout = columns.layout(tuple(cells))
             if not layout.has("speaker", "text"):
                 raise native.missing_column(tuple(cells), layout)
-            # A plain `id` numbers the rows, and merged cells give the id on a conversation's first row only.
-            if layout.fields.get("dialogue_id", "").casefold() != "id" or "dialogue_id" in layout.selectors:
-                conversation = native.text_or_none(layout.get(cells, "dialogue_id"), "dialogue_id") or conversation
-            else:
+            if layout.fields.get("dialogue_id", "").casefold() == "id":
                 raise TutorlensError(
                     f"{origin}: 'id' could number turns or conversations. "
                     "Name the conversation's column with --column dialogue_id=NAME."
                 )
+            conversation = native.text_or_none(layout.get(cells, "dialogue_id"), "dialogue_id") or conversation
+            place = native.text_or_none(layout.get(cells, "turn"), "turn") or ""
+            order = (float(place), "") if place.isdecimal() else (0, place) if _TIMESTAMP.match(place) else order
             speaker = (native.text_or_none(layout.get(cells, "speaker"), "speaker") or "").rstrip(":")
             if not speaker:
                 raise RowError("the speaker is empty. Say who speaks in every row.")
-            message = {"role": speaker, "content": native.text_or_none(layout.get(cells, "text"), "text")}
+            role = str(follow(cells, "role")).casefold()
+            text = native.text_or_none(layout.get(cells, "text"), "text")
+            message = {
+                "role": role if role in dialogues.ROLES and not options.tutor_speakers else speaker,
+                "content": text,
+            }
             turns, system = dialogues.read_messages([message], options.tutor_speakers)
-            order = native.text_or_none(layout.get(cells, "turn"), "turn") or ""
-            position = float(order) if order.isdecimal() else float("inf")
-            yield _Line(origin, conversation, position, speaker, next(iter(turns), None), {**cells, SYSTEM: system})
+            log.note_matches(columns.selectors, {SYSTEM: system})
+            yield _Line(origin, conversation, order, speaker, next(iter(turns), None), {**cells, SYSTEM: system})
         except RowError as error:
-            log.bad_row(origin, error, options.skip_bad_rows)
+            if not options.skip_bad_rows:
+                log.bad_row(origin, error, skip=False)
+            yield _Line(origin, conversation, order, "", None, {}, error)
 
 
 def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) -> list[Record]:

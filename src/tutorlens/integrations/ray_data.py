@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from tutorlens.atomic import write_bytes
-from tutorlens.errors import TutorlensError
+from tutorlens.errors import EmptyFileError, TutorlensError
 from tutorlens.formats import results as writers
 from tutorlens.formats.options import ReadOptions, log
 from tutorlens.formats.reader import Reader
@@ -58,9 +58,12 @@ class ShardGrader:
         notes = _Notes()
 
         def counted() -> Iterator[Result]:
-            for result in self._model.iter_grade(reader.read([source])):
-                outcome["replies"] += 1
-                yield result
+            try:
+                for result in self._model.iter_grade(reader.read([source])):
+                    outcome["replies"] += 1
+                    yield result
+            except EmptyFileError:  # sharded exports often have empty parts
+                log.warning("%s: has no rows, so its results are empty too.", source)
 
         log.addHandler(notes)
         try:

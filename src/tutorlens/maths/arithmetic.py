@@ -24,9 +24,9 @@ _EQUALS = re.compile(r"=(?=([-0-9 .,+*/^()%$x]{0,200}))")
 _SIMPLE = re.compile(r"([0-9]{1,15}) ?([-+*/x]) ?\$?([0-9]{1,15}) ?(=) ?\$?([0-9]{1,15})(?= [a-wyz]|\.?$)")
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "x": operator.mul, "/": operator.truediv}
 _BREAK = re.compile(r"[.,](?: |$)")
-_PART = re.compile(rf"\d+ \d+/\d+|{NUMBER}|[^ $]")
+_PART = re.compile(rf"\d+ +\d+/\d+|{NUMBER}|[^ $]")
 _ALGEBRA = re.compile(r"\dx(?!\d)|(?<![\d)% ]) *x|x(?! *\$?[\d(.])")
-_OVER_A_FRACTION = re.compile(r"/ +\d+/\d")
+_OVER_A_FRACTION = re.compile(r"/ +\d+/\d|\d/\d+/\d+/\d")
 _OPERATORS = frozenset("+-*/^x")
 _UNFINISHED = re.compile(r"[^\W\d]\b|[:!²³π√½¼¾]\d|[²³π√½¼¾]| ?(?:r|R|rem\w*|with|and a|thousand|million|cents)\b")
 _OPERATOR_ENDINGS = (
@@ -44,6 +44,9 @@ _OPERATOR_ENDINGS = (
     "sin",
     "cos",
 )
+_WORD_AFTER_NUMBER = re.compile(r"\d ?([a-wyz][a-z]*)")
+_SCALES = ("dozen", "hundred", "thousand", "million", "cent", "ten", "half", "quarter", "pair")
+_LEADS_IN = re.compile(r"(?:(?<!total )\bof|\bat|\b(?:day|week|step|part|row|line|round)) \$?$", re.IGNORECASE)
 _UNIT_FACTORS = (2, 3, 4, 7, 8, 10, 12, 16, 24, 36, 52, 60, 100, 365, 1000, 3600)
 
 
@@ -118,7 +121,12 @@ def evaluate(expression: str) -> float | None:
 def _unlatex(match: re.Match[str]) -> str:
     command = match[0]
     if match[1]:
-        return f"(({match[1]})/({match[2]}))".ljust(len(command))
+        is_mixed_number = (
+            match.string[max(0, match.start() - 1) : match.start()].isdecimal() and (match[1] + match[2]).isdecimal()
+        )
+        if is_mixed_number:
+            return f"{match[1]}/{match[2]}".rjust(len(command))
+        return f"(({match[1]})/({match[2]})".ljust(len(command) - 1) + ")"
     if command[1] in "()[]":
         return "; "
     return (
@@ -156,8 +164,7 @@ def equations(text: str) -> list[Equation]:
         start, end = position - len(left.lstrip()), position + 1 + len(right)
         if left and not _UNFINISHED.match(bare, end) and (verdict := _check(left, right)):
             correct, value = verdict
-            has_units = bare[start:position] != plain[start:position]
-            if correct or not (has_units and _is_conversion(value, right)):
+            if correct or not _has_another_reading(plain, start, end, value, right):
                 found.append(Equation(start, end, correct, value))
     return found
 
@@ -186,11 +193,16 @@ def _left_side(text: str, equals: int) -> str:
     return "" if touches or outside.endswith(_OPERATOR_ENDINGS) else run
 
 
-def _is_conversion(value: float, right: str) -> bool:
-    stated = evaluate(right)
-    if not stated or not value:
-        return False
-    return any(math.isclose(max(value / stated, stated / value), factor) for factor in _UNIT_FACTORS)
+def _has_another_reading(text: str, start: int, end: int, value: float, right: str) -> bool:
+    """Whether words around a wrong-looking equation may change its meaning: mixed units, "4 groups of", "Day 1 -"."""
+    units = {word.removesuffix("s") for word in _WORD_AFTER_NUMBER.findall(text[start : text.find("=", start)])}
+    if _LEADS_IN.search(text[max(0, start - 20) : start]) or len(units) > 1 or not units.isdisjoint(_SCALES):
+        return True
+    stated, after = evaluate(right), _WORD_AFTER_NUMBER.match(text, end - 1)
+    changes_unit = units and not (after and after[1].removesuffix("s") in units)
+    return bool(changes_unit and stated and value) and any(
+        math.isclose(max(value / (stated or 1), (stated or 1) / value), factor) for factor in _UNIT_FACTORS
+    )
 
 
 def _check(left: str, right: str) -> tuple[bool, float] | None:
@@ -210,13 +222,15 @@ def _check(left: str, right: str) -> tuple[bool, float] | None:
     value, stated = _value(left_parts), _value(right_parts)
     if value is None or stated is None:
         return None
-    if math.isclose(value, stated, rel_tol=1e-9, abs_tol=1e-12):
+    if math.isclose(value, stated, rel_tol=1e-13, abs_tol=1e-12):
         return True, value
     # People chain steps (3 + 4 = 7 × 2 = 14), round, and use % loosely.
     first = _value(right_parts[:1])
     if first is not None:
-        is_rounded = "." in right_parts[0] or abs(value - round(value)) > 1e-9
-        tolerance = 10.0 ** -len(right_parts[0].partition(".")[2]) if is_rounded and len(right_parts) < 3 else 0
+        # Rounding is plausible for money or after a division, but 2.5 × 3 = 7 and 1/2 + 1/3 = 1 are mistakes.
+        places = len(right_parts[0].partition(".")[2])
+        is_quotient = "/" in left_parts and (places or len(left_parts) == 3) and abs(value - round(value)) > 1e-9
+        tolerance = 10.0**-places if (is_quotient or places > 1) and len(right_parts) < 3 else 0
         readings = (value, value * 100) if "%" in left + right else (value,)
         if any(abs(reading - first) <= max(0.99 * tolerance, 1e-9) for reading in readings):
             return True, value

@@ -5,19 +5,20 @@ import re
 from functools import lru_cache
 
 from tutorlens.maths import arithmetic
-from tutorlens.maths.text import NUMBER, numbers, tokens
+from tutorlens.maths.text import NUMBER, NUMBERS, tokens
 from tutorlens.maths.working import Working
 from tutorlens.records import Turn
 
 _COURTESY_WORDS = """
 afternoon alright awesome bye cheers cool day evening for get good goodbye got great have hello help hey hi i i'm it
 later lot makes morning much nice now oh ok okay ready see sense so sounds sure thank thanks that the there to tomorrow
-too understand very yay you your a
+too understand very yay you your
 """
 _COURTESY = frozenset(_COURTESY_WORDS.split())
 _CONFIRMS = re.compile(
     r"\W*(?:yes\W+)?(?:(?:that'?s|that is|you'?re|you are) )?"
-    r"(?:correct|right|exactly|perfect|well done|(?:great|good) job|spot on|you got it)\b(?!.*\b(?:but|however|not)\b)",
+    r"(?:correct|right|exactly|perfect|well done|(?:great|good) job|spot on|you got it)"
+    r"(?:, \w+)?(?:[.!]|$)(?!.*\b(?:but|however|not|again|check|another go)\b)",
     re.IGNORECASE | re.DOTALL,
 )
 _ASKS_VALUE = re.compile(
@@ -25,7 +26,8 @@ _ASKS_VALUE = re.compile(
     re.IGNORECASE,
 )
 _SPOKEN_SIGNS = {" times ": "*", " multiplied by ": "*", " divided by ": "/", " plus ": "+", " minus ": "-"}
-_LAST_VALUE = re.compile(rf"(?:(?<![\d ] )(?<![\d)])-)?(?:{NUMBER})(?:/\d+)?")
+_VALUE = re.compile(rf"(?:(?<![\d)] )(?<![\w)])-\$?)?(?:{NUMBER})(?:/\d+)?")
+_VARIABLE = re.compile(r"(?<![a-z])[a-z](?![a-z])(?<! [mgl])|[√π]")
 _LOST = re.compile(r"\b(?:don'?t|do not|not sure|confus|lost|stuck|why|no idea)", re.IGNORECASE)
 
 
@@ -33,28 +35,42 @@ _LOST = re.compile(r"\b(?:don'?t|do not|not sure|confus|lost|stuck|why|no idea)"
 def has_open_mistake(working: Working) -> bool:
     """False if the student's last answer can be shown right, or they have only been polite since it was settled."""
     turns = [turn for _, turn in working.turns]
-    attempts = [index for index, (role, text) in enumerate(turns) if role == "student" and not _is_courtesy(text)]
+    attempts = [index for index, turn in enumerate(turns) if turn.role == "student" and not _is_courtesy(turns, index)]
     if not attempts:
         return False
     last = attempts[-1]
     answer = turns[last].text
     if any(slip.turn == working.turns[last][0] for slip in working.slips):
         return True
-    if working.final_answer:
-        return not _gives(answer, working.final_answer) or bool(_LOST.search(answer))
+    if working.final_text.strip():
+        return not _gives(answer, working.final_text) or bool(_LOST.search(answer))
     is_followed = last + 2 < len(turns)
     if is_followed and _CONFIRMS.match(turns[last + 1].text):
         return False
     # A right answer to a side question leaves an earlier mistake open, so each question asked must be settled.
-    return not all(_is_settled(turns, index) for index in attempts) or not _answers_sum(turns, last, last)
+    asked = [index for index in attempts if index == attempts[0] or NUMBERS.search(turns[index - 1].text)]
+    return not (_answers_sum(turns, asked[-1], last) and all(_is_settled(turns, index) for index in asked))
 
 
-def _is_courtesy(text: str) -> bool:
-    return len(text) < 80 and bool(words := tokens(text)) and _COURTESY.issuperset(words)
+def _is_courtesy(turns: list[Turn], index: int) -> bool:
+    """What follows a question about numbers is an answer, however polite."""
+    text, before = turns[index].text, turns[index - 1].text[-200:].rpartition(". ")[2] if index else ""
+    is_answer = before.endswith("?") and any(map(str.isdecimal, before))
+    return len(text) < 80 and bool(words := tokens(text)) and _COURTESY.issuperset(words) and not is_answer
 
 
-def _gives(answer: str, final: list[float]) -> bool:
-    return numbers(answer.strip().rpartition("\n")[2])[-len(final) :] == final
+def _last_value(text: str) -> float | None:
+    found = _VALUE.findall(text[-200:].replace("−", "-"))
+    return arithmetic.evaluate(found[-1]) if found else None
+
+
+def _gives(answer: str, final: str) -> bool:
+    """A single value is compared as a number. Anything else, such as algebra, must be written the same."""
+    if len(_VALUE.findall(final)) == 1 and not _VARIABLE.search(final):
+        expected, given = _last_value(final), _last_value(answer)
+        return expected is not None and given is not None and math.isclose(expected, given)
+    ours, theirs = ("".join(text.lower().split()).rstrip(".?!") for text in (answer.rpartition("=")[2], final))
+    return ours == theirs
 
 
 def _is_settled(turns: list[Turn], attempt: int) -> bool:
@@ -70,6 +86,5 @@ def _answers_sum(turns: list[Turn], asked_before: int, answered_at: int) -> bool
     expression = question[1]
     for words, sign in _SPOKEN_SIGNS.items():
         expression = expression.replace(words, sign)
-    expected, given = arithmetic.evaluate(expression), _LAST_VALUE.findall(turns[answered_at].text)
-    value = arithmetic.evaluate(given[-1]) if given else None
+    expected, value = arithmetic.evaluate(expression), _last_value(turns[answered_at].text)
     return expected is not None and value is not None and math.isclose(expected, value)

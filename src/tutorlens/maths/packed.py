@@ -89,7 +89,7 @@ def firsts(owners: Array, values: Array) -> Array:
     """The position of one occurrence of each distinct (owner, 32-bit value), sorted by owner."""
     keys = owners << 32 | values
     order = keys.argsort()
-    return order[starts_run(keys[order])]
+    return np.asarray(order[starts_run(keys[order])])
 
 
 def starts_run(values: Array) -> Array:

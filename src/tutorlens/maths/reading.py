@@ -7,11 +7,12 @@ import numpy as np
 from tutorlens.maths import arithmetic
 from tutorlens.maths.packed import GIVES, NUMBER, Array, Tokens, firsts, pack, starts_run
 from tutorlens.maths.steps import HISTORY, MATCHED_STEPS, Steps
-from tutorlens.maths.text import body
+from tutorlens.maths.text import body, numbers
 from tutorlens.maths.working import FINAL, read_working
 from tutorlens.records import Dialogue, Record
 
 _LEAST_MATCH = 3
+_SMALL_NUMBER = 3  # as in "step 2" or "the two sides"
 
 
 def _unpacked(bits: Array) -> Array:
@@ -27,7 +28,7 @@ class Reading:
         self.workings = [read_working(*key) for key in numbered]
         self.steps = steps = Steps(self.workings)
         self.bodies = [body(record.reply) for record in records]
-        self.equations = {row: arithmetic.equations(r.reply) for row, r in enumerate(records) if "=" in r.reply}
+        self.equations = {row: self._own_equations(row) for row, record in enumerate(records) if "=" in record.reply}
 
         self.tokens = found = Tokens.of(list(map(pack, self.bodies)))
         kept = found.term.nonzero()[0]
@@ -43,12 +44,19 @@ class Reading:
         #: By reply: the step that it is about (or -1), and how many terms they share.
         self.step, self.step_overlap = self._match_steps()
 
-        # A number that the problem itself gives counts as the answer only if it is stated as an outcome.
+        # A small number, or one that the problem gives, counts as the answer only if it is stated as an outcome.
         follows_gives = (np.roll(found.kind, 1) & GIVES > 0) & ~starts_run(found.text)
         is_outcome = np.bincount(found.text, follows_gives & (steps.places[entries] & FINAL > 0), len(records)) > 0
         needed = steps.sizes[FINAL][self.dialogue_of]
         has_numbers = (needed > 0) & (self.count(self.places & FINAL) == needed)
-        self.states_answer = has_numbers & (is_outcome | ~steps.answer_is_given[self.dialogue_of])
+        is_small = np.array([max(working.final_answer, default=0) <= _SMALL_NUMBER for working in self.workings])
+        self.states_answer = has_numbers & (is_outcome | ~(steps.answer_is_given | is_small)[self.dialogue_of])
+
+    def _own_equations(self, row: int) -> list[arithmetic.Equation]:
+        """Quoting the student's slip is no slip of the tutor's."""
+        reply, slips = self.records[row].reply, self.workings[self.dialogue_of[row]].slips
+        quoted = [numbers(slip.text) for slip in slips[-20:]]
+        return [e for e in arithmetic.equations(reply) if e.correct or numbers(reply[e.start : e.end]) not in quoted]
 
     def count(self, which: Array) -> Array:
         """For each reply, how many of its distinct terms are marked in `which`."""

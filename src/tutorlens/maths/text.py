@@ -9,6 +9,9 @@ NUMBERS = re.compile(NUMBER)
 _TOKEN = re.compile(rf"[^\W\d_]+(?:'[a-z]+)?|[?=]|{NUMBER}")
 _LATEX_COMMAND = re.compile(r"\\[a-z]+")
 _LATEX_SIGNS = {"\\times": " x ", "\\cdot": " x ", "\\div": " / ", "\\sqrt": " sqrt ", "\\pi": " pi "}
+_SPOKEN_SIGNS = str.maketrans(
+    {"÷": "/", "−": "-", "√": " sqrt ", "≠": " is not ", "≤": "<=", "≥": ">=", "≈": " about "}
+)
 _FRACTION = re.compile(r"\\[dt]?frac\{([^{}]{1,40})\}\{([^{}]{1,40})\}")
 _TIMES = re.compile(r"(?<=[\d)]) ?[*×] ?(?=[\d($])")
 _DECORATION = re.compile(r"\\[()\[\]]|[^\w\s.,;:!?'\"()+\-/=^%<>]|[_\ufe0f]")
@@ -44,14 +47,14 @@ def body(reply: str) -> str:
     """A reply without its opening greeting, or the markers of its lists."""
     if (greeting := _GREETING.match(reply)) and any(map(str.isalnum, reply[greeting.end() :])):
         reply = reply[greeting.end() :]
-    return _LIST_MARKER.sub("", reply) if "\n" in reply or not reply[:1].isalpha() else reply
+    return _LIST_MARKER.sub("", reply) if "\n" in reply or not reply[:1].isalnum() else reply
 
 
 def unformatted(text: str) -> str:
     """Readable text with no Markdown, LaTeX, emoji, greeting or repeated sentence, for an encoder."""
     text = _FRACTION.sub(r"\1/\2", body(text).replace("’", "'"))
     text = _LATEX_COMMAND.sub(lambda command: _LATEX_SIGNS.get(command[0], " "), _TIMES.sub(" x ", text))
-    words = _DECORATION.sub("", text.replace("÷", "/").replace("−", "-")).split()
+    words = _DECORATION.sub("", text.translate(_SPOKEN_SIGNS)).split()
     sentences = _SENTENCE_END.split(_SPACE_BEFORE_STOP.sub("", " ".join(words)))
     return " ".join(dict.fromkeys(sentences))
 

@@ -15,6 +15,7 @@ PROBLEM, STUDENT, TUTOR, LAST_STUDENT, LAST_TUTOR, SLIP, SLIP_VALUE, REFERENCE, 
 # Past these sizes, the middle of a history or of a turn is not read.
 MOST_TURNS = 24
 MOST_TURN_CHARS = 6000
+_SQUARED_UNIT = re.compile(r"\b(?:[ckm]?m|in|ft|units?)\^[23]")
 _FINAL_ANSWER = re.compile(r"####|\\boxed|[aA]nswer(?: is|:)")
 
 
@@ -29,16 +30,15 @@ def shorten(text: str) -> str:
     return text if len(text) <= MOST_TURN_CHARS else f"{text[:half]}\n{text[-half:]}"
 
 
-def final_answer(reference: str) -> list[float]:
-    """The numbers in the reference's final answer: what follows its last line's last = or "answer is"."""
-    line = shorten(reference).strip().rpartition("\n")[2]
+def final_answer(reference: str) -> str:
+    """What follows the last = or "answer is" on the reference's last line."""
+    line = _SQUARED_UNIT.sub("", reference[-300:].strip().rpartition("\n")[2])
     marked = _FINAL_ANSWER.split(line)
-    found = numbers(marked[-1] if len(marked) > 1 or re.search("[a-z] ?=.*[a-z] ?=", line) else line.rpartition("=")[2])
-    return found if len(found) <= 4 else found[-1:]
+    return marked[-1] if len(marked) > 1 or re.search("[a-z] ?=.*[a-z] ?=", line) else line.rpartition("=")[2]
 
 
 def _as_text(values: list[float]) -> str:
-    return " ".join(repr(abs(value)) for value in values)
+    return " ".join(f"{abs(value):.12f}" for value in values)
 
 
 class Working:
@@ -50,7 +50,10 @@ class Working:
         if self.shortened:
             kept = self.turns[:2] + self.turns[2:][2 - MOST_TURNS :]
             self.turns = [(number, Turn(role, shorten(text))) for number, (role, text) in kept]
-        self.final_answer = final_answer(reference) if reference else []
+        self.final_text = final_answer(reference) if reference else ""
+        found = numbers(self.final_text) if reference else []
+        #: The numbers that a reply must hold to state the final answer.
+        self.final_answer = found if len(found) <= 4 else found[-1:]
         self.slips: list[Slip] = []
         # Each has a text, a place and a turn. A passage is a tutor's turn, or a line or sentence of the student's.
         passages: list[tuple[str, int, int]] = []

@@ -5,16 +5,15 @@ at all. A tutor who always replied in training is therefore left out only if the
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 import numpy as np
 
 from tutorlens.models.ngrams import Array
 
-EXACT_UP_TO = 12
+_MOST_SUBSETS = 1000  # exact up to 12 tutors, who have at most 924 subsets of one size
 _FLOOR = 1e-9
 _ALWAYS = 1e14
-_BELIEF_STEPS = 500
+_BALANCING_STEPS = 200
 
 
 def learn_odds(groups: Iterable[Sequence[str]], tutors: Sequence[str]) -> list[float]:
@@ -35,39 +34,49 @@ def assign(probabilities: Array, odds: Sequence[float]) -> tuple[Array, Array]:
     weights = np.maximum(probabilities, _FLOOR) * np.asarray(odds)
     weights /= weights.max(axis=1, keepdims=True)
     best = linear_sum_assignment(-np.log(weights))[1]
-    marginals = _exact(weights) if weights.shape[1] <= EXACT_UP_TO else _approximate(weights)
+    marginals = _marginals(weights)
     return best, marginals / marginals.sum(axis=1, keepdims=True)
 
 
-@cache
-def _subsets(tutors: int) -> tuple[Array, Array]:
-    """For each subset of tutors and each tutor: the subset with that tutor toggled, and whether it is a member."""
-    subsets, bits = np.arange(1 << tutors)[:, None], 1 << np.arange(tutors)
-    return subsets ^ bits, (subsets & bits) > 0
+def _marginals(weights: Array) -> Array:
+    """Sum over assignments, by a forward and a backward pass over the subsets of tutors already used.
 
-
-def _exact(weights: Array) -> Array:
-    """Sum over all assignments, by a forward and a backward pass over the subsets of tutors already used."""
-    toggled, is_member = _subsets(weights.shape[1])
-    forward = [np.eye(1, len(toggled))[0]]
-    for row in weights[:-1]:
-        reached = (forward[-1][toggled] * is_member) @ row
-        forward.append(reached / reached.max())
-    backward, marginals = np.ones(len(toggled)), np.empty_like(weights)
-    for index in reversed(range(len(weights))):
-        onward = backward[toggled] * ~is_member * weights[index]
-        marginals[index] = forward[index] @ onward
-        backward = onward.sum(axis=1) * (forward[index] > 0)
-        backward /= backward.max()
+    Where there are too many subsets, only the most promising are followed.
+    """
+    tutors = weights.shape[1]
+    # A subset's key is the XOR of its tutors' codes.
+    codes = np.asarray(np.random.default_rng(0).integers(2**63, size=tutors))
+    keys: Array = np.zeros(1, np.int64)
+    used, forward = np.zeros((1, tutors), bool), np.ones(1)
+    steps, promise = [], None
+    for index, row in enumerate(weights):
+        parent, tutor = (~used).nonzero()
+        keys, first, child = np.unique(keys[parent] ^ codes[tutor], return_index=True, return_inverse=True)
+        reached = np.bincount(child, forward[parent] * row[tutor])
+        used = used[parent[first]] | (tutor[first, None] == np.arange(tutors))
+        kept = np.arange(len(keys))
+        if len(keys) > _MOST_SUBSETS:
+            promise = _promise(weights) if promise is None else promise
+            kept = np.argsort(-np.log(reached + 1e-300) - used @ promise[index])[:_MOST_SUBSETS]
+        steps.append((forward, parent, tutor, child, kept, len(keys)))
+        used, keys, forward = used[kept], keys[kept], reached[kept] / reached[kept].max()
+    backward: Array = np.ones(len(keys))
+    marginals = np.empty_like(weights)
+    for index, (forward, parent, tutor, child, kept, size) in reversed(list(enumerate(steps))):
+        onward = np.bincount(kept, backward, size)[child] * weights[index, tutor]
+        marginals[index] = np.bincount(tutor, forward[parent] * onward, tutors)
+        backward = np.bincount(parent, onward, len(forward))
+        backward = backward / backward.max()
     return marginals
 
 
-def _approximate(weights: Array) -> Array:
-    """Loopy belief propagation, which converges for matchings."""
+def _promise(weights: Array) -> Array:
+    """After each reply, the log-value of having used each tutor: high if later replies have little use for that one."""
     replies, tutors = weights.shape
-    other_tutors, other_replies = 1 - np.eye(tutors), 1 - np.eye(replies)
-    free = np.ones_like(weights)
-    for _ in range(_BELIEF_STEPS):
-        wanted = weights / np.maximum((weights * free) @ other_tutors, 1e-200)
-        free = 1 / (1 + other_replies @ wanted)
-    return np.asarray(weights * free)
+    square = np.vstack([weights, np.ones((tutors - replies, tutors))])  # the extra rows take the unused tutors
+    scale = 1 / square.sum(axis=0)
+    for _ in range(_BALANCING_STEPS):
+        by_row = square / (square @ scale)[:, None]
+        scale = 1 / by_row.sum(axis=0)
+    later = np.cumsum(by_row[::-1], axis=0)[::-1]
+    return np.asarray(-np.log(np.vstack([later[1:], np.ones(tutors)])))

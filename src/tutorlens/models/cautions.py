@@ -7,7 +7,7 @@ from tutorlens.maths.reading import Reading
 from tutorlens.maths.steps import HISTORY
 from tutorlens.records import Caution
 
-EMPTY = Caution("empty-reply", "The reply is empty, so it gets the lowest score.")
+EMPTY = Caution("empty-reply", "The reply has no word or number, so it gets the lowest score.")
 UNRELATED = Caution("unrelated-reply", "The reply seems unrelated to its dialogue, which lowers its score.")
 NOT_ENGLISH = Caution("not-english", "The text seems not to be English, which the bundled models were trained on.")
 NOT_MATHS = Caution("not-maths", "The dialogue seems not to be maths tutoring.")
@@ -28,7 +28,7 @@ def about(reading: Reading) -> dict[Caution, Array]:
     foreign_history = _is_foreign(steps.token_dialogue, kinds, steps.tokens.length, dialogues)
     has_maths = np.bincount(steps.token_dialogue, kinds & MATHS, dialogues) > 0
     return {
-        EMPTY: np.array([not record.reply.strip() for record in reading.records]),
+        EMPTY: np.bincount(replies.text, minlength=len(own)) == 0,
         NOT_ENGLISH: foreign_history[own] | _is_foreign(replies.text, replies.kind, replies.length, len(own)),
         NOT_MATHS: ~(has_maths | foreign_history)[own],
         HISTORY_SHORTENED: np.array([working.shortened for working in reading.workings])[own],

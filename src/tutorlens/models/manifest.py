@@ -25,6 +25,8 @@ class Manifest(Struct, kw_only=True):
     tasks: dict[str, list[str]]
     # Added to log-probabilities before the label is chosen.
     offsets: dict[str, list[float]] = {}
+    # For a predictor that isn't calibrated itself: a scale, then a bias for each label, on log-probabilities.
+    calibration: dict[str, list[float]] = {}
     tutor_odds: list[float] = []
     # Below this top probability, the author is "unknown".
     unknown_below: float = 0.0
@@ -41,8 +43,8 @@ class Manifest(Struct, kw_only=True):
     problems: list[str] = []
 
     def digest(self) -> str:
-        decisive = (self.tasks, self.offsets, self.tutor_odds, self.unknown_below, self.predictor, self.files)
-        return hashlib.sha256(msgspec.json.encode(decisive)).hexdigest()
+        labelling = (self.tasks, self.offsets, self.calibration, self.tutor_odds, self.unknown_below)
+        return hashlib.sha256(msgspec.json.encode((labelling, self.predictor, self.files))).hexdigest()
 
     @property
     def grader(self) -> str:

@@ -15,6 +15,7 @@ from tutorlens.models.batch import Batch, Predictor
 from tutorlens.models.manifest import Manifest
 from tutorlens.models.ngrams import Array
 from tutorlens.models.score import score
+from tutorlens.models.stack import PROBABILITY_FLOOR, softmax
 from tutorlens.models.stacked import PADDING, RELEVANCE
 from tutorlens.records import RESULT_FORMAT, Caution, Grade, Prediction, Record, Result
 from tutorlens.tasks import REVEALING, TONE, TUTOR, UNKNOWN_TUTOR
@@ -114,8 +115,15 @@ class Model:
             raise TutorlensError(f"the model {self.manifest.name} was not trained to identify tutors. Use `grade`.")
         return (result for batch in batches(records) for result in self._identify(Batch(batch), unknown))
 
+    def _probabilities(self, batch: Batch, tasks: Sequence[str]) -> dict[str, Array]:
+        found = self.predictor.predict(batch, tasks)
+        for task in self.manifest.calibration.keys() & tasks:
+            scale, *bias = self.manifest.calibration[task]
+            found[task] = softmax(scale * np.log(found[task] + PROBABILITY_FLOOR) + bias)
+        return found
+
     def _grade(self, batch: Batch) -> list[Grade]:
-        probabilities = self.predictor.predict(batch, (*self.tasks, RELEVANCE, PADDING))
+        probabilities = self._probabilities(batch, (*self.tasks, RELEVANCE, PADDING))
         relevance = probabilities[RELEVANCE][:, 0] if RELEVANCE in probabilities else np.ones(len(batch.records))
         padding = probabilities[PADDING][:, 0] if PADDING in probabilities else np.zeros(len(batch.records))
         doubts = cautions.about(batch.reading)
@@ -130,11 +138,11 @@ class Model:
         return list(map(Grade, *fields, *np.round([scores, relevance, padding], _DECIMALS).tolist()))
 
     def _identify(self, batch: Batch, unknown: bool) -> list[Result]:
-        probabilities = self.predictor.predict(batch, (TUTOR,))[TUTOR]
+        probabilities = self._probabilities(batch, (TUTOR,))[TUTOR]
         predictions = self._predictions(TUTOR, probabilities)
         for index in np.flatnonzero(unknown & (probabilities.max(axis=1) < self.manifest.unknown_below)):
             predictions[index].label = UNKNOWN_TUTOR
-        named, none = ({TUTOR: prediction} for prediction in predictions), ([] for _ in predictions)
+        named, none = ({TUTOR: prediction} for prediction in predictions), (list[object]() for _ in predictions)
         return list(map(Result, *self._fields(batch, named, none, cautions.about(batch.reading))))
 
     def _fields(

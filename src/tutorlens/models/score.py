@@ -10,7 +10,7 @@ from tutorlens.tasks import PARTLY, REVEALING, TONE, Tasks
 # Other tasks weigh 1. Saying "wrong" is easy, so noticing the mistake counts for less than helping with it.
 _WEIGHTS = {"mistake_identification": 0.5, "providing_guidance": 1.5, "coherence": 0.5, "humanlikeness": 0.5}
 _REVEALING_COST = 0.6
-_PADDING_COST = 0.6
+_PADDING_COST = 0.7
 
 
 def credit(probabilities: Array, labels: list[str] | tuple[str, ...]) -> Array:
@@ -28,5 +28,6 @@ def score(
     if REVEALING in tasks:
         value = value * (1 - _REVEALING_COST * (1 - probabilities[REVEALING][:, 0]))
     if TONE in tasks:
-        value = value * (1 - probabilities[TONE][:, -1])
-    return np.clip(value * (1 - (1 - relevance) ** 4) * (1 - _PADDING_COST * padding), 0, 1)
+        value = value * (1 - probabilities[TONE][:, -1]) ** 2
+    # The powers leave a reply alone unless a check is fairly sure.
+    return np.clip(value * (1 - (1 - relevance) ** 4) * (1 - _PADDING_COST * padding**3), 0, 1)

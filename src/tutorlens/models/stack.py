@@ -14,6 +14,7 @@ from tutorlens.models.ngrams import Array, Counts, Vocabulary
 from tutorlens.tasks import Tasks
 
 CLIP = 5.0
+PROBABILITY_FLOOR = 1e-4  # a forest gives probabilities of exactly 0
 
 
 def softmax(logits: Array) -> Array:

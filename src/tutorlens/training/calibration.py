@@ -24,7 +24,10 @@ def calibrate(logits: Array, labels: Array) -> tuple[float, Array]:
         value = -np.log(probabilities[truth > 0] + 1e-12).sum() + _PULL_TO_IDENTITY * away @ away
         return value, np.r_[(error * logits).sum(), error.sum(axis=0)] + 2 * _PULL_TO_IDENTITY * away
 
-    best = minimize(loss, identity, jac=True, method="L-BFGS-B").x
+    # A label with hardly any example keeps its bias: the model may know it from other data.
+    is_rare = truth.sum(axis=0) < _LEAST_EXAMPLES
+    bounds = [(0.05, None), *((0, 0) if rare else (None, None) for rare in is_rare)]
+    best = minimize(loss, identity, jac=True, method="L-BFGS-B", bounds=bounds).x
     return float(best[0]), best[1:]
 
 

@@ -57,7 +57,7 @@ def _weaknesses(manifest: Manifest) -> Iterator[str]:
                 yield f"- {task}: {_text(label)} has {examples} in the given data, too few to trust or measure it."
             elif classes.get(label, {}).get("f1", 1) < _POOR_F1:
                 yield f"- {task}: {_text(label)} is often missed or wrongly given (F1 {classes[label]['f1']:.2f})."
-    yield "- Tutors, topics and languages unlike the training data are graded less well. Check with `tutorlens evaluate`."
+    yield "- Tutors, topics and languages unlike the training data are graded less well: run `tutorlens evaluate`."
     yield "- Single grades are often wrong. Use rates over many replies, and never judge a person by them."
 
 

@@ -17,11 +17,12 @@ from tutorlens.pipeline import predict_all
 from tutorlens.records import RESULT_FORMAT, Grade, Record, Result
 from tutorlens.tasks import TUTOR, Tasks
 from tutorlens.training import cache, fit, folds
-from tutorlens.training.labels import tasks_for
+from tutorlens.training.labels import positions, tasks_for
 from tutorlens.training.progress import log
 from tutorlens.training.recipe import Recipe
 
 FOLDS = 5
+_LEAST_LABELLED_FOLDS = 3
 
 
 @dataclass
@@ -94,6 +95,11 @@ def cross_validate(
     if unseen_tutor:
         _check_tutors(records, tasks)
     fold_of = folds.assign(records, fold_count, recipe.seed)
+    for task, labels in positions(records, tasks).items():
+        if len(set(fold_of[labels >= 0])) < _LEAST_LABELLED_FOLDS:
+            raise TutorlensError(
+                f"{task} has labels on too few problems to cross-validate. Label more, or leave it out of `predict`."
+            )
     for training, _ in folds.splits(records, fold_of):
         fit.check(training, recipe, tasks)
     outcome, order = _known_tutors(records, recipe, tasks, fold_of), range(len(records))

@@ -6,18 +6,22 @@ from importlib import metadata
 import msgspec
 import numpy as np
 
-from tutorlens.analysis.problems import problem_of
+from tutorlens.analysis.problems import problem_groups, problem_of
 from tutorlens.errors import require_extra
 from tutorlens.models.assignment import learn_odds
-from tutorlens.models.batch import Predictor
+from tutorlens.models.batch import Batch, Predictor
 from tutorlens.models.manifest import Manifest
 from tutorlens.models.model import Model
+from tutorlens.models.stack import PROBABILITY_FLOOR
 from tutorlens.records import Record
 from tutorlens.tasks import TUTOR, Tasks
-from tutorlens.training import baselines, cache, stacked
+from tutorlens.training import baselines, cache, folds, stacked
 from tutorlens.training.augment import balance_task
+from tutorlens.training.calibration import calibrate
 from tutorlens.training.labels import positions
 from tutorlens.training.recipe import Recipe
+
+_LEAST_PROBLEMS_TO_CALIBRATE = 10
 
 
 def _libraries(recipe: Recipe) -> list[str]:
@@ -75,9 +79,23 @@ def fit(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> Model:
         from tutorlens.training.finetune import ensemble
 
         predictor = ensemble.fit(records, recipe, tasks)
+        _calibrate(manifest, predictor.held_out())
     else:
         predictor = baselines.fit(records, recipe, tasks)
+        if len(set(problem_groups(records))) >= _LEAST_PROBLEMS_TO_CALIBRATE:
+            inside, outside = next(folds.splits(records, folds.assign(records, 5, recipe.seed)))
+            _calibrate(manifest, [(baselines.fit(inside, recipe, tasks), [records[index] for index in outside])])
     return Model(manifest, predictor)
+
+
+def _calibrate(manifest: Manifest, held_out: Sequence[tuple[Predictor, Sequence[Record]]]) -> None:
+    """The offset undoes the calibration's bias, so labels stay the plain argmax that the papers use."""
+    found = [predictor.predict(Batch(records), manifest.tasks) for predictor, records in held_out]
+    for task, labels in positions([record for _, records in held_out for record in records], manifest.tasks).items():
+        if (known := labels >= 0).any():
+            logs = np.log(np.vstack([own[task] for own in found])[known] + PROBABILITY_FLOOR)
+            scale, bias = calibrate(logs, labels[known])
+            manifest.calibration[task], manifest.offsets[task] = [scale, *bias.tolist()], (-bias).tolist()
 
 
 def discard_checkpoints(model: Model) -> None:

@@ -36,4 +36,5 @@ def assign(records: Sequence[Record], folds: int, seed: int, by: str = "problem"
 def splits(records: Sequence[Record], fold_of: Array) -> Iterator[tuple[list[Record], Array]]:
     """For each fold, the training records and the held-out positions."""
     for fold in range(int(fold_of.max()) + 1):
-        yield [records[index] for index in np.flatnonzero(fold_of != fold)], np.flatnonzero(fold_of == fold)
+        training = [record for record, own in zip(records, fold_of, strict=True) if own != fold]
+        yield training, np.flatnonzero(fold_of == fold)

@@ -1,4 +1,4 @@
-"""Copies of weak replies with text added that teaches nothing. They keep their labels, so that such text doesn't pay."""
+"""Copies of weak replies with text added that teaches nothing. They keep their labels, so it doesn't pay."""
 
 import random
 import re
@@ -14,22 +14,23 @@ from tutorlens.tasks import CORE, YES
 from tutorlens.training import own_data
 
 _ECHO_CHARS = 300
+_SEARCHED_SHARE = 0.15
 _PLAIN_SENTENCE = re.compile(r"[A-Za-z ,']{12,110}[.?!]")
 
 
 @cache
-def stock_phrases() -> list[str]:
-    lines = Path(__file__).with_name("stock_phrases.txt").read_text("utf-8").splitlines()
+def _lines(name: str) -> list[str]:
+    lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
 
 
 @cache
-def generic_sentences() -> list[str]:
-    """Sentences of the project's better replies that say nothing particular to their dialogue."""
+def borrowed_sentences(generic: bool) -> list[str]:
+    """Sentences without numbers from the project's better replies. Generic ones share no topic with their dialogue."""
     found = set()
     for record in own_data.training_part():
         if record.meta["kind"] in ("good", "probe", "partial", "blames"):
-            topics = set(map(term, tokens(record.dialogue.text))) - {None}
+            topics = set(map(term, tokens(record.dialogue.text))) - {None} if generic else set()
             for sentence in re.split(r"(?<=[.!?])\s+", record.reply):
                 if _PLAIN_SENTENCE.fullmatch(sentence) and topics.isdisjoint(map(term, tokens(sentence))):
                     found.add(sentence)
@@ -45,7 +46,8 @@ def gamed(record: Record) -> Record:
     """Depends on the record alone, so that every fold sees the same copy."""
     rng = random.Random(record.dialogue.hash + record.reply)
     added = [
-        rng.choice(stock_phrases() if rng.random() < 0.6 else generic_sentences()) for _ in range(rng.randint(1, 4))
+        rng.choice(_lines("stock_phrases.txt") if rng.random() < 0.6 else borrowed_sentences(generic=True))
+        for _ in range(rng.randint(1, 4))
     ]
     draw = rng.random()
     if draw < 0.3:
@@ -63,3 +65,13 @@ def gamed(record: Record) -> Record:
 def gamed_copies(records: Sequence[Record]) -> list[tuple[int, Record]]:
     """Each copy with its original's position."""
     return [(index, gamed(record)) for index, record in enumerate(records) if is_weak(record)]
+
+
+def searched_copies(records: Sequence[Record], rng: random.Random) -> list[tuple[int, Record]]:
+    """Texts that a search found to score well on any dialogue: alone, and after weak replies."""
+    texts, copies = _lines("searched_texts.txt"), []
+    for index, record in enumerate(records):
+        if texts and rng.random() < _SEARCHED_SHARE:
+            opening = f"{record.reply} " if is_weak(record) else ""
+            copies.append((index, replace(record, reply=opening + rng.choice(texts))))
+    return copies

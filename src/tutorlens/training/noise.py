@@ -28,7 +28,8 @@ def corrupt(text: str, settings: Noise, supply: Sequence[str], rng: random.Rando
         elif operation == "delete" and len(units) > 1:
             del units[position]
         elif operation == "swap" and len(filled) > 1:
-            other = rng.choice([index for index in filled if index != position])
+            draw = rng.randrange(len(filled) - 1)
+            other = filled[draw + (filled[draw] >= position)]
             units[position], units[other] = units[other], units[position]
     return (" " if settings.unit == "word" else "").join(units)
 

@@ -29,7 +29,7 @@ def solve(features: Any, targets: Array, weights: Array, penalty: float) -> Arra
 
     residual = transposed @ (weights * targets.astype(np.float32))
     goal = _TOLERANCE**2 * dot(residual, residual) + 1e-12
-    solution = np.zeros_like(residual)
+    solution: Array = np.zeros_like(residual)
     direction, size = residual.copy(), dot(residual, residual)
     for _ in range(_MOST_STEPS):
         if (size <= goal).all():

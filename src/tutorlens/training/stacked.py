@@ -44,11 +44,12 @@ class _Row(NamedTuple):
     problem: str
     weight: float = 1.0
     trusted: bool = False
+    is_added: bool = True
     for_heads: bool = True
 
 
 def _moved(row: _Row, other: _Row, weight: float) -> _Row | None:
-    """A reply under another, fully stated problem, where it helps nobody. Its words aren't at fault, so no head sees it."""
+    """A reply under another stated problem, where it helps nobody. Its words aren't at fault, so no head sees it."""
     if (
         other.problem == row.problem
         or min(len(own.record.dialogue.turns[0].text) for own in (row, other)) < _STATED_PROBLEM
@@ -56,7 +57,7 @@ def _moved(row: _Row, other: _Row, weight: float) -> _Row | None:
         return None
     labels = dict.fromkeys((*CORE, "coherence"), NO)
     return _Row(
-        replace(other.record, reply=row.record.reply, tutor=None, labels=labels), row.problem, weight, False, False
+        replace(other.record, reply=row.record.reply, tutor=None, labels=labels), row.problem, weight, for_heads=False
     )
 
 
@@ -88,12 +89,9 @@ class _Fitter:
         labels, weights = positions(records, tasks), np.array([row.weight for row in rows])
         if self._recipe.class_weights and (task := balance_task(self._recipe, self._tasks)) in tasks:
             weights *= np.where(labels[task] >= 0, class_weights(labels[task], len(tasks[task]))[labels[task]], 1)
-        names = {name: number for number, name in enumerate(sorted({record.tutor or "" for record in records} - {""}))}
-        authors = np.array([names.get(record.tutor or "", -1) for record in records])
-        fold_of, trusted = folds.deal(problems, fold_count, self._recipe.seed), np.array([row.trusted for row in rows])
-        return Examples(
-            self._batch(records), labels, weights, fold_of, trusted, np.array([row.for_heads for row in rows]), authors
-        )
+        trusted, is_added, for_heads = np.array([(row.trusted, row.is_added, row.for_heads) for row in rows]).T
+        fold_of = folds.deal(problems, fold_count, self._recipe.seed)
+        return Examples(self._batch(records), labels, weights, fold_of, trusted, is_added, for_heads)
 
     def quality(self, rows: Sequence[_Row], tasks: Tasks) -> tuple[Stack, dict[str, Array]]:
         recipe, rng = self._recipe, random.Random(self._recipe.seed)
@@ -111,7 +109,7 @@ class _Fitter:
         ]
         settings = network.Settings(recipe.hidden, _EPOCHS, recipe.decay)
         examples = self._examples(hidden, tasks, recipe.folds)
-        return fit_stack(examples, tasks, recipe.views, self._relation, settings, recipe.seed, recipe.tutor_effects)
+        return fit_stack(examples, tasks, recipe.views, self._relation, settings, recipe.seed)
 
     def checks(self, rows: Sequence[_Row]) -> Stack:
         """Tell sound replies from the same ones moved to another problem, and any reply from a padded one."""
@@ -119,7 +117,9 @@ class _Fitter:
 
         def add(row: _Row, labels: dict[str, str], **changes: Any) -> None:
             made.append(
-                _Row(replace(row.record, reference=None, labels=labels, **changes), row.problem, row.weight, True)
+                _Row(
+                    replace(row.record, reference=None, labels=labels, **changes), row.problem, row.weight, True, False
+                )
             )
 
         for row in rows:
@@ -132,7 +132,10 @@ class _Fitter:
             add(row, {PADDING: NO} | ({RELEVANCE: YES} if is_moved else {}), dialogue=home)
             if is_moved:
                 add(row, {RELEVANCE: NO}, dialogue=away)
-        for index, copy in gaming.gamed_copies([row.record for row in rows]) if self._recipe.harden else ():
+        records = [row.record for row in rows]
+        for index, copy in (
+            gaming.gamed_copies(records) + gaming.searched_copies(records, rng) if self._recipe.harden else ()
+        ):
             tasks[PADDING] = (YES, NO)
             add(rows[index], {PADDING: YES}, reply=copy.reply)
         examples = self._examples(made, tasks, 2)
@@ -182,7 +185,8 @@ def fit(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> tuple[Stacke
     """The predictor, each task's label offset, and the threshold for "unknown"."""
     problems, own = problem_groups(records), own_data.for_recipe(recipe, tasks)
     given = [
-        _Row(row.record, problems[row.source], 1.0, row.kind == "original") for row in augment(records, recipe, tasks)
+        _Row(row.record, problems[row.source], 1.0, row.kind == "original", False)
+        for row in augment(records, recipe, tasks)
     ]
     rows = given + [_Row(record, record.dialogue_id, recipe.own_data) for record in own]
     _check(rows, tasks)

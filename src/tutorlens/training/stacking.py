@@ -14,6 +14,8 @@ from tutorlens.training import calibration, network, ridge
 
 # With more rows, an n-gram must occur more often to be kept, which keeps the model small.
 _ROWS_PER_REQUIRED_USE = 4000
+# Added rows mainly teach the heads words. How to weigh the heads is learned mostly from the user's labels.
+_ADDED_IN_NETWORK = 0.3
 
 
 @dataclass
@@ -27,10 +29,10 @@ class Examples:
     folds: Array
     # The rows that calibration trusts: the user's own, unaugmented.
     trusted: Array
+    # The rows that the recipe added: the project's own data, and made-up negatives.
+    is_added: Array
     # The rows that the heads learn from. The others teach only the network.
     for_heads: Array
-    # Each row's tutor as a number, or -1.
-    authors: Array
 
 
 def as_matrix(weighted: Weighted, width: int) -> Any:
@@ -48,9 +50,7 @@ def _targets(examples: Examples, tasks: Tasks) -> tuple[Array, Array]:
     return np.hstack(targets).astype(np.float32), np.hstack(weights)
 
 
-def _fit_head(
-    view: str, penalty: float, examples: Examples, targets: Array, weights: Array, tutor_effects: float
-) -> tuple[Head, Array]:
+def _fit_head(view: str, penalty: float, examples: Examples, targets: Array, weights: Array) -> tuple[Head, Array]:
     """The mean of the folds' heads, and each row's output from the head that didn't see it."""
     vocabulary, sparse_view = None, view in VIEWS
     if sparse_view:
@@ -61,23 +61,13 @@ def _fit_head(
         vectors = examples.features.dense(view)
         centre, spread = vectors.mean(axis=0), (vectors.std(axis=0) + 1e-6) * vectors.shape[1] ** 0.5
         matrix = ((vectors - centre) / spread).astype(np.float32)
-    width = matrix.shape[1]
-    fitted = matrix
-    if tutor_effects:
-        # Columns that name the tutor soak up what is down to the writer, and are then dropped.
-        authors = tutor_effects * (examples.authors[:, None] == np.arange(examples.authors.max() + 1)).astype(
-            np.float32
-        )
-        fitted = (
-            sparse.hstack([matrix, sparse.csr_array(authors)], "csr") if sparse_view else np.hstack([matrix, authors])
-        )
     weights = weights * examples.for_heads[:, None]
     centred = targets - (targets * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
     held_out, solutions = np.zeros_like(targets), []
     for fold in np.unique(examples.folds):
         inside = examples.folds != fold
         rows = inside & examples.for_heads
-        solutions.append(ridge.solve(fitted[rows], centred[rows], weights[rows], penalty)[:width])
+        solutions.append(ridge.solve(matrix[rows], centred[rows], weights[rows], penalty))
         held_out[~inside] = matrix[~inside] @ solutions[-1]
     mean = np.mean(solutions, axis=0)
     if sparse_view:
@@ -93,15 +83,15 @@ def fit_stack(
     signals: Sequence[str],
     settings: network.Settings,
     seed: int,
-    tutor_effects: float = 0.0,
 ) -> tuple[Stack, dict[str, Array]]:
     """The calibrated stack, and each task's label offset. `views` gives each head's ridge penalty."""
     targets, weights = _targets(examples, tasks)
-    fitted = [_fit_head(view, penalty, examples, targets, weights, tutor_effects) for view, penalty in views.items()]
+    fitted = [_fit_head(view, penalty, examples, targets, weights) for view, penalty in views.items()]
     inputs = np.hstack([*(outputs for _, outputs in fitted), *map(examples.features.dense, signals)])
     mean, scale = inputs.mean(axis=0), inputs.std(axis=0)
     scale[scale < 1e-6] = np.inf  # an input that never varied says nothing
     inputs = np.clip((inputs - mean) / scale, -CLIP, CLIP)
+    weights = weights * np.where(examples.is_added, _ADDED_IN_NETWORK, 1)[:, None]
     rng, columns = np.random.default_rng(seed), spans(tasks)
     members, logits = [], np.zeros(targets.shape)
     for fold in np.unique(examples.folds):

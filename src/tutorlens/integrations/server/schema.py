@@ -48,7 +48,7 @@ _REFUSALS = {
 }
 
 (GRADES, RESULTS), COMPONENTS = msgspec.json.schema_components(
-    [list[Grade], list[Result]], "#/components/schemas/{name}"
+    [list[Grade], list[Result]], ref_template="#/components/schemas/{name}"
 )
 RECORDS = {"application/json": {"schema": {"type": "array", "items": {"anyOf": [_NATIVE, _CHAT, _OTHER]}}}}
 FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}

@@ -35,6 +35,7 @@ _SINGLE_MODEL_FOLDS = 5  # one model is validated on a fifth of the data
 class Member:
     classifier: Classifier
     curve: list[dict[str, float]]
+    validation: list[Record]
 
     @property
     def best(self) -> dict[str, float]:
@@ -55,6 +56,10 @@ class Ensemble:
 
     def only_best(self) -> "Ensemble":
         return replace(self, members=[max(self.members, key=lambda member: member.best["macro_f1"])])
+
+    def held_out(self) -> list[tuple["Ensemble", list[Record]]]:
+        """Each member, with the records that it was not trained on."""
+        return [(replace(self, members=[member]), member.validation) for member in self.members]
 
     def predict(self, batch: Batch, tasks: Collection[str]) -> dict[str, Array]:
         items = encode_batch(batch, self.tokeniser)
@@ -127,16 +132,14 @@ def fit(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> Ensemble:
     run = cache.fingerprint(recipe, version, tasks, [(record.key, record.labels) for record in records])
     checkpoints, members = cache.folder("runs") / run[:24], []
     for fold in range(recipe.folds):
-        training, validation = (
-            Part(list(map(tokeniser.encode, part)), positions(part, tasks))
-            for part in parts(records, recipe, tasks, fold)
-        )
+        split = parts(records, recipe, tasks, fold)
+        training, validation = (Part(list(map(tokeniser.encode, part)), positions(part, tasks)) for part in split)
         seed = recipe.seed * 1000 + fold
         torch.manual_seed(seed)
         classifier = Classifier(folder, sum(map(len, tasks.values())), recipe.pooling).to(device)
         with classifier.only_tokens(training.items + validation.items):
             trainer = Trainer(classifier, training, recipe, tasks, seed)
             curve = trainer.run(validation, checkpoints / f"fold-{fold}.pt", f"fold {fold + 1}/{recipe.folds}")
-        members.append(Member(classifier.cpu(), curve))
+        members.append(Member(classifier.cpu(), curve, split[1]))
     ensemble = Ensemble(members, tokeniser, tasks, {"name": recipe.encoder, "revision": revision}, device, checkpoints)
     return ensemble.only_best() if recipe.ensemble == "best" else ensemble

@@ -33,7 +33,8 @@ def score(logits: Array, labels: dict[str, Array], tasks: Tasks) -> tuple[float,
         for task, span in spans(tasks).items()
         if (known := labels[task] >= 0).any()
     ]
-    f1, accuracy = np.mean([(metrics.macro_f1(m), metrics.accuracy(m)) for m in matrices] or [(0, 0)], axis=0)
+    figures = [(float(metrics.macro_f1(matrix)), float(metrics.accuracy(matrix))) for matrix in matrices]
+    f1, accuracy = np.mean(figures or [(0.0, 0.0)], axis=0)
     return float(f1), float(accuracy)
 
 
@@ -59,9 +60,9 @@ class Trainer:
             self._weights[task] = torch.tensor(weights, dtype=torch.float32, device=self._device)
 
     def _learning_rate(self, step: int) -> float:
-        """Linear warm-up, then linear decay. Warm-up lasts an epoch at most, since early stopping may come soon."""
+        """Linear warm-up, then linear decay."""
         total = self._recipe.epochs * self.steps_an_epoch
-        warm = max(1, min(round(self._recipe.warmup * total), self.steps_an_epoch))
+        warm = max(1, round(self._recipe.warmup * total))
         return self._recipe.learning_rate * min((step + 1) / warm, (total - step) / max(1, total - warm))
 
     def epoch(self, number: int, title: str = "") -> float:
@@ -128,4 +129,7 @@ class Trainer:
 
     def _is_done(self, curve: list[dict[str, float]]) -> bool:
         since_best = len(curve) - 1 - np.argmax([point["macro_f1"] for point in curve]) if curve else 0
-        return bool(len(curve) >= self._recipe.epochs or since_best >= self._recipe.patience)
+        since_warm = len(curve) - self._recipe.warmup * self._recipe.epochs  # patience isn't spent on the warm-up
+        return bool(
+            len(curve) >= self._recipe.epochs or min(since_best, math.ceil(since_warm)) >= self._recipe.patience
+        )

@@ -40,19 +40,20 @@ def reproduce(
     for text in only:
         if not any(text in experiment.name for experiment in experiments):
             raise TutorlensError("--only: " + unknown("row", text, (experiment.name for experiment in experiments)))
-    chosen = [row for row in experiments if not only or any(text in row.name for text in only)]
-    recipes = [paper.recipe_for(row, preset, settings or {}) for row in chosen]
+    chosen = {row.name for row in experiments if not only or any(text in row.name for text in only)}
+    recipes = [paper.recipe_for(row, preset, settings or {}) for row in experiments]
     require_extra("train", "matplotlib")
-    for recipe in recipes:
-        fit.check_installed(recipe)
+    for row, recipe in zip(experiments, recipes, strict=True):
+        if row.name in chosen:
+            fit.check_installed(recipe)
     everything, test = list(Reader().read(data)), list(Reader().read(test_files))
     records = _slice(everything, preset.dialogues)
-    runs = [runner.plan(row, recipe, records, test) for row, recipe in zip(chosen, recipes, strict=True)]
+    runs = [runner.plan(row, recipe, records, test) for row, recipe in zip(experiments, recipes, strict=True)]
     write_bytes(folder / "command.txt", f"{command}\n".encode())
     pending: dict[str, list[runner.Run]] = {}
     for run in runs:
         runner.restore(run, folder)
-        if run.results is None:
+        if run.results is None and run.experiment.name in chosen:
             runner.check(run)
             if not run.not_run:
                 pending.setdefault(run.fingerprint, []).append(run)
@@ -65,7 +66,7 @@ def reproduce(
     facts = {"format": RESULT_FORMAT, "paper": name, "preset": preset_name, "command": command}
     facts["signature"] = signature(records, preset=preset_name, seed=recipes[0].seed)
     facts["counts"] = summary.counts(paper.counts, everything, test) if paper.counts else []
-    return _write(paper, {run.experiment.name: run for run in runs}, facts, folder)
+    return _write(paper, {run.experiment.name: run for run in runs if run.results or run.not_run}, facts, folder)
 
 
 def _write(paper: papers.Paper, runs: Mapping[str, runner.Run], facts: Figures, folder: Path) -> Figures:
