@@ -13,6 +13,7 @@ CASES = {
     "binary": (bytes(range(256)) * 8, "binary"),
     "missing field": (GOOD + b'{"history": "Student: 5"}', "line 2: there is no 'reply'"),
     "unknown label": (GOOD + GOOD[:-2] + b', "actionability": "Maybe"}', "line 2: unknown actionability label 'Maybe'"),
+    "code fence": (b"```json\n" + GOOD + b"```", "line 1: is not valid JSON"),
     "not an object": (GOOD + b"5", "line 2: is 5, not an object"),
     "repeated key": (GOOD[:-2] + b', "reply": "Yes."}', "line 1: the key 'reply' occurs twice"),
     "half an emoji": (GOOD + GOOD.replace(b"No.", b"\\ud83d"), "line 2: holds bytes or escapes"),

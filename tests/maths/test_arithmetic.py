@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tutorlens.maths.arithmetic import equations, evaluate
+from tutorlens.maths.arithmetic import equations, evaluate, wrong_equations
 from tutorlens.maths.text import body, tokens, unformatted
 
 RIGHT = [
@@ -66,6 +66,7 @@ def test_whole_numbers_are_checked_exactly(left, sign, right, error):
     value = {"+": left + right, "-": left - right, "*": left * right}[sign]
     (found,) = equations(f"We get {left:,} {sign} {right} = {value + error}.")
     assert found.correct == (error == 0)
+    assert bool(wrong_equations(f"We get {left} {sign} {right} = {value + error}.")) == (error != 0)
 
 
 @given(st.text("0123456789 +-*/^().,=%x$\\{}²", max_size=60))

@@ -12,6 +12,7 @@ from tutorlens.records import Record, Turn
 from tutorlens.tasks import TUTOR, fold_name
 
 Cells = dict[str, Any]
+_KINDS = {str: "text", list: "a list", dict: "an object"}
 _MOVE = re.compile(r"^\((focus|probing|telling|generic)\)")
 
 
@@ -19,7 +20,7 @@ def _take(cells: Cells, key: str, kind: type) -> Any:
     if key not in cells:
         raise RowError(f"there is no {key!r}. Add it, or check --format.")
     if not isinstance(value := cells.pop(key), kind):
-        raise RowError(f"{key!r} is {brief(value)}. It must be a {kind.__name__}.")
+        raise RowError(f"{key!r} is {brief(value)}. It must be {_KINDS[kind]}.")
     return value
 
 

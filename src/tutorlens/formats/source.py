@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from tutorlens.errors import EmptyFileError, RowError, TutorlensError
 
 _HEAD_BYTES = 1 << 20
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Also after a comment or a code fence, so that the error is about that line.
+_OPENS_JSON = re.compile(rb'\s*(?:(?:```|//|#).*\n\s*)?(?:\{|\[\s*(?:[\[\]{"]|$)|$)')
 _MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 
 
@@ -66,9 +69,8 @@ class Source:
         """Judged by content, since people name JSON Lines `.json` and tables `.txt`."""
         if self.head[:4] in _MAGIC:
             return _MAGIC[self.head[:4]]
-        start = self.head.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")[:200].translate(None, b"\x00 \t\r\n")
-        is_json = start.startswith((b"{", b"[{", b"[[", b"[]", b'["')) or start == b"["
-        return "json" if is_json else "csv"
+        start = self.head[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+        return "json" if _OPENS_JSON.match(start) else "csv"
 
     def read_whole(self) -> bytes:
         content = self.stream.read(limits.DOCUMENT_BYTES + 1)

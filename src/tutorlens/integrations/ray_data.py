@@ -100,6 +100,8 @@ def _claim(target: Path, grader: str, options: ReadOptions) -> None:
 
 def _run(tasks: list[dict[str, str]], address: str | None, *arguments: object) -> Iterator[dict[str, Any]]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if not address:  # Ray's switch for keeping to 127.0.0.1
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     import ray
 
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}

@@ -21,7 +21,9 @@ _NOT_UNITS = re.compile(
 _OF = re.compile(r"(?:(?<=%)|(?<=/\d)|(?<=/\d\d)) of (?=\$?\d)")
 _CHARS = "0123456789 .,+-*/^()%$x"
 _EQUALS = re.compile(r"=(?=([-0-9 .,+*/^()%$x]{0,200}))")
-_SIMPLE = re.compile(r"([0-9]{1,15}) ?([-+*/x]) ?\$?([0-9]{1,15}) ?(=) ?\$?([0-9]{1,15})(?= [a-wyz]|\.?$)")
+_DECIMAL = r"[0-9]+(?:\.[0-9]+)?"
+_SIMPLE_LEFT = re.compile(rf" *({_DECIMAL}) ?([-+*/x]) ?({_DECIMAL}(?: ?\+ ?{_DECIMAL})*) *")
+_SIMPLE_RIGHT = re.compile(rf" ?\$?({_DECIMAL})(?: [a-wyz]|\.?$)")
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "x": operator.mul, "/": operator.truediv}
 _BREAK = re.compile(r"[.,](?: |$)")
 _PART = re.compile(rf"\d+ +\d+/\d+|{NUMBER}|[^ $]")
@@ -153,8 +155,6 @@ def _without_units(match: re.Match[str]) -> str:
 
 def equations(text: str) -> list[Equation]:
     """The equations that can be checked. Algebra, and anything that could be read two ways, is left out."""
-    if text.count("=") == 1 and (simple := _simple_and_right(text)):
-        return [simple]
     plain = _plain(text)
     bare = _UNIT.sub(_without_units, plain)
     found: list[Equation] = []
@@ -169,15 +169,23 @@ def equations(text: str) -> list[Equation]:
     return found
 
 
-def _simple_and_right(text: str) -> Equation | None:
-    """A short cut for the commonest case, "… a + b = c", when it holds exactly."""
-    if (match := _SIMPLE.search(text, max(0, text.find("=") - 16))) and _left_side(text, match.start(4)).lstrip(
-        " $"
-    ) == match[0].partition("=")[0]:
-        first, second, stated = float(match[1]), float(match[3]), float(match[5])
-        if (second or match[2] != "/") and _OPERATIONS[match[2]](first, second) == stated:
-            return Equation(match.start(), match.end(), True, stated)
-    return None
+def wrong_equations(text: str) -> list[Equation]:
+    before, _, after = text.partition("=")
+    if "=" not in after and _is_plainly_right(before, after):
+        return []
+    return [equation for equation in equations(text) if not equation.correct]
+
+
+def _is_plainly_right(before: str, after: str) -> bool:
+    """A short cut for the commonest step, "… a × b = c …" or a longer sum, which spares it the parser."""
+    run = before[len(before.rstrip(_CHARS)) :].lstrip(",.")
+    left, right = _SIMPLE_LEFT.fullmatch(run.replace("$", "")), _SIMPLE_RIGHT.match(after)
+    if not left or not right or len(run) > _MOST_CHARS:
+        return False
+    first, sign, rest = float(left[1]), left[2], left[3].split("+")
+    if (len(rest) > 1 and sign != "+") or not (second := sum(map(float, rest))):
+        return False
+    return math.isclose(_OPERATIONS[sign](first, second), float(right[1]), rel_tol=1e-13)
 
 
 def _left_side(text: str, equals: int) -> str:

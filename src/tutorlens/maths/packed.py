@@ -82,7 +82,13 @@ class Tokens(NamedTuple):
     def of(cls, packed: Sequence[bytes]) -> "Tokens":
         sizes = np.fromiter(map(len, packed), np.int64, len(packed)) // _LAYOUT.size
         columns = np.frombuffer(b"".join(packed), "<u4").reshape(-1, 4).T.astype(np.int64, order="C")
-        return cls(np.repeat(np.arange(len(packed)), sizes), *columns)
+        return cls(np.arange(len(packed)).repeat(sizes), *columns)
+
+    def follows(self, kind: int) -> Array:
+        """Whether each token comes straight after one of this kind, in the same text."""
+        follows = np.zeros(len(self.kind), bool)
+        follows[1:] = (self.kind[:-1] & kind > 0) & (self.text[1:] == self.text[:-1])
+        return follows
 
 
 def firsts(owners: Array, values: Array) -> Array:
@@ -94,8 +100,8 @@ def firsts(owners: Array, values: Array) -> Array:
 
 def starts_run(values: Array) -> Array:
     """Whether each value differs from the one before."""
-    starts = np.ones(len(values), bool)
-    starts[1:] = values[1:] != values[:-1]
+    starts = np.empty(len(values), bool)
+    starts[:1], starts[1:] = True, values[1:] != values[:-1]
     return starts
 
 

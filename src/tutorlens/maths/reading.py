@@ -45,8 +45,9 @@ class Reading:
         self.step, self.step_overlap = self._match_steps()
 
         # A small number, or one that the problem gives, counts as the answer only if it is stated as an outcome.
-        follows_gives = (np.roll(found.kind, 1) & GIVES > 0) & ~starts_run(found.text)
-        is_outcome = np.bincount(found.text, follows_gives & (steps.places[entries] & FINAL > 0), len(records)) > 0
+        is_outcome = (
+            np.bincount(found.text, found.follows(GIVES) & (steps.places[entries] & FINAL > 0), len(records)) > 0
+        )
         needed = steps.sizes[FINAL][self.dialogue_of]
         has_numbers = (needed > 0) & (self.count(self.places & FINAL) == needed)
         is_small = np.array([max(working.final_answer, default=0) <= _SMALL_NUMBER for working in self.workings])

@@ -34,7 +34,7 @@ class Steps:
         passage, place, is_number = found.text[kept], self.token_place[kept], found.kind[kept] & NUMBER > 0
         keys, entry = np.unique(self.token_dialogue[kept] << 32 | found.term[kept], return_inverse=True)
         #: By entry: its dialogue and term as one sorted key, and every place where it occurs.
-        self.keys = np.append(keys, _NO_KEY)
+        self.keys = np.concatenate((keys, [_NO_KEY]))
         self.places = np.zeros(len(self.keys), np.int64)
         np.bitwise_or.at(self.places, entry, place)
 
@@ -42,10 +42,13 @@ class Steps:
         last_numbers = in_step[ends_run(passage[in_step])]
         self._passage, owner = passage[last_numbers], dialogues[passage[last_numbers]]
         #: By step: the entry of its last number, and its place.
-        self.result, self.place = np.append(entry[last_numbers], -1), np.append(place[last_numbers], 0)
+        self.result, self.place = (
+            np.concatenate((entry[last_numbers], [-1])),
+            np.concatenate((place[last_numbers], [0])),
+        )
         #: By dialogue: how many steps it has, and the first one's position.
         self.count = np.bincount(owner, minlength=len(workings))
-        self.start = np.cumsum(self.count) - self.count
+        self.start = self.count.cumsum() - self.count
         self.places[self.result[:-1]] |= RESULT
         self.places[self.result[:-1][ends_run(owner)]] |= ANSWER
 

@@ -75,7 +75,7 @@ class Working:
 
     def _note_slips(self, turn: int, sentence: str) -> bool:
         wrong = [
-            Slip(turn, sentence[e.start : e.end], e.value) for e in arithmetic.equations(sentence) if not e.correct
+            Slip(turn, sentence[start:end], value) for start, end, _, value in arithmetic.wrong_equations(sentence)
         ]
         self.slips += wrong
         return bool(wrong)

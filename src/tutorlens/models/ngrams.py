@@ -50,7 +50,10 @@ def _count(values: Array, lengths: Array, orders: range) -> Counts:
         if order in orders:
             within_row = rows[:fitting] == rows[order - 1 :]
             keys.append((rows[:fitting] | (hashes * _MULTIPLIER) >> np.uint32(32 - BITS))[within_row])
-    unique, counts = np.unique(np.concatenate(keys), return_counts=True)
+    ordered = np.concatenate(keys)
+    ordered.sort()
+    starts = starts_run(ordered).nonzero()[0]
+    unique, counts = ordered[starts], np.concatenate((starts[1:], [len(ordered)]))[: len(starts)] - starts
     return Counts(unique >> BITS, unique & ((1 << BITS) - 1), counts, len(lengths))
 
 
@@ -60,7 +63,7 @@ def _words(reading: Reading) -> Counts:
     words = np.where(found.kind & NUMBER, _NUMBER, np.where(reading.is_shared, _TOPIC, found.word))
     lengths = np.bincount(found.text, minlength=size) + 2
     values = np.full(lengths.sum(), _END, np.uint32)
-    values[np.cumsum(lengths) - lengths] = _START
+    values[lengths.cumsum() - lengths] = _START
     values[np.arange(len(words)) + 2 * found.text + 1] = words
     return _count(values, lengths, range(1, 4))
 
@@ -128,7 +131,7 @@ class Weighted(NamedTuple):
         """Each row is summed on its own, so that it can't depend on its batch."""
         product = np.zeros((self.size, weights.shape[1]))
         if len(self.rows):
-            starts = np.flatnonzero(starts_run(self.rows))
+            starts = starts_run(self.rows).nonzero()[0]
             terms = weights.take(self.columns, axis=0)
             terms *= self.values[:, None]
             product[self.rows[starts]] = np.add.reduceat(terms, starts)

@@ -14,9 +14,10 @@ def _form(reading: Reading) -> list[Array]:
     """Counts of distinct things, so that repeating a reply changes none of them."""
     found, size = reading.tokens, len(reading.records)
     distinct = packed.firsts(found.text, found.word)
-    words = np.bincount(found.text[distinct], minlength=size)
-    letters = np.bincount(found.text[distinct], found.length[distinct], size)
-    opens = np.flatnonzero(packed.starts_run(found.text) | (np.roll(found.kind, 1) & packed.ENDS_SENTENCE > 0))
+    rows, kinds = found.text[distinct], found.kind[distinct]
+    words = np.bincount(rows, minlength=size)
+    letters = np.bincount(rows, found.length[distinct], size)
+    opens = (packed.starts_run(found.text) | found.follows(packed.ENDS_SENTENCE)).nonzero()[0]
     second = np.minimum(opens + 1, len(found.word) - 1)
     openings = found.word[opens] ^ (found.word[second] >> 1) * (found.text[second] == found.text[opens])
     sentences = np.bincount(found.text[opens][packed.firsts(found.text[opens], openings)], minlength=size)
@@ -28,7 +29,7 @@ def _form(reading: Reading) -> list[Array]:
         words / np.maximum(sentences, 1),
         3 * letters / np.maximum(words, 1),
         *marks.T,
-        *(np.bincount(found.text[distinct], found.kind[distinct] & cue > 0, size) for cue in packed.CUES),
+        *(np.bincount(rows, kinds & cue > 0, size) for cue in packed.CUES),
         np.bincount(found.text, is_question, size) > 0,
         np.bincount(found.text, is_question & packed.ends_run(found.text), size),
     ]

@@ -6,6 +6,7 @@ their outputs together with the signals.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -24,7 +25,7 @@ def softmax(logits: Array) -> Array:
 
 def spans(tasks: Tasks) -> dict[str, slice]:
     """Each task's columns, when all tasks' outputs stand side by side."""
-    ends = np.cumsum([len(labels) for labels in tasks.values()]).tolist()
+    ends = accumulate(map(len, tasks.values()))
     return {task: slice(end - len(labels), end) for (task, labels), end in zip(tasks.items(), ends, strict=True)}
 
 
@@ -71,11 +72,19 @@ class Stack:
     def predict(self, features: Features) -> dict[str, Array]:
         inputs = np.hstack([*(head.outputs(features) for head in self.heads), *map(features.dense, self.signals)])
         # Clipping keeps an extreme reply within the range that training saw.
-        logits = self.network.logits(np.clip((inputs - self.mean) / self.scale, -CLIP, CLIP))
+        logits = self.network.logits(np.minimum(np.maximum((inputs - self.mean) / self.scale, -CLIP), CLIP))
+        if len(set(map(len, self.tasks.values()))) == 1:  # one call for all tasks, which a single reply notices
+            return dict(
+                zip(self.tasks, softmax(logits.reshape(len(logits), len(self.tasks), -1)).swapaxes(0, 1), strict=True)
+            )
         return {task: softmax(logits[:, span]) for task, span in spans(self.tasks).items()}
 
     def arrays(self) -> Iterator[tuple[str, Array]]:
-        yield from (("mean", self.mean), ("scale", self.scale), *self.network._asdict().items())
+        yield from (
+            ("mean", self.mean),
+            ("scale", self.scale),
+            *((name, array.astype(np.float32)) for name, array in self.network._asdict().items()),
+        )
         for view, vocabulary, weights in self.heads:
             yield f"{view}.weights", weights.astype(np.float16) if vocabulary else weights
             if vocabulary:
@@ -88,5 +97,5 @@ class Stack:
             is_sparse = f"{view}.buckets" in arrays
             vocabulary = Vocabulary(view, arrays[f"{view}.buckets"], arrays[f"{view}.idf"]) if is_sparse else None
             heads.append(Head(view, vocabulary, arrays[f"{view}.weights"].astype(np.float32)))
-        network = Network(*(arrays[name] for name in Network._fields))
+        network = Network(*(arrays[name].astype(np.float64) for name in Network._fields))
         return cls(tasks, heads, signals, arrays["mean"], arrays["scale"], network)

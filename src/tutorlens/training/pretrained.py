@@ -10,15 +10,15 @@ import transformers
 from tutorlens.errors import TutorlensError, UnavailableError
 from tutorlens.models import hub
 
-_SMALL_FILES = ("config.json", "*token*.json", "vocab.*", "merges.txt", "*.model")
+_SMALL_FILES = ("model*.index.json", "*token*.json", "vocab.*", "merges.txt", "*.model")
 
 
 def fetch(name: str, revision: str = "") -> tuple[Path, str | None]:
     """DeBERTa-v3 publishes its weights only in PyTorch's own format, which transformers reads as weights only."""
     try:
-        return hub.locate(name, revision or None, ("model*.safetensors", "model*.index.json", *_SMALL_FILES))
+        return hub.locate(name, revision or None, ("model*.safetensors", "config.json"), _SMALL_FILES)
     except UnavailableError:
-        return hub.locate(name, revision or None, ("pytorch_model.bin", *_SMALL_FILES))
+        return hub.locate(name, revision or None, ("pytorch_model.bin", "config.json"), _SMALL_FILES)
 
 
 def load(kind: str, folder: Path, **options: Any) -> Any:
