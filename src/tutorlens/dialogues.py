@@ -49,6 +49,12 @@ def check_length(text: str, what: str, most: int) -> str:
     return text
 
 
+def as_reference(text: str | None) -> str | None:
+    """MRBench writes "Not Available" where there is none."""
+    reference = tidy(check_length(text or "", "reference", limits.REPLY_CHARS))
+    return reference if reference.casefold() not in ("", "not available") else None
+
+
 def merge_turns(turns: Iterable[Turn]) -> list[Turn]:
     """Join consecutive messages of one speaker into one turn."""
     merged: list[tuple[Role, list[str]]] = []

@@ -1,4 +1,4 @@
-"""Read, batch, grade and write: the one path that the command, the server and Ray share."""
+"""Pair records with their results, check and write outputs, and gather the two sides of a comparison."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -90,6 +90,8 @@ class Sides:
             raise TutorlensError("name two tutors with --baseline and --candidate, or give exactly two files.")
         if self.names[0] == self.names[1]:
             raise TutorlensError(f"the baseline and the candidate are both {self.names[0]}. Name two different ones.")
+        if by and self._by_file:
+            raise TutorlensError("--by needs its two values as --baseline and --candidate, after the files.")
         self.files, self._by = self.names if self._by_file else [*files], by
 
     def grades(self, model: Model, reader: Reader) -> Iterator[tuple[str, Record | None, Grade]]:

@@ -35,6 +35,7 @@ def test_tables_fit_80_columns_and_text_stays_text(tmp_path, command):
 
 def test_grouping_by_a_column():
     assert "fractions" in succeed("grade", EXAMPLES / "chats.jsonl", "--by", "metadata.topic").stdout
+    assert "prompt-b" in succeed("grade", EXAMPLES / "chats.jsonl", "--by", "model").stdout
     assert "no row has that column" in refuse("grade", EXAMPLES / "chats.jsonl", "--by", "topic")
 
 

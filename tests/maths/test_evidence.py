@@ -60,6 +60,7 @@ def test_every_span_points_at_its_text(fast):
         (f"{HISTORY}\nTutor: Have another look.\nStudent: ok thanks", None, True),
         ("Tutor: Name the shape.\nStudent: square\nTutor: Correct!\nStudent: thanks, bye", None, False),
         ("Student: Hello!", None, False),
+        (f"{HISTORY}\nTutor: What is 7 x 7?\nStudent: 49\nTutor: Correct.\nStudent: ok", None, True),
         (f"{HISTORY}\nTutor: Good job trying. Have another go.\nStudent: ok", None, True),
         ("Tutor: Is 21 prime?\nStudent: Sure", None, True),
         ("Tutor: Expand 2(x + 3).\nStudent: 2x - 6", "2x + 6", True),

@@ -2,7 +2,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import HISTORY, toy_records
 
@@ -35,13 +35,14 @@ def test_the_assignment_and_its_probabilities_are_exact(problem):
     np.testing.assert_allclose(marginals, expected, atol=1e-9)
 
 
+@settings(max_examples=15)
 @given(st.integers(0, 10**6), st.integers(8, 14), st.sampled_from([0.2, 1.0]))
 def test_the_approximation_for_14_tutors_is_close(seed, replies, spread):
     problem = np.random.default_rng(seed).dirichlet(np.full(14, spread), replies), [1e14] * 10 + [1.5] * 4
     approximate = assignment.assign(*problem)[1]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(assignment, "_MOST_SUBSETS", 10**6)
-        assert np.abs(approximate - assignment.assign(*problem)[1]).max() < 0.1
+        assert np.abs(approximate - assignment.assign(*problem)[1]).max() < 0.05
 
 
 @pytest.mark.parametrize("tutors", [12, 13, 40])

@@ -90,3 +90,8 @@ def test_mrbench_problems_never_cross_folds(data):
         assert len({(key(record), fold) for record, fold in zip(records, fold_of, strict=True)}) == len(
             set(map(key, records))
         )
+
+
+def test_a_key_of_another_method_is_noticed_and_a_revision_goes_with_its_encoder():
+    assert recipe.unused_keys(recipe.load("fast"), ["epochs", "hidden", "seed"]) == ["epochs"]
+    assert recipe.load("accurate", {"encoder": "other/model"}).revision == "" != recipe.load("accurate").revision

@@ -24,9 +24,9 @@ def group_sums(groups: Array, values: Array) -> Array:
     return sums
 
 
-def resample(sums: Array, seed: int = 0) -> Array:
+def resample(sums: Array) -> Array:
     """The total of `sums` (one entry a group) in each of `DRAWS` resamples of the groups."""
-    rng, size = np.random.default_rng(seed), len(sums)
+    rng, size = np.random.default_rng(0), len(sums)
     step, totals = max(1, _CELLS_AT_ONCE // size), []
     for start in range(0, DRAWS, step):
         picks = rng.integers(size, size=(min(step, DRAWS - start), size))

@@ -78,7 +78,7 @@ def _rates(totals: Array) -> Array:
         return np.asarray((worth * sums / np.maximum(counts, 1e-12)).sum(axis=-3) / worth.sum(axis=-3))
 
 
-def estimate(places: Sequence[Place], values: Array, seed: int = 0) -> tuple[list[Figures], Figures]:
+def estimate(places: Sequence[Place], values: Array) -> tuple[list[Figures], Figures]:
     """For each column of `values`: both rates, the difference, its interval and a verdict. And the counts."""
     from scipy.special import stdtrit
 
@@ -88,7 +88,7 @@ def estimate(places: Sequence[Place], values: Array, seed: int = 0) -> tuple[lis
     takes_part: Array = np.asarray(sums[..., 0][:, usable].any(axis=1))
     sums, size = sums[takes_part.any(axis=1)], int(takes_part.sum(axis=0).min())
     baseline, candidate = _rates(sums.sum(axis=0))
-    draws = _rates(bootstrap.resample(sums, seed))
+    draws = _rates(bootstrap.resample(sums))
     errors = np.nanstd(draws[:, 1] - draws[:, 0], axis=0) * math.sqrt(size / max(size - 1, 1))
     reach = float(stdtrit(max(size - 1, 1), 1 - _FALSE_VERDICTS / 2 / values.shape[1]))
     found = [
@@ -114,11 +114,11 @@ def _judge(difference: float, error: float, reach: float, size: int) -> Figures:
     return {"difference": difference, "interval": (low, high), "verdict": verdict, "more_dialogues": more}
 
 
-def compare(sample: Sample, names: Sequence[str], grader_error: Mapping[str, float], seed: int = 0) -> Figures:
+def compare(sample: Sample, names: Sequence[str], grader_error: Mapping[str, float]) -> Figures:
     for side, name in zip(SIDES, names, strict=True):
         if not any(place.group == side for place in sample.places):
             raise TutorlensError(f"{brief(name)} has no applicable reply, so there is nothing to compare.")
-    found, counts = estimate(sample.places, sample.values, seed)
+    found, counts = estimate(sample.places, sample.values)
     dimensions: dict[str, Any] = dict(zip((SCORE, *sample.tasks), found, strict=True))
     for name, figures in dimensions.items():
         figures["grader_error"] = error = grader_error.get(name)
@@ -130,7 +130,7 @@ def compare(sample: Sample, names: Sequence[str], grader_error: Mapping[str, flo
         "verdict": dimensions[SCORE]["verdict"],
         "dimensions": dimensions,
         "counts": counts | {"not_applicable": sample.not_applicable.total()},
-        "signature": signature(grader=sample.grader, draws=bootstrap.DRAWS, seed=seed),
+        "signature": signature(grader=sample.grader, draws=bootstrap.DRAWS),
     }
 
 

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tutorlens.errors import TutorlensError, brief, listing, unknown
-from tutorlens.formats.columns import follow, is_blank
+from tutorlens.formats.columns import ALIASES, follow, is_blank
 from tutorlens.records import Grade, Result
-from tutorlens.tasks import Tasks
+from tutorlens.tasks import Tasks, fold_name
 
 SCORE = "score"
 UNNAMED = "(none)"
+# A result has these as keys, under whatever name the file gave them.
+_OWN_COLUMNS = {alias: name for name in ("tutor", "dialogue_id", "turn") for alias in sum(ALIASES[name], (name,))}
 _WEAKEST = 5
 _REQUIREMENT = re.compile(r"\s*(\w+)\s*(>=|<=|>|<)\s*(\d*\.?\d+)\s*(%?)\s*")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -22,9 +24,9 @@ _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": opera
 
 def group_of(result: Result, by: str | None) -> str:
     """The result's tutor, or its value in the column `by`."""
-    value = (
-        getattr(result, by or "tutor") if by in (None, "tutor", "dialogue_id", "turn") else follow(result.meta, str(by))
-    )
+    value = follow(result.meta, by) if by else result.tutor
+    if by and value is None and (own := _OWN_COLUMNS.get(fold_name(by))):
+        value = getattr(result, own)
     return UNNAMED if is_blank(value) else str(value)
 
 

@@ -112,6 +112,7 @@ def _page(kind: str, replies: Replies, regressions: list[tuple[int, int]] | None
     text = ENCODER.encode(data | {"histories": replies.histories, "rows": replies.rows}).decode()
     context |= {"data": Markup(text.replace("<", "\\u003c")), "regressions": regressions, "total": len(replies.rows)}
     context |= {"inapplicable": sum("inapplicable" in row for row in replies.rows), "measures": (SCORE, *replies.tasks)}
+    context["groups"] = len({row["group"] for row in replies.rows if "inapplicable" not in row})
     template, script = ((ASSETS / name).read_text("utf-8") for name in (f"{kind}.html", "report.js"))
     return render(template, script, **context).encode()
 

@@ -15,11 +15,13 @@ from tutorlens.errors import TutorlensError, listing
 from tutorlens.models.folder import BUNDLED, load, locate, read_manifest
 from tutorlens.models.manifest import Manifest
 from tutorlens.records import Grade
-from tutorlens.tasks import DIMENSIONS, TUTOR
+from tutorlens.tasks import TUTOR
 
 
+@shared.reads_files
 def compare(
-    files: Annotated[list[str] | None, Argument(metavar="FILE...", help="Replies or saved results.")] = None,
+    reading: shared.ReadingFlags,
+    files: Annotated[list[str] | None, Argument(metavar="FILE", help="Replies or saved results.")] = None,
     baseline: Annotated[str | None, Option(metavar="TUTOR", help="Leave out both names to compare two files.")] = None,
     candidate: Annotated[str | None, Option(metavar="TUTOR", help="The new tutor.")] = None,
     model_name: shared.ModelName = "fast",
@@ -28,19 +30,12 @@ def compare(
     as_json: shared.Json = False,
     report: shared.Report = None,
     by: shared.By = None,
-    file_format: shared.Format = None,
-    columns: shared.Columns = None,
-    speakers: shared.Speakers = None,
-    every_turn: shared.EveryTurn = False,
-    skip_bad_rows: shared.SkipBadRows = False,
 ) -> None:
     """Is the new tutor better?"""
     if not 0 <= margin < 1:
         raise TutorlensError("--margin is a share of replies. Give a number from 0 to below 1, such as 0.05.")
     sides, model = pipeline.Sides(files or [], (baseline, candidate), by), load(model_name)
-    reader = shared.make_reader(
-        {**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows
-    )
+    reader = reading.reader(model.tasks)
     pipeline.check_output(report, sides.files, (".html", ".htm"))
     page = None
     if report:
@@ -61,6 +56,8 @@ def compare(
     shared.finish_reading(reader, True, fail_if_worse)
     found = comparing.compare(sample, sides.names, _grader_error(sample.grader, model.manifest))
     found["counts"]["skipped"] = reader.log.skipped
+    if found["dimensions"]["score"]["grader_error"] is None:
+        note(f"warning: the error of {sample.grader} is unknown. Give it as --model, trained with --measure.")
     if left_out := found["counts"]["left_out"]:
         note(f"warning: {left_out:,} replies to histories that only one side answered are not in the comparison.")
     found["gate"] = gate = comparing.gate(found, margin) if fail_if_worse else None

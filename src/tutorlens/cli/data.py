@@ -14,13 +14,12 @@ from tutorlens.cli.train import load_recipe
 from tutorlens.errors import TutorlensError, listing, unknown
 from tutorlens.formats import datasets, native
 from tutorlens.formats import results as writers
-from tutorlens.tasks import DIMENSIONS
 
 _SHOWN_TURNS = 6
 
 
 def fetch(
-    names: Annotated[list[str] | None, Argument(metavar="[NAME...]", help="mrbench or mrbench-test.")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="NAME", help="mrbench or mrbench-test.")] = None,
 ) -> None:
     """Download MRBench once, check it, and print where it is."""
     for name in names or ["mrbench"]:
@@ -31,18 +30,15 @@ def fetch(
     note(datasets.MRBENCH_CREDIT)
 
 
+@shared.reads_files
 def check(
+    reading: shared.ReadingFlags,
     files: shared.Files,
     recipe_name: Annotated[str | None, Option("--recipe", metavar="R", help="Also read this recipe's tasks.")] = None,
-    file_format: shared.Format = None,
-    columns: shared.Columns = None,
-    speakers: shared.Speakers = None,
-    every_turn: shared.EveryTurn = False,
-    skip_bad_rows: shared.SkipBadRows = False,
 ) -> None:
     """Show how a file is read."""
-    tasks = load_recipe(recipe_name, None, None).label_sets if recipe_name else DIMENSIONS
-    reader = shared.make_reader(tasks, file_format, columns, speakers, every_turn, skip_bad_rows)
+    tasks = load_recipe(recipe_name, None, None).label_sets if recipe_name else {}
+    reader = reading.reader(tasks)
     tutors, labels, dialogues, first = Counter[str](), Counter[tuple[str, str]](), set[int](), None
     references = empty = 0
     for record in reader.read(files):
@@ -78,18 +74,15 @@ def check(
         say(line[:500], one_line=True)
 
 
+@shared.reads_files
 def augment(
+    reading: shared.ReadingFlags,
     files: shared.Files,
     output: Annotated[str, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, or -.")],
     kind: Annotated[Literal["noise", "contextual"] | None, Option(help="Augment as that paper's recipe does.")] = None,
     recipe_name: Annotated[str | None, Option("--recipe", metavar="R", help="Or as this recipe does.")] = None,
     settings: shared.Settings = None,
     seed: shared.Seed = None,
-    file_format: shared.Format = None,
-    columns: shared.Columns = None,
-    speakers: shared.Speakers = None,
-    every_turn: shared.EveryTurn = False,
-    skip_bad_rows: shared.SkipBadRows = False,
 ) -> None:
     """Write the rows with their augmented copies."""
     from tutorlens.training import augment as augmenting
@@ -100,7 +93,7 @@ def augment(
     pipeline.check_output(output, files, writers.SUFFIXES)
     name = recipe_name or {"noise": "sysupporter", "contextual": "thapar"}[str(kind)]
     chosen = recipe.load(name, recipe.parse_settings(settings or (), seed))
-    reader = shared.make_reader(chosen.label_sets, file_format, columns, speakers, every_turn, skip_bad_rows)
+    reader = reading.reader(chosen.label_sets)
     records = shared.read_all(reader, files)
     rows = augmenting.augment(records, chosen, labels.tasks_for(records, chosen) if chosen.balances else {})
     writers.write_rows((native.as_row(row.record) | {"augmentation": row.kind} for row in rows), Path(output))

@@ -19,12 +19,14 @@ from tutorlens.formats import saved
 from tutorlens.models.folder import BUNDLED, load, locate, read_manifest
 from tutorlens.models.manifest import Manifest
 from tutorlens.records import RESULT_FORMAT, Record, Result
-from tutorlens.tasks import DIMENSIONS, TUTOR
+from tutorlens.tasks import TUTOR
 
 _WIDEST_MATRIX = 9
 
 
+@shared.reads_files
 def evaluate(
+    reading: shared.ReadingFlags,
     files: shared.Files,
     model_name: Annotated[
         str | None, Option("--model", metavar="M", help="fast (default), accurate, or a folder.")
@@ -36,11 +38,6 @@ def evaluate(
     distinct: Annotated[bool, Option("--distinct", help="Identify tutors as `identify --distinct` does.")] = False,
     as_json: shared.Json = False,
     report: shared.Report = None,
-    file_format: shared.Format = None,
-    columns: shared.Columns = None,
-    speakers: shared.Speakers = None,
-    every_turn: shared.EveryTurn = False,
-    skip_bad_rows: shared.SkipBadRows = False,
 ) -> None:
     """How well does a model match the labels?"""
     if predictions and (model_name or distinct):
@@ -50,7 +47,7 @@ def evaluate(
     stored = list(saved.read([predictions])) if predictions else []
     tasks = model.manifest.tasks if model else evaluation.tasks_of(result for _, result in stored)
     graded = {task: labels for task, labels in tasks.items() if task != TUTOR}
-    reader = shared.make_reader({**DIMENSIONS, **graded}, file_format, columns, speakers, every_turn, skip_bad_rows)
+    reader = reading.reader(graded)
     records = evaluation.labelled(shared.read_all(reader, files), tasks)
     warnings = []
     if model:

@@ -24,7 +24,9 @@ _MOST_GROUPS = 50
 _SHOWN_AUTHORS = 20
 
 
+@shared.reads_files
 def grade(
+    reading: shared.ReadingFlags,
     files: shared.Files,
     output: shared.Output = None,
     model_name: shared.ModelName = "fast",
@@ -38,17 +40,10 @@ def grade(
         Literal["local", "ray"], Option(help="ray grades a folder of shards into the folder OUT.")
     ] = "local",
     address: Annotated[str | None, Option(help="A Ray cluster to join. Without it, Ray starts locally.")] = None,
-    file_format: shared.Format = None,
-    columns: shared.Columns = None,
-    speakers: shared.Speakers = None,
-    every_turn: shared.EveryTurn = False,
-    skip_bad_rows: shared.SkipBadRows = False,
 ) -> None:
     """How well does each reply teach?"""
     model = load(model_name)
-    reader = shared.make_reader(
-        {**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows
-    )
+    reader = reading.reader(model.tasks)
     if engine == "ray":
         if output in (None, "-") or report or require or by:
             raise TutorlensError("--engine ray needs -o FOLDER, and takes no --report, --require or --by.")
@@ -132,23 +127,18 @@ def _print_rates(tally: Tally, grader: str) -> None:
         say("      " + (" ".join(result.reply[:500].split()) or "(empty)"), one_line=True)
 
 
+@shared.reads_files
 def identify(
+    reading: shared.ReadingFlags,
     files: shared.Files,
     output: shared.Output = None,
     model_name: shared.ModelName = "fast",
     distinct: Annotated[bool, Option("--distinct", help="The replies to one turn are by different tutors.")] = False,
     unknown: Annotated[bool, Option(help="Answer 'unknown' for a reply unlike any known tutor's.")] = True,
-    file_format: shared.Format = None,
-    columns: shared.Columns = None,
-    speakers: shared.Speakers = None,
-    every_turn: shared.EveryTurn = False,
-    skip_bad_rows: shared.SkipBadRows = False,
 ) -> None:
     """Who wrote each reply?"""
     model = load(model_name)
-    reader = shared.make_reader(
-        {**DIMENSIONS, **model.tasks}, file_format, columns, speakers, every_turn, skip_bad_rows
-    )
+    reader = reading.reader(model.tasks)
     pipeline.check_output(output, files)
     may_be_unknown = unknown and not (output or "").lower().endswith(".zip")
     authors, first = Counter[str](), list[Result]()

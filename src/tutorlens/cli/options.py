@@ -1,10 +1,13 @@
 """Arguments that several commands share."""
 
+import functools
+import inspect
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,11 +16,11 @@ from tutorlens.errors import TutorlensError, brief
 from tutorlens.formats.options import ReadOptions, fold_speakers
 from tutorlens.formats.reader import FORMATS, Reader
 from tutorlens.records import Record
-from tutorlens.tasks import Tasks
+from tutorlens.tasks import DIMENSIONS, Tasks
 
 _READING = "Reading"
 
-Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, - for standard input, or mrbench.")]
+Files = Annotated[list[str], Argument(metavar="FILE", help="Files, folders, - for standard input, or mrbench.")]
 ModelName = Annotated[str, Option("--model", metavar="M", help="fast, accurate, or a model folder.")]
 Output = Annotated[
     str | None, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, .zip (BEA), or -.")
@@ -45,24 +48,38 @@ EveryTurn = Annotated[
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Name bad rows, and go on.", rich_help_panel=_READING)]
 
 
-def make_reader(
-    tasks: Tasks,
-    file_format: str | None,
-    columns: list[str] | None,
-    speakers: list[str] | None,
-    every_turn: bool,
-    skip: bool,
-) -> Reader:
-    """Columns named after `tasks` are read as labels."""
-    chosen = {}
-    for text in columns or ():
-        field, _, path = text.partition("=")
-        if not path or field.strip() in chosen:
-            raise TutorlensError(
-                f"--column {brief(text)}: write FIELD=NAME, once for each field, such as reply=answer."
-            )
-        chosen[field.strip()] = path
-    return Reader(ReadOptions(file_format, chosen, fold_speakers(speakers or ()), every_turn, skip, tasks))
+@dataclass(frozen=True)
+class ReadingFlags:
+    file_format: Format = None
+    columns: Columns = None
+    speakers: Speakers = None
+    every_turn: EveryTurn = False
+    skip_bad_rows: SkipBadRows = False
+
+    def reader(self, tasks: Tasks) -> Reader:
+        """Columns named after `tasks`, or after a built-in dimension, are read as labels."""
+        chosen = {}
+        for text in self.columns or ():
+            field, _, path = text.partition("=")
+            if not path or field.strip() in chosen:
+                raise TutorlensError(f"--column {brief(text)}: write FIELD=NAME once a field, such as reply=answer.")
+            chosen[field.strip()] = path
+        speakers, labels = fold_speakers(self.speakers or ()), {**DIMENSIONS, **tasks}
+        return Reader(ReadOptions(self.file_format, chosen, speakers, self.every_turn, self.skip_bad_rows, labels))
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading flags, which it receives together as its first argument."""
+    flags = inspect.signature(ReadingFlags).parameters
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *flags.values()]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        command(ReadingFlags(**{name: arguments.pop(name) for name in flags}), **arguments)
+
+    run.__dict__["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def finish_reading(reader: Reader, found: bool, gated: bool = False) -> None:

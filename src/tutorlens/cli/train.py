@@ -21,12 +21,17 @@ Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folde
 def load_recipe(name: str, settings: list[str] | None, seed: int | None) -> "Recipe":
     from tutorlens.training import fit, recipe
 
-    loaded = recipe.load(name, recipe.parse_settings(settings or (), seed))
+    changes = recipe.parse_settings(settings or (), seed)
+    loaded = recipe.load(name, changes)
+    for key in recipe.unused_keys(loaded, changes):
+        note(f"warning: --set {key} changes nothing, since the method {loaded.method} doesn't read it.")
     fit.check_installed(loaded)
     return loaded
 
 
+@shared.reads_files
 def train(
+    reading: shared.ReadingFlags,
     files: shared.Files,
     recipe_name: shared.RecipeName,
     output: Folder,
@@ -35,24 +40,21 @@ def train(
     measure: Annotated[
         bool, Option("--measure", help="Also cross-validate, and keep the figures in the model.")
     ] = False,
-    file_format: shared.Format = None,
-    columns: shared.Columns = None,
-    speakers: shared.Speakers = None,
-    every_turn: shared.EveryTurn = False,
-    skip_bad_rows: shared.SkipBadRows = False,
 ) -> None:
     """Fit a model."""
     from tutorlens.training import train as training
 
     chosen = load_recipe(recipe_name, settings, seed)
-    reader = shared.make_reader(chosen.label_sets, file_format, columns, speakers, every_turn, skip_bad_rows)
+    reader = reading.reader(chosen.label_sets)
     data = {file: list(reader.read([file])) for file in files}
     shared.finish_reading(reader, any(data.values()))
     manifest = training.train(data, chosen, output, shared.command_line(), measure)
     note(f"wrote {manifest.grader} to {output}")
 
 
+@shared.reads_files
 def crossval(
+    reading: shared.ReadingFlags,
     files: shared.Files,
     recipe_name: shared.RecipeName,
     unseen_tutor: Annotated[
@@ -62,11 +64,6 @@ def crossval(
     as_json: shared.Json = False,
     settings: shared.Settings = None,
     seed: shared.Seed = None,
-    file_format: shared.Format = None,
-    columns: shared.Columns = None,
-    speakers: shared.Speakers = None,
-    every_turn: shared.EveryTurn = False,
-    skip_bad_rows: shared.SkipBadRows = False,
 ) -> None:
     """What would a recipe score on new problems?"""
     from tutorlens.training.crossval import cross_validate
@@ -75,7 +72,7 @@ def crossval(
     pipeline.check_output(output, files, writers.SUFFIXES)
     if output == "-" and as_json:
         raise TutorlensError("-o - and --json would both write to standard output. Save the results to a file.")
-    reader = shared.make_reader(chosen.label_sets, file_format, columns, speakers, every_turn, skip_bad_rows)
+    reader = reading.reader(chosen.label_sets)
     figures, results = cross_validate(shared.read_all(reader, files), chosen, unseen_tutor)
     if output:
         writers.write(results, output)
@@ -86,7 +83,7 @@ def crossval(
 def reproduce(
     paper: Annotated[str, Argument(metavar="PAPER", help="sysupporter or thapar.")],
     output: Folder,
-    more_tests: Annotated[list[str] | None, Argument(metavar="[FILE...]", help="Further files for --test.")] = None,
+    more_tests: Annotated[list[str] | None, Argument(metavar="FILE", help="Further files for --test.")] = None,
     preset: Annotated[str, Option(help="paper (full size, for a GPU), cpu or smoke.")] = "paper",
     test: Annotated[
         list[str] | None, Option(metavar="FILE...", help="Also predict these, and write submissions.")
@@ -115,7 +112,7 @@ def reproduce(
     note(f"wrote {output / 'results.md'}")
 
 
-def recipe(name: Annotated[str | None, Argument(metavar="[NAME]", help="Print this recipe.")] = None) -> None:
+def recipe(name: Annotated[str | None, Argument(metavar="NAME", help="Print this recipe.")] = None) -> None:
     """List the recipes, or print one to edit."""
     from tutorlens.training import recipe as recipes
 

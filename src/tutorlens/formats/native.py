@@ -29,8 +29,7 @@ def text_or_none(value: object, what: str) -> str | None:
 
 
 def read_reference(value: object) -> str | None:
-    text = text_or_none(value, "reference")
-    return None if text is None or text.casefold() == "not available" else dialogues.tidy(text)
+    return dialogues.as_reference(text_or_none(value, "reference"))
 
 
 def read_labels(values: Mapping[str, object], options: ReadOptions) -> dict[str, str]:

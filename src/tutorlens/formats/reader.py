@@ -51,7 +51,9 @@ class Reader:
         files = []
         for file in sorted(path.rglob("*")):
             if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts):
-                if Path(file.name.lower().removesuffix(".gz")).suffix in _SUFFIXES:
+                if not file.stat().st_size:
+                    self.log.say_once(f"{file}: left out, since it is empty.")
+                elif Path(file.name.lower().removesuffix(".gz")).suffix in _SUFFIXES:
                     files.append(file)
                 else:
                     self.log.say_once(f"{file}: left out, since its extension is not a data file's.")

@@ -6,9 +6,7 @@ from typing import Any
 from tutorlens.errors import TutorlensError
 from tutorlens.formats.reader import read
 from tutorlens.formats.results import flatten
-from tutorlens.integrations.loading import ModelChoice
-from tutorlens.models.folder import load
-from tutorlens.models.model import Model
+from tutorlens.integrations.loading import ModelChoice, resolve
 
 
 def _plain(value: Any) -> Any:
@@ -36,8 +34,7 @@ def grade_frame(
         rows = frame.with_format(None)
     else:
         raise TutorlensError(f"can't grade a {type(frame).__name__}. Give a pandas or polars DataFrame, or a Dataset.")
-    grader = model if isinstance(model, Model) else load(model)
-    flat = list(map(flatten, grader.iter_grade(read(rows, columns=columns, every_turn=every_turn))))
+    flat = list(map(flatten, resolve(model).iter_grade(read(rows, columns=columns, every_turn=every_turn))))
     table = {name: [row.get(name) for row in flat] for name in dict.fromkeys(name for row in flat for name in row)}
     if "pandas" in libraries:
         return type(frame)(table, index=frame.index if len(flat) == len(frame) else None)

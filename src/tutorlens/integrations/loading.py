@@ -4,16 +4,19 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from tutorlens.models.folder import load
+from tutorlens.models.folder import load, locate, read_manifest
 from tutorlens.models.model import Model
 
 ModelChoice = str | os.PathLike[str] | Model
 
 
 @lru_cache(maxsize=4)
-def _load_once(name: str, is_path: bool) -> Model:
-    return load(Path(name) if is_path else name)
+def _load_once(folder: Path, checksum: str) -> Model:
+    return load(folder)
 
 
 def resolve(model: ModelChoice) -> Model:
-    return model if isinstance(model, Model) else _load_once(os.fspath(model), not isinstance(model, str))
+    """A folder that has been trained again is loaded again."""
+    if isinstance(model, Model):
+        return model
+    return _load_once(folder := locate(model), read_manifest(folder).checksum)

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -55,12 +56,13 @@ class ShardGrader:
     def __call__(self, task: Mapping[str, str]) -> dict[str, Any]:
         source, output, reader = Path(task["source"]), Path(task["output"]), Reader(self._options)
         outcome: dict[str, Any] = {"replies": 0, "error": ""}
-        notes = _Notes()
+        notes, warnings = _Notes(), Counter[str]()
 
         def counted() -> Iterator[Result]:
             try:
                 for result in self._model.iter_grade(reader.read([source])):
                     outcome["replies"] += 1
+                    warnings.update(warning.code for warning in result.warnings)
                     yield result
             except EmptyFileError:  # sharded exports often have empty parts
                 log.warning("%s: has no rows, so its results are empty too.", source)
@@ -74,6 +76,7 @@ class ShardGrader:
             outcome["error"] = str(error)
         finally:
             log.removeHandler(notes)
+        notes.messages += [f"{source}: {code}: {count:,} of the replies." for code, count in warnings.items()]
         return outcome | {"skipped": reader.log.skipped, "notes": "\0".join(notes.messages)}
 
 
@@ -152,6 +155,8 @@ def grade_shards(
         if outcome["error"]:
             raise TutorlensError(f"{outcome['error']} Finished shards are kept: run the same command to go on.")
         replies, skipped = replies + outcome["replies"], skipped + outcome["skipped"]
+    if skipped and not replies:
+        raise TutorlensError("no reply could be read. Fix the rows named above.")
     for draft in list(target.rglob(".tutorlens-*")):  # left by killed workers
         shutil.rmtree(draft, ignore_errors=True)
     done = f"graded {replies:,} replies in {len(tasks):,} shards; {len(shards) - len(tasks):,} shards were already done"

@@ -44,12 +44,12 @@ def has_open_mistake(working: Working) -> bool:
         return True
     if working.final_text.strip():
         return not _gives(answer, working.final_text) or bool(_LOST.search(answer))
-    is_followed = last + 2 < len(turns)
-    if is_followed and _CONFIRMS.match(turns[last + 1].text):
-        return False
     # A right answer to a side question leaves an earlier mistake open, so each question asked must be settled.
     asked = [index for index in attempts if index == attempts[0] or NUMBERS.search(turns[index - 1].text)]
-    return not (_answers_sum(turns, asked[-1], last) and all(_is_settled(turns, index) for index in asked))
+    last_tries = [max(index for index in attempts if index < following) for following in (*asked[1:], len(turns))]
+    return not all(
+        _is_settled(turns, question, last_try, last) for question, last_try in zip(asked, last_tries, strict=True)
+    )
 
 
 def _is_courtesy(turns: list[Turn], index: int) -> bool:
@@ -73,10 +73,10 @@ def _gives(answer: str, final: str) -> bool:
     return ours == theirs
 
 
-def _is_settled(turns: list[Turn], attempt: int) -> bool:
-    """Answered rightly, then or in the end, or confirmed by the tutor."""
-    confirmed = attempt + 1 < len(turns) and _CONFIRMS.match(turns[attempt + 1].text)
-    return bool(confirmed) or any(_answers_sum(turns, attempt, later) for later in range(attempt, len(turns), 2))
+def _is_settled(turns: list[Turn], question: int, last_try: int, last: int) -> bool:
+    """Confirmed by the tutor, or answered rightly before the next question or in the end."""
+    is_confirmed = last_try + 1 < len(turns) and _CONFIRMS.match(turns[last_try + 1].text)
+    return bool(is_confirmed) or any(_answers_sum(turns, question, answer) for answer in {last_try, last})
 
 
 def _answers_sum(turns: list[Turn], asked_before: int, answered_at: int) -> bool:

@@ -41,11 +41,11 @@ def assign(probabilities: Array, odds: Sequence[float]) -> tuple[Array, Array]:
 def _marginals(weights: Array) -> Array:
     """Sum over assignments, by a forward and a backward pass over the subsets of tutors already used.
 
-    Where there are too many subsets, only the most promising are followed.
+    Where there are too many subsets, a seeded sample of them stands in for the rest.
     """
     tutors = weights.shape[1]
     # A subset's key is the XOR of its tutors' codes.
-    codes = np.asarray(np.random.default_rng(0).integers(2**63, size=tutors))
+    codes = np.asarray((rng := np.random.default_rng(0)).integers(2**63, size=tutors))
     keys: Array = np.zeros(1, np.int64)
     used, forward = np.zeros((1, tutors), bool), np.ones(1)
     steps, promise = [], None
@@ -54,20 +54,28 @@ def _marginals(weights: Array) -> Array:
         keys, first, child = np.unique(keys[parent] ^ codes[tutor], return_index=True, return_inverse=True)
         reached = np.bincount(child, forward[parent] * row[tutor])
         used = used[parent[first]] | (tutor[first, None] == np.arange(tutors))
-        kept = np.arange(len(keys))
+        worth = np.ones(len(keys))
         if len(keys) > _MOST_SUBSETS:
             promise = _promise(weights) if promise is None else promise
-            kept = np.argsort(-np.log(reached + 1e-300) - used @ promise[index])[:_MOST_SUBSETS]
-        steps.append((forward, parent, tutor, child, kept, len(keys)))
-        used, keys, forward = used[kept], keys[kept], reached[kept] / reached[kept].max()
+            worth = _sample(np.log(reached + 1e-300) + used @ promise[index], rng)
+        steps.append((forward, parent, tutor, child, worth))
+        used, keys, forward = used[worth > 0], keys[worth > 0], (reached * worth)[worth > 0]
+        forward = forward / forward.max()
     backward: Array = np.ones(len(keys))
     marginals = np.empty_like(weights)
-    for index, (forward, parent, tutor, child, kept, size) in reversed(list(enumerate(steps))):
-        onward = np.bincount(kept, backward, size)[child] * weights[index, tutor]
+    for index, (forward, parent, tutor, child, worth) in reversed(list(enumerate(steps))):
+        onward = (np.bincount(worth.nonzero()[0], backward, len(worth)) * worth)[child] * weights[index, tutor]
         marginals[index] = np.bincount(tutor, forward[parent] * onward, tutors)
         backward = np.bincount(parent, onward, len(forward))
         backward = backward / backward.max()
     return marginals
+
+
+def _sample(log_importance: Array, rng: np.random.Generator) -> Array:
+    """Priority sampling: how many subsets each one stands for, which is 0 for those left out."""
+    priority = log_importance + rng.exponential(size=len(log_importance))
+    threshold = np.sort(priority)[-_MOST_SUBSETS - 1]
+    return np.asarray((priority > threshold) * np.exp(np.clip(threshold - log_importance, 0, 50)))
 
 
 def _promise(weights: Array) -> Array:

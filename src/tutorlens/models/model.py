@@ -21,7 +21,7 @@ from tutorlens.records import RESULT_FORMAT, Caution, Grade, Prediction, Record,
 from tutorlens.tasks import REVEALING, TONE, TUTOR, UNKNOWN_TUTOR
 
 _BATCH_REPLIES = 512
-_BATCH_CHARS = 500_000
+_BATCH_CHARS = 1_000_000
 _DECIMALS = 7
 _UNRELATED_BELOW = 0.15
 # An empty reply takes each task's last label, except that it neither reveals nor offends.
@@ -34,8 +34,10 @@ def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     for record in records:
         if not isinstance(record, Record):
             raise TutorlensError(f"{brief(record)} is not a record. Pass files or dicts through tutorlens.read().")
+        size += len(record.reply)
+        if not batch or record.dialogue is not batch[-1].dialogue:
+            size += sum([len(text) for _, text in record.dialogue.turns])
         batch.append(record)
-        size += len(record.reply) + len(record.dialogue.turns[-1].text)
         if len(batch) == _BATCH_REPLIES or size > _BATCH_CHARS:
             yield batch
             batch, size = [], 0
@@ -83,7 +85,7 @@ class Model:
         """`history` is "Tutor: ...\\nStudent: ..." or a list of chat messages."""
         dialogue = dialogues.from_history(list(history) if isinstance(history, tuple) else history, problem)
         text = dialogues.check_length(dialogues.content_text(reply), "reply", limits.REPLY_CHARS)
-        solution = None if reference is None else dialogues.tidy(str(reference))
+        solution = dialogues.as_reference(None if reference is None else str(reference))
         return self.grade([Record(dialogue.hash, dialogue, dialogues.without_reasoning(text), None, solution)])[0]
 
     def identify(self, records: Iterable[Record], *, distinct: bool = False, unknown: bool = True) -> list[Result]:

@@ -88,13 +88,13 @@ def _check_tutors(records: Sequence[Record], tasks: Tasks) -> None:
 
 
 def cross_validate(
-    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool = False, fold_count: int = FOLDS
+    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool = False
 ) -> tuple[Figures, list[Result]]:
     """The figures, and the out-of-fold results (of the unseen-tutor protocol, if that is asked for)."""
     tasks = tasks_for(records, recipe)
     if unseen_tutor:
         _check_tutors(records, tasks)
-    fold_of = folds.assign(records, fold_count, recipe.seed)
+    fold_of = folds.assign(records, FOLDS, recipe.seed)
     for task, labels in positions(records, tasks).items():
         if len(set(fold_of[labels >= 0])) < _LEAST_LABELLED_FOLDS:
             raise TutorlensError(
@@ -104,7 +104,7 @@ def cross_validate(
         fit.check(training, recipe, tasks)
     outcome, order = _known_tutors(records, recipe, tasks, fold_of), range(len(records))
     results = [outcome.results[index] for index in order]
-    protocol = {"recipe": f"{recipe.name}@{cache.fingerprint(recipe)[:8]}", "folds": fold_count, "seed": recipe.seed}
+    protocol = {"recipe": f"{recipe.name}@{cache.fingerprint(recipe)[:8]}", "folds": FOLDS, "seed": recipe.seed}
     figures = {"format": RESULT_FORMAT, "signature": signature(records, **protocol), **evaluate(records, results)}
     if outcome.assigned:
         figures["assigned"] = evaluate(records, [outcome.assigned[index] for index in order])["tasks"][TUTOR]

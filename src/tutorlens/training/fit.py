@@ -26,6 +26,8 @@ _LEAST_PROBLEMS_TO_CALIBRATE = 10
 
 def _libraries(recipe: Recipe) -> list[str]:
     by_method = {"stacked": [], "finetune": ["torch", "transformers", "tokenizers", "onnxscript"]}
+    if recipe.method == "xgboost":  # installed as xgboost or as xgboost-cpu
+        by_method["xgboost"] = metadata.packages_distributions()["xgboost"]
     encoding = ["onnxruntime", "tokenizers"] if recipe.encoder else []
     return ["tutorlens", "numpy", "scipy", *encoding, *by_method.get(recipe.method, ["scikit-learn"])]
 

@@ -24,6 +24,13 @@ Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Rate = Annotated[float, Meta(gt=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Method = Literal["stacked", "finetune", "logistic-regression", "random-forest", "extra-trees", "xgboost"]
+_KEYS_BY_METHOD = {
+    "stacked": "folds encoder revision max_length views author_views layers hidden decay own_data harden misplaced "
+    "relevance unknown_tutor",
+    "finetune": "folds encoder revision max_length history epochs patience batch_size learning_rate warmup "
+    "weight_decay pooling validation_split ensemble",
+    "baseline": "history features trees inverse_penalty",
+}
 
 
 class Task(Struct, forbid_unknown_fields=True):
@@ -129,7 +136,20 @@ def _read(name: str, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
         return table
     base = _read(str(table.pop("extends")), (*seen, path.resolve()))
     merged = {key: base[key] | table[key] for key in ("tasks", "noise", "contextual") if _both_tables(key, base, table)}
-    return base | table | merged
+    return _unpinned(base, table) | table | merged
+
+
+def _unpinned(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A revision belongs to its encoder."""
+    is_other = changes.get("encoder", base.get("encoder")) != base.get("encoder")
+    return base | {"revision": ""} if is_other else base
+
+
+def unused_keys(recipe: Recipe, keys: Iterable[str]) -> list[str]:
+    """Those of `keys` that only another method reads."""
+    others = {key for own in _KEYS_BY_METHOD.values() for key in own.split()}
+    others -= set(_KEYS_BY_METHOD.get(recipe.method, _KEYS_BY_METHOD["baseline"]).split())
+    return [key for key in keys if key.partition(".")[0] in others]
 
 
 def _both_tables(key: str, *tables: Mapping[str, Any]) -> bool:
@@ -153,7 +173,7 @@ def parse_settings(settings: Iterable[str], seed: int | None = None) -> dict[str
 
 def load(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe or a TOML file, with dotted `settings` laid over it."""
-    table = _read(name)
+    table = _unpinned(_read(name), settings or {})
     for key, value in (settings or {}).items():
         *parents, last = key.split(".")
         inner = table

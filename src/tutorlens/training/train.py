@@ -29,6 +29,11 @@ def train(
     records = [record for part in data.values() for record in part]
     tasks = tasks_for(records, recipe)
     fit.check(records, recipe, tasks)
+    measured = {}
+    if measure:  # first, since it asks more of the data
+        tutors = {record.tutor for record in records}
+        can_leave_out = len(tutors) > 1 and None not in tutors and bool(tasks.keys() - {TUTOR})
+        measured = cross_validate(records, recipe, can_leave_out)[0]
     log.info("fitting %s on %d replies", ", ".join(tasks), len(records))
     model = fit.fit(records, recipe, tasks)
     manifest = model.manifest
@@ -36,10 +41,7 @@ def train(
     manifest.data = [_source(name, part) for name, part in data.items()]
     if own := own_data.for_recipe(recipe, tasks):
         manifest.data.append(DataSource("tutorlens style data", len(own), data_checksum(own), own_data.CREDIT))
-    if measure:
-        tutors = {record.tutor for record in records}
-        can_leave_out = len(tutors) > 1 and None not in tutors and bool(tasks.keys() - {TUTOR})
-        manifest.measured = cross_validate(records, recipe, can_leave_out)[0]
+    manifest.measured = measured
     saved = folder.save(model, target, card.render)
     fit.discard_checkpoints(model)
     return saved

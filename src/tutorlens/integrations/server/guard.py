@@ -58,8 +58,7 @@ class Guard:
                 )
         elif scope["path"] not in _OPEN_PATHS:
             scheme, _, token = headers.get("authorization", "").partition(" ")
-            given = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
-            if not hmac.compare_digest(given.encode("latin-1"), self._api_key.encode()):
+            if scheme.lower() != "bearer" or not hmac.compare_digest(token.encode("latin-1"), self._api_key.encode()):
                 detail = "Send the API key as 'Authorization: Bearer KEY'."
                 return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         if (length := headers.get("content-length", "")).isdecimal() and int(length) > MOST_BODY_BYTES:

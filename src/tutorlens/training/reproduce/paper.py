@@ -79,6 +79,8 @@ class Paper(Struct, forbid_unknown_fields=True):
 
     def recipe_for(self, row: Experiment, preset: Preset, settings: Mapping[str, Any]) -> recipes.Recipe:
         """The user's settings beat the preset's, and what a row varies beats both."""
+        for key in settings.keys() & {"predict", "ensemble"}:
+            raise TutorlensError(f"--set {key}: each row of a paper decides that itself. Use `train` or `crossval`.")
         chosen = {**preset.settings, "encoder": preset.encoders["main"], **settings, "predict": [row.task]}
         if row.encoder != "main":
             chosen |= {"encoder": preset.encoders[row.encoder], "revision": ""}
@@ -87,7 +89,7 @@ class Paper(Struct, forbid_unknown_fields=True):
                 key: chosen[key] for key in ("seed", "predict", "features", "trees", "inverse_penalty") if key in chosen
             }
         recipe = recipes.load(row.recipe or self.recipe, chosen | row.settings)
-        return replace(recipe, epochs=recipe.epochs * row.epoch_factor, ensemble="average")
+        return replace(recipe, epochs=recipe.epochs * (1 if "epochs" in settings else row.epoch_factor))
 
 
 def load(name: str, preset: str) -> tuple[Paper, Preset]:

@@ -65,6 +65,8 @@ def reproduce(
         runner.execute(group, folder)
     facts = {"format": RESULT_FORMAT, "paper": name, "preset": preset_name, "command": command}
     facts["signature"] = signature(records, preset=preset_name, seed=recipes[0].seed)
+    main = {} if preset_name == "paper" else {"encoder": preset.encoders["main"]}
+    facts["settings"] = main | preset.settings | dict(settings or {})
     facts["counts"] = summary.counts(paper.counts, everything, test) if paper.counts else []
     return _write(paper, {run.experiment.name: run for run in runs if run.results or run.not_run}, facts, folder)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from tutorlens.analysis import bootstrap, metrics
@@ -28,6 +29,7 @@ def row(run: Run, paper: Paper) -> Figures:
     figures["published"] = dict(zip(_MEASURES, experiment.published, strict=False))
     figures["encoder"] = run.recipe.encoder if is_encoder else None
     figures["paper_encoder"] = paper.presets["paper"].encoders[experiment.encoder] if is_encoder else None
+    figures["recipe"] = msgspec.to_builtins(run.recipe)
     if run.results is None:
         return figures | {"status": "not run", "reason": run.not_run}
     figures |= {"status": "no labels", "predictions": run.predictions, "replies": len(run.scored), "curve": run.curve}
@@ -87,6 +89,8 @@ def markdown(paper: Paper, summary: Mapping[str, Any]) -> str:
     by_name = {figures["name"]: figures for figures in summary["rows"]}
     lines = [f"# {paper.title}", "", f"`{summary['command']}`", "", f"Signature: `{summary['signature']}`", ""]
     lines += ["Intervals are 95%, from resampling problems. Published figures come from other rows than ours.", ""]
+    changes = ", ".join(f"`{key}={value}`" for key, value in summary["settings"].items())
+    lines += [f"Changed from the paper's recipe, in every table: {changes}.", ""] if changes else []
     if paper.counts:
         header = ["tutor", "train", "published", "test", "published"]
         lines += _markdown_table(paper.counts.title, header, [list(line.values()) for line in summary["counts"]])
