@@ -22,8 +22,7 @@ _CONFIRMS = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _ASKS_VALUE = re.compile(
-    r"(?:what is|what's|calculate|work out|compute|evaluate)(?: the value of)? ([^?=\n]{3,80}?) ?(?:= ?)?[?.]?\s*$",
-    re.IGNORECASE,
+    r"(?:what is|what's|calculate|work out|compute|evaluate)(?: the value of)? ([^?=\n]{3,80}?) ?(?:= ?)?[?.]?\s*$"
 )
 _SPOKEN_SIGNS = {" times ": "*", " multiplied by ": "*", " divided by ": "/", " plus ": "+", " minus ": "-"}
 _VALUE = re.compile(rf"(?:(?<![\d)] )(?<![\w)])-\$?)?(?:{NUMBER})(?:/\d+)?")
@@ -80,7 +79,7 @@ def _is_settled(turns: list[Turn], question: int, last_try: int, last: int) -> b
 
 
 def _answers_sum(turns: list[Turn], asked_before: int, answered_at: int) -> bool:
-    question = _ASKS_VALUE.search(turns[asked_before - 1].text[-200:]) if asked_before else None
+    question = _ASKS_VALUE.search(turns[asked_before - 1].text[-120:].lower()) if asked_before else None
     if question is None:
         return False
     expression = question[1]

@@ -33,6 +33,10 @@ _CUE_WORDS = (
     "so therefore thus means because since should",
 )
 CUES = {MATHS << number: frozenset(words.split()) for number, words in enumerate(_CUE_WORDS, 1)}
+_MARKED = {QUESTION: frozenset("?"), GIVES: frozenset({"=", "is", "equals", "get"}), **CUES}
+_KINDS = {
+    word: sum(bit for bit, marked in _MARKED.items() if word in marked) for words in _MARKED.values() for word in words
+}
 _LAYOUT = struct.Struct("<4I")
 _EVERYDAY = frozenset({"day", "time", "year", "week", "first", "left", "mean", "answer", "one"})
 
@@ -41,28 +45,23 @@ def word_hash(word: str) -> int:
     return zlib.crc32(word.encode())
 
 
+def _pack_token(token: str, further: int) -> bytes:
+    meaning = term(token)
+    if isinstance(meaning, float):
+        kind = NUMBER | MATHS | FOREIGN * is_foreign_word(token)
+    else:
+        kind = _KINDS.get(token, 0) | ENGLISH * is_english_word(token) | FOREIGN * is_foreign_word(token)
+        kind |= MATHS * (is_maths_word(token) and token.removesuffix("s") not in _EVERYDAY)
+    term_hash = 0 if meaning is None else word_hash(repr(meaning)) | 1
+    return _LAYOUT.pack(word_hash(token), term_hash, kind | further, len(token))
+
+
 @memo
 def _pack_chunk(chunk: str) -> bytes:
     found = tokens(chunk)
-    ends_sentence = any(mark in chunk[-4:].rstrip("*_\"')”")[-1:] for mark in ".!?")
-    packed = []
-    for position, token in enumerate(found, 1):
-        meaning = term(token)
-        kinds = {
-            NUMBER: isinstance(meaning, float),
-            QUESTION: token == "?",
-            ENDS_SENTENCE: ends_sentence and position == len(found),
-            GIVES: token in ("=", "is", "equals", "get"),
-            ENGLISH: is_english_word(token),
-            FOREIGN: is_foreign_word(token),
-            MATHS: isinstance(meaning, float) or (is_maths_word(token) and token.removesuffix("s") not in _EVERYDAY),
-            **{bit: token in words for bit, words in CUES.items()},
-        }
-        term_hash = 0 if meaning is None else word_hash(repr(meaning)) | 1
-        packed.append(
-            _LAYOUT.pack(word_hash(token), term_hash, sum(bit for bit, holds in kinds.items() if holds), len(token))
-        )
-    return b"".join(packed)
+    ends_sentence = chunk[-4:].rstrip("*_\"')”").endswith((".", "!", "?"))
+    last = len(found) if ends_sentence else 0
+    return b"".join([_pack_token(token, ENDS_SENTENCE * (number == last)) for number, token in enumerate(found, 1)])
 
 
 def pack(text: str) -> bytes:

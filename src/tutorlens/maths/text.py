@@ -39,7 +39,8 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 def tokens(text: str) -> list[str]:
     """Lower-case words, numbers, ? and =. Markdown, LaTeX and emoji leave no trace."""
-    text = _LATEX_COMMAND.sub(" ", text.lower().replace("’", "'").replace("{,}", ","))
+    text = text.lower().replace("’", "'").replace("{,}", ",")
+    text = _LATEX_COMMAND.sub(" ", text) if "\\" in text else text
     return [token for token in _TOKEN.findall(text) if token != "x"]  # x, * and \times are one sign
 
 
