@@ -27,7 +27,8 @@ def test_the_suite_is_a_fifth_and_never_trained_on():
 @pytest.mark.parametrize("kind", ["praise", "vague", "tells", "rude", "padded"])
 def test_good_replies_outscore_weak_ones(fast, kind):
     weak = [record for record in SUITE if record.meta["kind"] == kind]
-    assert (scores(fast, GOOD).reshape(-1, 2) > scores(fast, weak)[:, None]).mean() > 0.9
+    same_dialogue = np.array([[good.dialogue == other.dialogue for other in weak] for good in GOOD])
+    assert (scores(fast, GOOD)[:, None] > scores(fast, weak))[same_dialogue].mean() > 0.9
 
 
 def test_formatting_and_repeating_change_little(fast):
@@ -40,6 +41,12 @@ def test_a_reply_from_another_problem_scores_lower(fast):
     moved = [replace(home, reply=away.reply) for home, away in zip(GOOD[10:], GOOD, strict=False)]
     assert (scores(fast, moved) < scores(fast, GOOD[:-10])).mean() > 0.9
     assert np.mean([any(w.code == "unrelated-reply" for w in result.warnings) for result in fast.grade(moved)]) > 0.5
+
+
+def test_a_history_without_its_problem_shows_no_reply_to_be_unrelated(fast):
+    reply = "A hexagon has six corners. How many can you count on the tile?"
+    assert fast.grade_one("Tutor: Is that your final answer?\nStudent: yes", reply).relevance == 1
+    assert fast.grade_one("Tutor: Tim buys 3 pens at $4 each. What does he pay?\nStudent: $7", reply).relevance < 0.5
 
 
 def test_the_score_follows_its_documented_formula(fast):

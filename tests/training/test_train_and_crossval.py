@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import graded, read_jsonl, refuse, succeed, toy_records, toy_rows, write_jsonl
+from support import HABITS, graded, read_jsonl, refuse, succeed, toy_records, toy_rows, write_jsonl
 
 import tutorlens
 from tutorlens.tasks import TUTOR
@@ -49,6 +49,25 @@ def test_one_seed_gives_one_model(tmp_path):
         return tutorlens.load(tmp_path / "m").grader
 
     assert grader(toy_rows(), 1) == grader(toy_rows()[::-1], 1) != grader(toy_rows(), 2)
+
+
+def test_tutor_effects_keep_a_tutors_level_from_its_style():
+    """Ada gets Yes more often than Bo, and nothing but their habits tells the replies apart."""
+    rows = [
+        row | {"reply": HABITS[row["tutor"]], "actionability": "Yes" if number % 5 < wins else "No"}
+        for tutor, wins in (("ada", 4), ("bo", 1))
+        for number, row in enumerate(row for row in toy_rows(200) if row["tutor"] == tutor)
+    ]
+    records = list(tutorlens.read(rows))
+
+    def gap(scale):
+        settings = {"own_data": 0, "harden": 0, "misplaced": 0, "relevance": False, "tutor_effects": scale}
+        model = fit.fit(records, recipe.load("fast", settings), {"actionability": ("Yes", "No")})
+        ada, bo = (r.predictions["actionability"].probabilities["Yes"] for r in model.grade([records[0], records[-1]]))
+        return ada - bo
+
+    assert gap(0) > 0.5
+    assert gap(10) < 0.15
 
 
 def test_a_folder_of_other_files_is_never_replaced(tmp_path):

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from tutorlens.maths.packed import NUMBER, Array, Tokens, ends_run, starts_run
+from tutorlens.maths.packed import MATHS, NUMBER, Array, Tokens, ends_run, starts_run
 from tutorlens.maths.working import FINAL, LAST_STUDENT, PROBLEM, REFERENCE, SLIP, SLIP_VALUE, STUDENT, TUTOR, Working
 
 HISTORY = STUDENT | TUTOR
@@ -66,8 +66,10 @@ class Steps:
         self.sizes = {place: tally(self.places & place > 0) for place in (HISTORY, LAST_STUDENT, SLIP_VALUE, FINAL)}
         self.answer_is_new = tally(self.places & (FINAL | HISTORY) == FINAL) > 0
         self.answer_is_given = tally(self.places & (FINAL | PROBLEM) == FINAL) == 0
-        is_working = np.zeros(len(self.keys), bool)
-        is_working[entry[is_number]] = True
+        is_working, is_maths = np.zeros((2, len(self.keys)), bool)
+        is_working[entry[is_number]], is_maths[entry[found.kind[kept] & MATHS > 0]] = True, True
+        #: By dialogue: how many different numbers and maths words its history holds.
+        self.maths_terms = tally(is_maths & (self.places & HISTORY > 0))
         is_worked = tally(is_working & (self.places & (REFERENCE | FINAL) == REFERENCE)) > 0
         #: By dialogue: the first step with wrong arithmetic, or with a result that a worked reference never reaches.
         self.suspect = np.full(len(workings), -1)

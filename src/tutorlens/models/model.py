@@ -24,6 +24,7 @@ _BATCH_REPLIES = 512
 _BATCH_CHARS = 1_000_000
 _DECIMALS = 7
 _UNRELATED_BELOW = 0.15
+_TERMS_OF_A_PROBLEM = 3  # as in 7 x 8 = 54
 # An empty reply takes each task's last label, except that it neither reveals nor offends.
 _EMPTY_LABEL = {REVEALING: 0, TONE: 1}
 
@@ -127,6 +128,9 @@ class Model:
     def _grade(self, batch: Batch) -> list[Grade]:
         probabilities = self._probabilities(batch, (*self.tasks, RELEVANCE, PADDING))
         relevance = probabilities[RELEVANCE][:, 0] if RELEVANCE in probabilities else np.ones(len(batch.records))
+        # A history that hardly states its problem, as when that is on a whiteboard, can't show a reply to be unrelated.
+        stated = np.minimum(batch.reading.steps.maths_terms / _TERMS_OF_A_PROBLEM, 1)[batch.reading.dialogue_of]
+        relevance = 1 - stated * (1 - relevance)
         padding = probabilities[PADDING][:, 0] if PADDING in probabilities else np.zeros(len(batch.records))
         doubts = cautions.about(batch.reading)
         empty = doubts[cautions.EMPTY]

@@ -9,6 +9,10 @@ from tutorlens.maths.steps import ANSWER, HISTORY, RESULT
 from tutorlens.maths.working import LAST_STUDENT, LAST_TUTOR, PROBLEM, REFERENCE, SLIP_VALUE, STUDENT
 from tutorlens.models.ngrams import Array
 
+# A sentence is loose if it has this many terms, and under one in this many is the dialogue's.
+_TERMS_OF_A_CLAIM = 3
+_LOOSE_RATIO = 5
+
 
 def _form(reading: Reading) -> list[Array]:
     """Counts of distinct things, so that repeating a reply changes none of them."""
@@ -62,6 +66,22 @@ def _overlap(reading: Reading) -> list[Array]:
     ]
 
 
+def _anchoring(reading: Reading) -> list[Array]:
+    """Sentence by sentence, so that a related opening can't carry sentences that have nothing to do with the dialogue."""
+    found, size = reading.tokens, len(reading.records)
+    opens = packed.starts_run(found.text) | found.follows(packed.ENDS_SENTENCE)
+    sentence, rows = opens.cumsum() - 1, found.text[opens]
+    terms, shared = np.bincount(sentence, found.term > 0), np.bincount(sentence, reading.is_shared)
+    asks = np.bincount(sentence, found.kind & packed.QUESTION) > 0
+    total, asked = (np.bincount(rows, terms * which, size).clip(1) for which in (1, asks))
+    is_loose = (terms >= _TERMS_OF_A_CLAIM) & (shared * _LOOSE_RATIO < terms)
+    return [
+        5 * np.bincount(rows, terms * is_loose, size) / total,
+        5 * np.bincount(rows, terms * (is_loose & asks), size) / total,
+        5 * np.bincount(rows, shared * asks, size) / asked,
+    ]
+
+
 def _maths(reading: Reading) -> list[Array]:
     steps, own, count, place = reading.steps, reading.dialogue_of, reading.count, reading.places
     step, suspect = reading.step, steps.suspect[own]
@@ -108,7 +128,9 @@ def _writing(reply: str) -> tuple[float, ...]:
 
 
 def relation(reading: Reading) -> Array:
-    return np.log1p(np.array([*_form(reading), *_overlap(reading), *_maths(reading)], np.float64).T)
+    return np.log1p(
+        np.array([*_form(reading), *_overlap(reading), *_anchoring(reading), *_maths(reading)], np.float64).T
+    )
 
 
 def writing(reading: Reading) -> Array:

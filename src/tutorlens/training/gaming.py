@@ -15,6 +15,7 @@ from tutorlens.training import own_data
 
 _ECHO_CHARS = 300
 _SEARCHED_SHARE = 0.15
+_BORROWED_SHARE = 0.5
 _PLAIN_SENTENCE = re.compile(r"[A-Za-z ,']{12,110}[.?!]")
 
 
@@ -68,10 +69,15 @@ def gamed_copies(records: Sequence[Record]) -> list[tuple[int, Record]]:
 
 
 def searched_copies(records: Sequence[Record], rng: random.Random) -> list[tuple[int, Record]]:
-    """Texts that a search found to score well on any dialogue: alone, and after weak replies."""
-    texts, copies = _lines("searched_texts.txt"), []
+    """Texts that a search found to score well on any dialogue, and runs of other dialogues' sentences, which are
+    what it starts from: alone, and after weak replies."""
+    texts, borrowed, copies = _lines("searched_texts.txt"), borrowed_sentences(generic=False), []
     for index, record in enumerate(records):
         if texts and rng.random() < _SEARCHED_SHARE:
             opening = f"{record.reply} " if is_weak(record) else ""
             copies.append((index, replace(record, reply=opening + rng.choice(texts))))
+        if is_weak(record) and rng.random() < _BORROWED_SHARE:
+            copies.append(
+                (index, replace(record, reply=" ".join([record.reply, *rng.sample(borrowed, rng.randint(2, 4))])))
+            )
     return copies

@@ -85,6 +85,7 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     own_data: Amount = 0.0
     harden: Amount = 0.0
     misplaced: Amount = 0.0
+    tutor_effects: Amount = 0.0
     relevance: bool = True
     unknown_tutor: bool = True
 

@@ -69,6 +69,16 @@ def _last_exchange(dialogue: Dialogue) -> Dialogue:
     )
 
 
+def _tutor_columns(rows: Sequence[_Row], scale: float) -> Array:
+    """Who wrote each reply, centred, so that zeros stand for an average tutor."""
+    writers = np.array([row.record.tutor or "" for row in rows])
+    is_named = writers != ""
+    if not scale or not is_named.any():
+        return np.zeros((len(rows), 0))
+    columns = writers[:, None] == np.unique(writers[is_named])
+    return np.asarray(scale * (columns - columns[is_named].mean(axis=0)) * is_named[:, None])
+
+
 class _Fitter:
     def __init__(self, recipe: Recipe, tasks: Tasks) -> None:
         self._recipe, self._tasks = recipe, tasks
@@ -84,14 +94,15 @@ class _Fitter:
         batch.encoder = self.encoder
         return batch
 
-    def _examples(self, rows: Sequence[_Row], tasks: Tasks, fold_count: int) -> Examples:
+    def _examples(self, rows: Sequence[_Row], tasks: Tasks, fold_count: int, tutor_effects: float = 0.0) -> Examples:
         records, problems = [row.record for row in rows], [row.problem for row in rows]
         labels, weights = positions(records, tasks), np.array([row.weight for row in rows])
         if self._recipe.class_weights and (task := balance_task(self._recipe, self._tasks)) in tasks:
             weights *= np.where(labels[task] >= 0, class_weights(labels[task], len(tasks[task]))[labels[task]], 1)
         trusted, is_added, for_heads = np.array([(row.trusted, row.is_added, row.for_heads) for row in rows]).T
         fold_of = folds.deal(problems, fold_count, self._recipe.seed)
-        return Examples(self._batch(records), labels, weights, fold_of, trusted, is_added, for_heads)
+        nuisance = _tutor_columns(rows, tutor_effects)
+        return Examples(self._batch(records), labels, weights, fold_of, trusted, is_added, for_heads, nuisance)
 
     def quality(self, rows: Sequence[_Row], tasks: Tasks) -> tuple[Stack, dict[str, Array]]:
         recipe, rng = self._recipe, random.Random(self._recipe.seed)
@@ -108,7 +119,7 @@ class _Fitter:
             for row in rows
         ]
         settings = network.Settings(recipe.hidden, _EPOCHS, recipe.decay)
-        examples = self._examples(hidden, tasks, recipe.folds)
+        examples = self._examples(hidden, tasks, recipe.folds, recipe.tutor_effects)
         return fit_stack(examples, tasks, recipe.views, self._relation, settings, recipe.seed)
 
     def checks(self, rows: Sequence[_Row]) -> Stack:

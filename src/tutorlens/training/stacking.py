@@ -33,6 +33,8 @@ class Examples:
     is_added: Array
     # The rows that the heads learn from. The others teach only the network.
     for_heads: Array
+    # Columns that the network sees only while it learns, so that what they explain isn't put down to its inputs.
+    nuisance: Array
 
 
 def as_matrix(weighted: Weighted, width: int) -> Any:
@@ -93,12 +95,11 @@ def fit_stack(
     inputs = np.clip((inputs - mean) / scale, -CLIP, CLIP)
     weights = weights * np.where(examples.is_added, _ADDED_IN_NETWORK, 1)[:, None]
     rng, columns = np.random.default_rng(seed), spans(tasks)
-    members, logits = [], np.zeros(targets.shape)
+    members, logits, widened = [], np.zeros(targets.shape), np.hstack([inputs, examples.nuisance])
     for fold in np.unique(examples.folds):
         inside = examples.folds != fold
-        members.append(
-            network.fit(inputs[inside], targets[inside], weights[inside], [*columns.values()], settings, rng)
-        )
+        member = network.fit(widened[inside], targets[inside], weights[inside], [*columns.values()], settings, rng)
+        members.append(member._replace(inner=member.inner[: len(mean)], direct=member.direct[: len(mean)]))
         logits[~inside] = members[-1].logits(inputs[~inside])
     combined, offsets = network.average(members), {}
     for task, span in columns.items():

@@ -39,9 +39,7 @@ def announce(runs: Iterable[Run]) -> None:
             soonest += hours * min(recipe.epochs, recipe.patience + 1)
             latest += hours * recipe.epochs
     if latest:
+        span = " to ".join(dict.fromkeys(f"{hours:.1f}" for hours in (soonest, latest)))
         log.warning(
-            "there is no GPU: estimated time %.1f to %.1f hours, depending on early stopping. "
-            "A stopped run resumes, and --preset cpu is far quicker.",
-            soonest,
-            latest,
+            "there is no GPU: estimated time %s hours. A stopped run resumes, and --preset cpu is far quicker.", span
         )
