@@ -82,7 +82,7 @@ def _print(found: Any) -> None:
     say()
     rows = []
     for name, own in found["dimensions"].items():
-        verdict = own["verdict"] + "*" * bool(own["within_grader_error"] and not own["more_dialogues"])
+        verdict = own["verdict"] + "*" * bool(own["within_grader_error"])
         change = [f"{own['difference']:+.3f}", span(own["interval"], "+"), figure(own["grader_error"], 2)]
         rows.append([name, *change, verdict, f"{own['more_dialogues']:,}" if own["more_dialogues"] else ""])
     table(["dimension", "change", "interval", "error", "verdict", "more"], rows)

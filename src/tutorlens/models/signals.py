@@ -67,7 +67,7 @@ def _overlap(reading: Reading) -> list[Array]:
 
 
 def _anchoring(reading: Reading) -> list[Array]:
-    """Sentence by sentence, so that a related opening can't carry sentences that have nothing to do with the dialogue."""
+    """Overlap sentence by sentence, so that a related opening can't carry unrelated sentences."""
     found, size = reading.tokens, len(reading.records)
     opens = packed.starts_run(found.text) | found.follows(packed.ENDS_SENTENCE)
     sentence, rows = opens.cumsum() - 1, found.text[opens]
