@@ -37,7 +37,7 @@ def throughput(folder):
     for name, size, own_history in (("8 replies a history", 100_000, False), ("1 reply a history", 20_000, True)):
         source = write(folder / "in.jsonl", size, own_history)
         for flags in ((), ("--processes", "1")):
-            rate = size / grade(source, *flags)[0]
+            rate = size / min(grade(source, *flags)[0] for _ in range(2))  # the better of two, as for the baseline
             print(f"grade {' '.join(flags)}, {name}: {rate:,.0f} replies/s, {rate / baseline:.1f}x")
 
 
@@ -77,8 +77,10 @@ def formats(folder):
 
 
 def accurate(folder):
-    from transformers import pipeline
+    from transformers import logging, pipeline
 
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     pairs = [{"text": row["history"], "text_pair": row["reply"]} for row in list(rows(2476))[::100]]
     classifiers = [pipeline("text-classification", "distilbert/distilroberta-base", device="cpu") for _ in CORE]
     baseline = len(pairs) / seconds(lambda: [classify(pairs, truncation=True) for classify in classifiers])
