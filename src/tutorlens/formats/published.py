@@ -12,7 +12,7 @@ from tutorlens.records import Record, Turn
 from tutorlens.tasks import TUTOR, fold_name
 
 Cells = dict[str, Any]
-_KINDS = {str: "text", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 _MOVE = re.compile(r"^\((focus|probing|telling|generic)\)")
 
 
