@@ -48,10 +48,11 @@ def word_hash(word: str) -> int:
 def _pack_token(token: str, further: int) -> bytes:
     meaning = term(token)
     if isinstance(meaning, float):
-        kind = NUMBER | MATHS | FOREIGN * is_foreign_word(token)
+        kind = NUMBER | MATHS
     else:
-        kind = _KINDS.get(token, 0) | ENGLISH * is_english_word(token) | FOREIGN * is_foreign_word(token)
+        kind = _KINDS.get(token, 0) | ENGLISH * is_english_word(token)
         kind |= MATHS * (is_maths_word(token) and token.removesuffix("s") not in _EVERYDAY)
+    kind |= FOREIGN * is_foreign_word(token)
     term_hash = 0 if meaning is None else word_hash(repr(meaning)) | 1
     return _LAYOUT.pack(word_hash(token), term_hash, kind | further, len(token))
 
@@ -88,6 +89,9 @@ class Tokens(NamedTuple):
         follows = np.zeros(len(self.kind), bool)
         follows[1:] = (self.kind[:-1] & kind > 0) & (self.text[1:] == self.text[:-1])
         return follows
+
+    def opens_sentence(self) -> Array:
+        return np.asarray(starts_run(self.text) | self.follows(ENDS_SENTENCE))
 
 
 def firsts(owners: Array, values: Array) -> Array:

@@ -21,7 +21,7 @@ def _form(reading: Reading) -> list[Array]:
     rows, kinds = found.text[distinct], found.kind[distinct]
     words = np.bincount(rows, minlength=size)
     letters = np.bincount(rows, found.length[distinct], size)
-    opens = (packed.starts_run(found.text) | found.follows(packed.ENDS_SENTENCE)).nonzero()[0]
+    opens = found.opens_sentence().nonzero()[0]
     second = np.minimum(opens + 1, len(found.word) - 1)
     openings = found.word[opens] ^ (found.word[second] >> 1) * (found.text[second] == found.text[opens])
     sentences = np.bincount(found.text[opens][packed.firsts(found.text[opens], openings)], minlength=size)
@@ -69,7 +69,7 @@ def _overlap(reading: Reading) -> list[Array]:
 def _anchoring(reading: Reading) -> list[Array]:
     """Overlap sentence by sentence, so that a related opening can't carry unrelated sentences."""
     found, size = reading.tokens, len(reading.records)
-    opens = packed.starts_run(found.text) | found.follows(packed.ENDS_SENTENCE)
+    opens = found.opens_sentence()
     sentence, rows = opens.cumsum() - 1, found.text[opens]
     terms, shared = np.bincount(sentence, found.term > 0), np.bincount(sentence, reading.is_shared)
     asks = np.bincount(sentence, found.kind & packed.QUESTION) > 0
