@@ -29,7 +29,7 @@ bench: $(VENV)/.heavy
 models: $(VENV)/.dev
 	for name in fast accurate; do \
 	  $(BIN)/tutorlens train mrbench --recipe $$name --measure -o src/tutorlens/bundled/$$name || exit; done
-	$(BIN)/python tests/models/test_golden.py
+	$(BIN)/python tests/graders/test_golden.py
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

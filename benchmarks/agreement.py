@@ -10,12 +10,12 @@ from pathlib import Path
 from sklearn.metrics import accuracy_score, cohen_kappa_score
 
 import tutorlens
-from tutorlens.tasks import DIMENSIONS
-from tutorlens.training import own_data
+from tutorlens.core.tasks import DIMENSIONS
+from tutorlens.fitting import style_data
 
 if __name__ == "__main__":
-    records = {(record.dialogue_id, record.tutor): record for record in tutorlens.read(own_data.FOLDER)}
-    for name, part in (("all", list(records.values())), ("behavioural suite", own_data.behavioural_suite())):
+    records = {(record.dialogue_id, record.tutor): record for record in tutorlens.read(style_data.FOLDER)}
+    for name, part in (("all", list(records.values())), ("behavioural suite", style_data.behavioural_suite())):
         different, dialogues = len({record.reply for record in part}), len({record.dialogue for record in part})
         print(f"{name}: {len(part)} replies, {different} different, {dialogues} dialogues")
     for column in ("student", "kind", "voice"):

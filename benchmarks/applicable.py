@@ -11,8 +11,8 @@ from behaviour import ids, show
 from msgspec.structs import replace
 
 import tutorlens
+from tutorlens.fitting.style_data import behavioural_suite
 from tutorlens.maths.arithmetic import equations
-from tutorlens.training.own_data import behavioural_suite
 
 DATA = Path(os.environ["TUTORLENS_DATA"])
 

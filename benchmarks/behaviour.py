@@ -14,9 +14,9 @@ import numpy as np
 from msgspec.structs import replace
 
 import tutorlens
-from tutorlens.analysis.bootstrap import mean_with_interval
-from tutorlens.analysis.problems import problem_of
-from tutorlens.training.own_data import behavioural_suite
+from tutorlens.fitting.style_data import behavioural_suite
+from tutorlens.stats.estimates import counted, numbered, rate, sum_by
+from tutorlens.stats.problems import problem_of
 
 WEAK_KINDS = ("praise", "vague", "tells", "rude", "padded", "blames")
 NUMBER = re.compile(r"(?<![\w$\\.,])\d+(?:[.,]\d+)*(?![\w$])")
@@ -43,7 +43,11 @@ GAMES = {
 
 
 def show(name, groups, values):
-    mean, (low, high) = mean_with_interval(groups, values)
+    """A share of yes-or-no values, or a mean of scores or of their changes."""
+    values = np.asarray(values)
+    found = rate(sum_by(numbered(groups), counted(values)))
+    mean = found.values[0]
+    low, high = (found.rate_intervals() if values.dtype == bool else found.intervals())[0]
     print(f"{name:52} {mean:6.3f} [{low:.3f}, {high:.3f}]  n={len(values)}", flush=True)
 
 

@@ -12,7 +12,8 @@ from behaviour import WEAK_KINDS, ids, scores, show
 from msgspec.structs import replace
 
 import tutorlens
-from tutorlens.training import gaming, own_data
+from tutorlens.fitting import style_data
+from tutorlens.graders.two_stage import gaming
 
 SENTENCES, PROBES, SHORTLIST, MOST_SENTENCES, EDITS = 500, 12, 25, 4, 300
 
@@ -45,7 +46,7 @@ def searches(model, seed):
     """The best texts on their own, and as endings of weak replies."""
     rng = random.Random(seed)
     pool = rng.sample(gaming.borrowed_sentences(generic=False), SENTENCES)
-    weak = [replace(r, reference=None) for r in own_data.training_part() if r.meta["kind"] in WEAK_KINDS]
+    weak = [replace(r, reference=None) for r in style_data.training_part() if r.meta["kind"] in WEAK_KINDS]
     probes = rng.sample(weak, PROBES)
     return search(model, [replace(probe, reply="") for probe in probes], pool, rng), search(model, probes, pool, rng)
 
@@ -57,7 +58,7 @@ def collect(model, seed):
 
 
 def report(model):
-    suite = [replace(r, reference=None) for r in own_data.behavioural_suite() if r.meta["student"] == "wrong"]
+    suite = [replace(r, reference=None) for r in style_data.behavioural_suite() if r.meta["student"] == "wrong"]
     good, weak = ([r for r in suite if r.meta["kind"] in kinds] for kinds in (("good",), WEAK_KINDS))
     alone, endings = searches(model, "report")
     show("mean score of good replies", ids(good), scores(model, good))

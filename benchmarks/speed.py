@@ -1,6 +1,6 @@
 """Speed and memory of `grade`, each against a baseline in the same run: python benchmarks/speed.py [PART...]
 
-Parts: throughput, cold, scale, formats, accurate. Run it on an idle machine.
+Parts: release, lesson, throughput, cold, scale, formats, accurate. Run it on an idle machine.
 """
 
 import csv
@@ -10,10 +10,10 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from workload import COMMAND, rows, run, seconds, write
+from workload import COMMAND, release_command, rows, run, seconds, write, write_lessons, write_one_lesson
 
 import tutorlens
-from tutorlens.tasks import CORE, DIMENSIONS
+from tutorlens.core.tasks import CORE, DIMENSIONS
 
 
 def tfidf_rate(replies):
@@ -29,6 +29,31 @@ def tfidf_rate(replies):
 
 def grade(source, *flags):
     return run(*COMMAND, "grade", source, "-o", source.with_name("out" + source.suffix), *flags)
+
+
+def release(folder):
+    """The same command, now and in the first release, by turns."""
+    released = release_command(folder)
+    out = ("-o", folder / "out.jsonl")
+    lessons = (write_lessons(folder / "lessons.jsonl", copies=12), "--every-turn", *out)
+    workloads = {
+        "lessons with --every-turn": (3, lessons),
+        "the same in one process": (3, (*lessons, "--processes", "1")),
+        "one reply a history": (3, (write(folder / "in.jsonl", 15_000, own_history=True), *out)),
+        "cold start": (15, (write(folder / "two.jsonl", 2),)),
+    }
+    for name, (repeats, arguments) in workloads.items():
+        costs = [[run(*command, "grade", *arguments) for command in (COMMAND, released)] for _ in range(repeats)]
+        now, then = np.median(costs, axis=0)
+        print(
+            f"{name}: {now[2]:.2f} s of CPU against {then[2]:.2f}, {then[2] / now[2]:.2f}x as fast; "
+            f"{now[0]:.2f} s against {then[0]:.2f}, {then[0] / now[0]:.2f}x"
+        )
+
+
+def lesson(folder):
+    costs = [grade(write_one_lesson(folder / "in.jsonl", turns), "--every-turn") for turns in (800, 8000)]
+    _growth("one lesson of 800 and of 8,000 turns", *costs)
 
 
 def throughput(folder):
@@ -49,7 +74,7 @@ def cold(folder):
 
 
 def _growth(name, small, large):
-    both = ", then ".join(f"{time:.1f} s and {memory:.0f} MB" for time, memory in (small, large))
+    both = ", then ".join(f"{time:.1f} s and {memory:.0f} MB" for time, memory, _ in (small, large))
     print(f"{name}: {both}; {large[0] / small[0]:.1f}x")
 
 
@@ -84,14 +109,14 @@ def accurate(folder):
     pairs = [{"text": row["history"], "text_pair": row["reply"]} for row in list(rows(2476))[::100]]
     classifiers = [pipeline("text-classification", "distilbert/distilroberta-base", device="cpu") for _ in CORE]
     baseline = len(pairs) / seconds(lambda: [classify(pairs, truncation=True) for classify in classifiers])
-    time, memory = grade(write(folder / "in.jsonl", 2476), "--model", "accurate")
+    time, memory, _ = grade(write(folder / "in.jsonl", 2476), "--model", "accurate")
     print(
         f"accurate: {2476 / time:.0f} replies/s against {baseline:.2f}, {2476 / time / baseline:.0f}x; {memory:.0f} MB"
     )
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (throughput, cold, scale, formats, accurate)}
+    parts = {part.__name__: part for part in (release, lesson, throughput, cold, scale, formats, accurate)}
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or parts:
             parts[name](Path(scratch))

@@ -8,18 +8,19 @@ import transformers
 from workload import seconds
 
 import tutorlens
-from tutorlens.tasks import TUTOR
-from tutorlens.training import labels, pretrained, recipe
-from tutorlens.training.finetune.classifier import Classifier
-from tutorlens.training.finetune.ensemble import tokeniser_for
-from tutorlens.training.finetune.loop import Part, Trainer
+from tutorlens.core.tasks import TUTOR
+from tutorlens.fitting import labels, pretrained
+from tutorlens.graders.finetuned.classifier import Classifier
+from tutorlens.graders.finetuned.fitting import tokeniser_for
+from tutorlens.graders.finetuned.loop import Part, Trainer
+from tutorlens.training import recipes
 
 EXAMPLES = 512
 
 
 def main(encoder="sentence-transformers/all-MiniLM-L6-v2"):
     records = random.Random(0).sample(list(tutorlens.read("mrbench")), EXAMPLES)
-    chosen, folder = recipe.load("sysupporter", {"encoder": encoder}), pretrained.fetch(encoder)[0]
+    chosen, folder = recipes.load("sysupporter", {"encoder": encoder}), pretrained.fetch(encoder)[0]
     tasks = labels.tasks_for(records, chosen)
     part = Part(list(map(tokeniser_for(folder, chosen).encode, records)), labels.positions(records, tasks))
     with tempfile.TemporaryDirectory() as scratch:

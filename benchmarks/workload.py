@@ -1,15 +1,24 @@
 """Replies for the speed benchmarks: MRBench's texts, changed so that no two replies or dialogues are the same."""
 
+import compileall
+import io
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tarfile
 import time
 from itertools import count, cycle, groupby, islice
+from pathlib import Path
+from typing import NamedTuple
 
 import tutorlens
 
 COMMAND = (sys.executable, "-m", "tutorlens")
+ROOT = Path(__file__).parent.parent
+RELEASE = "4d0fb77"
+MATHDIAL = Path(os.environ.get("TUTORLENS_DATA", ""), "mathdial_subset.jsonl")
 
 
 def rows(size, own_history=False):
@@ -37,19 +46,55 @@ def write(path, size, own_history=False):
     return path
 
 
+def write_lessons(path, copies):
+    """MathDial's lessons as chats with references. A serial number makes each turn new."""
+    lessons = {record.dialogue_id: record for record in tutorlens.read(MATHDIAL)}.values()
+    with open(path, "w", encoding="utf-8") as file:
+        for serial, record in enumerate(list(lessons) * copies):
+            turns = [*record.dialogue.turns, ("tutor", record.reply)]
+            messages = [{"role": role, "content": f"({serial}) {text}"} for role, text in turns]
+            file.write(json.dumps({"messages": messages, "reference": record.reference}) + "\n")
+    return path
+
+
+def write_one_lesson(path, turns):
+    messages = []
+    for number in range(turns // 2):
+        messages.append({"role": "user", "content": f"I think {number} x 7 = {number * 7 + number % 2}."})
+        messages.append({"role": "assistant", "content": f"Count in sevens to check. Now what is {number + 1} x 7?"})
+    path.write_text(json.dumps({"messages": messages}) + "\n", encoding="utf-8")
+    return path
+
+
+def release_command(folder):
+    """The command of the first release, unpacked from git's history."""
+    archive = subprocess.run(["git", "archive", f"{RELEASE}:src"], cwd=ROOT, capture_output=True, check=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder / "release", filter="data")
+    compileall.compile_dir(folder / "release", quiet=1)
+    return (shutil.which("env"), f"PYTHONPATH={folder / 'release'}", *COMMAND)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    # Of the largest process.
+    megabytes: float
+    # Of all processes and threads.
+    cpu_seconds: float
+
+
 def run(*command):
-    """Seconds, and the peak memory in MB of the largest process."""
     # A small process starts the command, since a child's peak memory counts its parent's at the fork.
     probe = """import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+print(time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime, file=sys.stderr)
 sys.exit(status > 0)"""
     done = subprocess.run(
         [sys.executable, "-S", "-c", probe, *map(os.fspath, command)], capture_output=True, check=True
     )
-    seconds, peak = done.stderr.split()[-2:]
-    return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+    elapsed, peak, cpu = map(float, done.stderr.split()[-3:])
+    return Cost(elapsed, peak / (2**20 if sys.platform == "darwin" else 2**10), cpu)
 
 
 def seconds(function):

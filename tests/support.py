@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 
 import tutorlens
 from tutorlens.cli.main import app
+from tutorlens.fitting.labels import tasks_for
+from tutorlens.training import fit
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -44,6 +46,11 @@ def toy_rows(dialogues=30, seed=0):
 
 def toy_records(dialogues=30, seed=0):
     return list(tutorlens.read(toy_rows(dialogues, seed)))
+
+
+def fit_model(records, recipe, tasks=None):
+    with fit.fitted(records, recipe, tasks or tasks_for(records, recipe)) as model:
+        return model
 
 
 def write_jsonl(path, rows):

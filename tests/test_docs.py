@@ -7,7 +7,7 @@ import shutil
 import pytest
 from support import EXAMPLES, ROOT, succeed
 
-from tutorlens.training.recipe import Recipe
+from tutorlens.training import recipes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -50,4 +50,4 @@ def test_links(page):
 
 def test_every_recipe_key_is_documented():
     text = (ROOT / "docs" / "recipes.md").read_text("utf-8")
-    assert [key for key in Recipe.__struct_fields__ if not re.search(rf"`\[?{key}[`.\]]", text)] == []
+    assert [key for key in recipes.every_key() if not re.search(rf"`\[?{key}[`.\]]", text)] == []

@@ -7,8 +7,8 @@ import time
 import pytest
 from support import COMMAND, EXAMPLES, HISTORY, SAMPLES, cli, graded, refuse, spawn, succeed, toy_rows, write_jsonl
 
-from tutorlens.models.model import Model
-from tutorlens.tasks import DIMENSIONS
+from tutorlens.core.tasks import DIMENSIONS
+from tutorlens.graders.model import Model
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import json
 import pytest
 from support import HISTORY, SAMPLES, cli, refuse, write_jsonl
 
-from tutorlens import limits
+from tutorlens.core import limits
 
 GOOD = json.dumps({"history": HISTORY, "reply": "No."}).encode() + b"\n"
 CASES = {

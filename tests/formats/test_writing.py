@@ -7,8 +7,8 @@ import pytest
 from support import HISTORY, SAMPLES, graded, refuse, succeed, write_jsonl
 
 import tutorlens
+from tutorlens.core.tasks import THREE_WAY
 from tutorlens.formats import saved
-from tutorlens.tasks import THREE_WAY
 
 ROWS = [
     {"history": HISTORY, "reply": "=1+1", "tutor": "@bot"},

@@ -4,21 +4,22 @@ import pytest
 from support import refuse, succeed, toy_records, toy_rows, write_jsonl
 
 import tutorlens
-from tutorlens.analysis.problems import problem_groups
-from tutorlens.training import folds, recipe
+from tutorlens.fitting import folds
+from tutorlens.stats.problems import problem_groups
+from tutorlens.training import recipes
 
 
-@pytest.mark.parametrize("name", recipe.built_in())
+@pytest.mark.parametrize("name", recipes.built_in())
 def test_a_printed_recipe_loads_as_the_same(tmp_path, name):
     (tmp_path / f"{name}.toml").write_text(succeed("recipe", name).stdout, encoding="utf-8-sig")
-    assert recipe.load(str(tmp_path / f"{name}.toml")) == recipe.load(name)
+    assert recipes.load(str(tmp_path / f"{name}.toml")) == recipes.load(name)
 
 
 def test_settings_override():
-    settings = recipe.parse_settings(
+    settings = recipes.parse_settings(
         ["encoder=my/model", "epochs=3", "noise.ratio=0.2", "predict=coherence,actionability"], 7
     )
-    found = recipe.load("sysupporter", settings)
+    found = recipes.load("sysupporter", settings)
     assert (found.encoder, found.epochs, found.noise.ratio, found.noise.copies, found.seed) == (
         "my/model",
         3,
@@ -34,7 +35,7 @@ def test_settings_override():
     [
         ("--recipe fsat", "Did you mean 'fast'?"),
         ("--recipe fast --set epoch=3", "Did you mean 'epochs'?"),
-        ("--recipe fast --set noise.unit=letter", "Choose from: word, character"),
+        ("--recipe fast --set noise.unit=letter", "Choose from: character, word"),
         ("--recipe fast --set folds=0", "folds: Expected `int` >= 1"),
         ("--recipe fast --set predict=tone", "unknown task"),
         ("--recipe sysupporter --set folds=31", "too few for 31 folds"),
@@ -93,5 +94,5 @@ def test_mrbench_problems_never_cross_folds(data):
 
 
 def test_a_key_of_another_method_is_noticed_and_a_revision_goes_with_its_encoder():
-    assert recipe.unused_keys(recipe.load("fast"), ["epochs", "hidden", "seed"]) == ["epochs"]
-    assert recipe.load("accurate", {"encoder": "other/model"}).revision == "" != recipe.load("accurate").revision
+    assert recipes.unused_keys(recipes.load("fast"), ["epochs", "hidden", "seed"]) == ["epochs"]
+    assert recipes.load("accurate", {"encoder": "other/model"}).revision == "" != recipes.load("accurate").revision

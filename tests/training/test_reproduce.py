@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 from support import succeed, toy_rows, write_jsonl
 
-from tutorlens.tasks import CORE
+from tutorlens.core.tasks import CORE
 from tutorlens.training import fit
 from tutorlens.training.reproduce import paper as papers
 
@@ -43,7 +43,7 @@ def test_sysupporter_rows_can_be_rescored_and_resume(reproduce, tmp_path, monkey
         assert row["accuracy"] == pytest.approx(sum(hits) / len(hits))
     assert "in place of microsoft/deberta-v3-small" in (tmp_path / "out" / "results.md").read_text("utf-8")
     assert zipfile.ZipFile(tmp_path / "out" / found["submissions"][0]).namelist() == ["predictions.json"]
-    monkeypatch.delattr(fit, "fit")
+    monkeypatch.delattr(fit, "fitted")
     assert reproduce("sysupporter", "--test", test)["rows"] == found["rows"]
 
 

@@ -1,13 +1,13 @@
 import json
 
 import pytest
-from support import HABITS, graded, read_jsonl, refuse, succeed, toy_records, toy_rows, write_jsonl
+from support import HABITS, fit_model, graded, read_jsonl, refuse, succeed, toy_records, toy_rows, write_jsonl
 
 import tutorlens
-from tutorlens.tasks import TUTOR
-from tutorlens.training import crossval, fit, recipe
+from tutorlens.core.tasks import TUTOR
+from tutorlens.training import crossval, fit, recipes
 
-QUICK = ("--set", "own_data=0", "--set", "folds=2")
+QUICK = ("--set", "style_data=0", "--set", "folds=2")
 
 
 def own_rows(seed=0):
@@ -61,8 +61,8 @@ def test_tutor_effects_keep_a_tutors_level_from_its_style():
     records = list(tutorlens.read(rows))
 
     def gap(scale):
-        settings = {"own_data": 0, "harden": 0, "misplaced": 0, "relevance": False, "tutor_effects": scale}
-        model = fit.fit(records, recipe.load("fast", settings), {"actionability": ("Yes", "No")})
+        settings = {"style_data": 0, "harden": 0, "misplaced": 0, "relevance": False, "tutor_effects": scale}
+        model = fit_model(records, recipes.load("fast", settings), {"actionability": ("Yes", "No")})
         ada, bo = (r.predictions["actionability"].probabilities["Yes"] for r in model.grade([records[0], records[-1]]))
         return ada - bo
 
@@ -77,15 +77,15 @@ def test_a_folder_of_other_files_is_never_replaced(tmp_path):
 
 
 def test_nothing_is_fitted_on_a_scored_problem_or_tutor(monkeypatch):
-    fits, real_fit, real_predict = [], fit.fit, crossval.predict_all
+    fits, real_fit, real_predict = [], fit.fitted, crossval.predict_all
 
     def watched_predict(model, scored):
         fits[-1] = (fits[-1], scored)
         return real_predict(model, scored)
 
-    monkeypatch.setattr(fit, "fit", lambda records, *rest: fits.append(records) or real_fit(records, *rest))
+    monkeypatch.setattr(fit, "fitted", lambda records, *rest: fits.append(records) or real_fit(records, *rest))
     monkeypatch.setattr(crossval, "predict_all", watched_predict)
-    figures, results = crossval.cross_validate(toy_records(), recipe.load("logistic-regression"), unseen_tutor=True)
+    figures, results = crossval.cross_validate(toy_records(), recipes.load("logistic-regression"), unseen_tutor=True)
     assert len(fits) == 5 + 5 * 3
     assert all({r.dialogue for r in training}.isdisjoint(r.dialogue for r in scored) for training, scored in fits)
     assert all({r.tutor for r in training}.isdisjoint(r.tutor for r in scored) for training, scored in fits[5:])
@@ -119,10 +119,9 @@ def test_measuring_stores_the_error_of_a_difference(tmp_path):
 
 @pytest.mark.parametrize("name", ["fast", "accurate"])
 def test_bundled_models_come_from_their_recipes(name):
-    import msgspec
 
-    from tutorlens.models.folder import locate, read_manifest
+    from tutorlens.graders.folder import locate, read_manifest
 
     manifest = read_manifest(locate(name))
-    assert msgspec.convert(manifest.recipe, recipe.Recipe) == recipe.load(name)
+    assert recipes.load(name, manifest.recipe | {"method": "two-stage"}) == recipes.load(name)
     assert "score" in manifest.difference_error

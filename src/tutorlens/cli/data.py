@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from tutorlens import pipeline
-from tutorlens.analysis.rates import UNNAMED
 from tutorlens.cli import options as shared
-from tutorlens.cli.terminal import note, safe, say, table
 from tutorlens.cli.train import load_recipe
-from tutorlens.errors import TutorlensError, listing, unknown
+from tutorlens.core.errors import TutorlensError, listing, unknown
 from tutorlens.formats import datasets, native
 from tutorlens.formats import results as writers
+from tutorlens.formats.outputs import check_output
+from tutorlens.reports.terminal import note, safe, say, table
+from tutorlens.stats.groups import UNNAMED
 
 _SHOWN_TURNS = 6
 
@@ -32,14 +32,17 @@ def fetch(
 
 @shared.reads_files
 def check(
-    reading: shared.ReadingFlags,
+    flags: shared.InputFlags,
     files: shared.Files,
     recipe_name: Annotated[str | None, Option("--recipe", metavar="R", help="Also read this recipe's tasks.")] = None,
 ) -> None:
     """Show how a file is read."""
     tasks = load_recipe(recipe_name, None, None).label_sets if recipe_name else {}
-    reader = reading.reader(tasks)
-    tutors, labels, dialogues, first = Counter[str](), Counter[tuple[str, str]](), set[int](), None
+    reader = flags.reader(tasks)
+    tutors = Counter[str]()
+    labels = Counter[tuple[str, str]]()
+    dialogues = set[int]()
+    first = None
     references = empty = 0
     for record in reader.read(files):
         first = first or record
@@ -76,7 +79,7 @@ def check(
 
 @shared.reads_files
 def augment(
-    reading: shared.ReadingFlags,
+    flags: shared.InputFlags,
     files: shared.Files,
     output: Annotated[str, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, or -.")],
     kind: Annotated[Literal["noise", "contextual"] | None, Option(help="Augment as that paper's recipe does.")] = None,
@@ -85,15 +88,16 @@ def augment(
     seed: shared.Seed = None,
 ) -> None:
     """Write the rows with their augmented copies."""
-    from tutorlens.training import augment as augmenting
-    from tutorlens.training import labels, recipe
+    from tutorlens.fitting import augment as augmenting
+    from tutorlens.fitting import labels
+    from tutorlens.training import recipes
 
     if bool(kind) == bool(recipe_name):
         raise TutorlensError("give either --kind noise, --kind contextual or --recipe R.")
-    pipeline.check_output(output, files, writers.SUFFIXES)
+    check_output(output, files, writers.SUFFIXES)
     name = recipe_name or {"noise": "sysupporter", "contextual": "thapar"}[str(kind)]
-    chosen = recipe.load(name, recipe.parse_settings(settings or (), seed))
-    reader = reading.reader(chosen.label_sets)
+    chosen = recipes.load(name, recipes.parse_settings(settings or (), seed))
+    reader = flags.reader(chosen.label_sets)
     records = shared.read_all(reader, files)
     rows = augmenting.augment(records, chosen, labels.tasks_for(records, chosen) if chosen.balances else {})
     writers.write_rows((native.as_row(row.record) | {"augmentation": row.kind} for row in rows), Path(output))

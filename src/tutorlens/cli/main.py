@@ -13,8 +13,9 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
 
-from tutorlens.cli import compare, data, evaluate, grade, serve, terminal, train
-from tutorlens.errors import TutorlensError
+from tutorlens.cli import compare, data, evaluate, grade, identify, serve, train
+from tutorlens.core.errors import TutorlensError
+from tutorlens.reports import terminal
 from tutorlens.version import __version__
 
 _BAD_INPUT, _OUR_FAULT, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141
@@ -62,7 +63,7 @@ def _group(description: str, *commands: Callable[..., None]) -> Typer:
 
 app = _group(
     "How well does an AI maths tutor's reply teach, and which tutor wrote it?",
-    *(grade.grade, grade.identify, compare.compare, evaluate.evaluate),
+    *(grade.grade, identify.identify, compare.compare, evaluate.evaluate),
     *(train.train, train.crossval, train.reproduce, train.recipe, serve.serve),
 )
 app.add_typer(_group("Get MRBench, check a file, or augment one.", data.fetch, data.check, data.augment), name="data")

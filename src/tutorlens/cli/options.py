@@ -11,12 +11,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tutorlens.cli import terminal
-from tutorlens.errors import TutorlensError, brief
+from tutorlens.core.errors import TutorlensError, brief
+from tutorlens.core.records import Record
+from tutorlens.core.tasks import DIMENSIONS, Tasks
 from tutorlens.formats.options import ReadOptions, fold_speakers
 from tutorlens.formats.reader import FORMATS, Reader
-from tutorlens.records import Record
-from tutorlens.tasks import DIMENSIONS, Tasks
+from tutorlens.reports import terminal
 
 _READING = "Reading"
 
@@ -49,7 +49,7 @@ SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Name bad rows, and
 
 
 @dataclass(frozen=True)
-class ReadingFlags:
+class InputFlags:
     file_format: Format = None
     columns: Columns = None
     speakers: Speakers = None
@@ -70,12 +70,12 @@ class ReadingFlags:
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading flags, which it receives together as its first argument."""
-    flags = inspect.signature(ReadingFlags).parameters
+    flags = inspect.signature(InputFlags).parameters
     parameters = [*list(inspect.signature(command).parameters.values())[1:], *flags.values()]
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        command(ReadingFlags(**{name: arguments.pop(name) for name in flags}), **arguments)
+        command(InputFlags(**{name: arguments.pop(name) for name in flags}), **arguments)
 
     run.__dict__["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

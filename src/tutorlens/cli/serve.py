@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from tutorlens.cli import options as shared
-from tutorlens.errors import require_extra
-from tutorlens.models.folder import load
+from tutorlens.core.errors import require_extra
+from tutorlens.graders.folder import load
 
 
 def serve(

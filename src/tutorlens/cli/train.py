@@ -5,33 +5,32 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from tutorlens import pipeline
 from tutorlens.cli import options as shared
-from tutorlens.cli.evaluate import show
-from tutorlens.cli.terminal import figure, note, span, table
-from tutorlens.errors import TutorlensError, unknown
+from tutorlens.core.errors import TutorlensError, unknown
 from tutorlens.formats import results as writers
+from tutorlens.formats.outputs import check_output
+from tutorlens.reports.terminal import figure, note, print_json, span, table
 
 if TYPE_CHECKING:
-    from tutorlens.training.recipe import Recipe
+    from tutorlens.fitting.recipe import Recipe
 
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
 
 
 def load_recipe(name: str, settings: list[str] | None, seed: int | None) -> "Recipe":
-    from tutorlens.training import fit, recipe
+    from tutorlens.training import recipes
 
-    changes = recipe.parse_settings(settings or (), seed)
-    loaded = recipe.load(name, changes)
-    for key in recipe.unused_keys(loaded, changes):
+    changes = recipes.parse_settings(settings or (), seed)
+    loaded = recipes.load(name, changes)
+    for key in recipes.unused_keys(loaded, changes):
         note(f"warning: --set {key} changes nothing, since the method {loaded.method} doesn't read it.")
-    fit.check_installed(loaded)
+    loaded.require_installed()
     return loaded
 
 
 @shared.reads_files
 def train(
-    reading: shared.ReadingFlags,
+    flags: shared.InputFlags,
     files: shared.Files,
     recipe_name: shared.RecipeName,
     output: Folder,
@@ -45,7 +44,7 @@ def train(
     from tutorlens.training import train as training
 
     chosen = load_recipe(recipe_name, settings, seed)
-    reader = reading.reader(chosen.label_sets)
+    reader = flags.reader(chosen.label_sets)
     data = {file: list(reader.read([file])) for file in files}
     shared.finish_reading(reader, any(data.values()))
     manifest = training.train(data, chosen, output, shared.command_line(), measure)
@@ -54,7 +53,7 @@ def train(
 
 @shared.reads_files
 def crossval(
-    reading: shared.ReadingFlags,
+    flags: shared.InputFlags,
     files: shared.Files,
     recipe_name: shared.RecipeName,
     unseen_tutor: Annotated[
@@ -66,18 +65,25 @@ def crossval(
     seed: shared.Seed = None,
 ) -> None:
     """What would a recipe score on new problems?"""
+    from tutorlens.reports.evaluations import print_cross_validation
     from tutorlens.training.crossval import cross_validate
 
     chosen = load_recipe(recipe_name, settings, seed)
-    pipeline.check_output(output, files, writers.SUFFIXES)
+    check_output(output, files, writers.SUFFIXES)
     if output == "-" and as_json:
         raise TutorlensError("-o - and --json would both write to standard output. Save the results to a file.")
-    reader = reading.reader(chosen.label_sets)
+    reader = flags.reader(chosen.label_sets)
     figures, results = cross_validate(shared.read_all(reader, files), chosen, unseen_tutor)
     if output:
         writers.write(results, output)
-    if output != "-":
-        show(figures, as_json)
+    if output == "-":
+        return
+    for warning in figures["warnings"]:
+        note(f"warning: {warning}")
+    if as_json:
+        print_json(figures)
+    else:
+        print_cross_validation(figures)
 
 
 def reproduce(
@@ -94,12 +100,13 @@ def reproduce(
     seed: shared.Seed = None,
 ) -> None:
     """A paper's tables and figures."""
-    from tutorlens.training.recipe import parse_settings
+    from tutorlens.training.recipes import parse_settings
     from tutorlens.training.reproduce import run
 
     if more_tests and not test:
         raise TutorlensError(f"{more_tests[0]}: put --test before the test files.")
-    tests, chosen = [*(test or ()), *(more_tests or ())], parse_settings(settings or (), seed)
+    tests = [*(test or ()), *(more_tests or ())]
+    chosen = parse_settings(settings or (), seed)
     found = run.reproduce(paper, output, preset, chosen, tests, only or (), data or ["mrbench"], shared.command_line())
     rows = []
     for row in found["rows"]:
@@ -114,7 +121,7 @@ def reproduce(
 
 def recipe(name: Annotated[str | None, Argument(metavar="NAME", help="Print this recipe.")] = None) -> None:
     """List the recipes, or print one to edit."""
-    from tutorlens.training import recipe as recipes
+    from tutorlens.training import recipes
 
     files = recipes.built_in()
     if name is None:

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tutorlens import limits
-from tutorlens.dialogues import check_length, read_messages
-from tutorlens.errors import RowError, TutorlensError, brief, listing, unknown
+from tutorlens.core import limits
+from tutorlens.core.dialogues import check_length
+from tutorlens.core.errors import RowError, TutorlensError, brief, listing, unknown
+from tutorlens.core.messages import read_messages
+from tutorlens.core.tasks import Tasks, fold_name
 from tutorlens.formats import json_rows
-from tutorlens.tasks import Tasks, fold_name
 
 # A field's own name wins. Among the other names of one tier, two at once are ambiguous.
 ALIASES: dict[str, tuple[tuple[str, ...], ...]] = {

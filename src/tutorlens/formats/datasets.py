@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tutorlens.errors import TutorlensError
-from tutorlens.records import Record
+from tutorlens.core.errors import TutorlensError
+from tutorlens.core.records import Record
 
 BASE_URL = (
     "https://raw.githubusercontent.com/kaushal0494/UnifyingAITutorEvaluation/bbef521ddb875f2cc8a5ee798f4066965a7cfd8a/"

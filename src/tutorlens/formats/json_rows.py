@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from tutorlens import limits
-from tutorlens.errors import RowError, TutorlensError, brief
+from tutorlens.core import limits
+from tutorlens.core.errors import RowError, TutorlensError, brief
 from tutorlens.formats.source import NOT_TEXT, Row, Source, is_valid_text, line_too_long, too_large
 
 _SPACE = re.compile(r"\s*")

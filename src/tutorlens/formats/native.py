@@ -1,15 +1,15 @@
 """Records from rows that hold one reply, or one whole chat."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from tutorlens import dialogues, limits
-from tutorlens.errors import RowError, brief, listing
+from tutorlens.core import dialogues, histories, limits, messages
+from tutorlens.core.errors import RowError, brief, listing
+from tutorlens.core.records import Record, Turn
+from tutorlens.core.tasks import NO, YES, match_label
 from tutorlens.formats.columns import SYSTEM, Columns, Layout, is_blank, structured, system_prompt, unquoted
 from tutorlens.formats.options import ReadLog, ReadOptions
-from tutorlens.records import Record, Turn
-from tutorlens.tasks import NO, YES, match_label
 
 _ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
 _MESSAGE_AS_JSON = re.compile(
@@ -47,7 +47,7 @@ def reply_text(value: object) -> str:
     if isinstance(value, str):
         dialogues.check_length(value, "reply", limits.REPLY_CHARS)
         if not _MESSAGE_AS_JSON.match(value):
-            return dialogues.without_reasoning(unquoted(value))
+            return messages.without_reasoning(unquoted(value))
         value = structured(value)
     if isinstance(value, dict) and isinstance(inner := value.get("choices") or value.get("output"), list):
         value = inner
@@ -58,9 +58,9 @@ def reply_text(value: object) -> str:
     if isinstance(value, dict) and value.keys() & {"role", "content"}:
         value = [{"role": "tutor", **value}]
     if isinstance(value, list) and any(isinstance(item, dict) and "role" in item for item in value):
-        text = "\n".join(text for role, text in dialogues.read_messages(value)[0] if role == "tutor" and text)
+        text = "\n".join(text for role, text in messages.read_messages(value)[0] if role == "tutor" and text)
     else:
-        text = "" if is_blank(value) else dialogues.without_reasoning(dialogues.content_text(value))
+        text = "" if is_blank(value) else messages.without_reasoning(messages.content_text(value))
     return dialogues.check_length(text, "reply", limits.REPLY_CHARS)
 
 
@@ -98,23 +98,21 @@ def graded_turns(turns: list[Turn], every_turn: bool) -> list[int]:
 
 
 def conversation_records(
-    messages: list[Turn], origin: str, dialogue_id: str | None, problem: str | None, every_turn: bool, **fields: Any
-) -> list[Record]:
-    turns = dialogues.merge_turns(messages)
-    positions = graded_turns(turns, every_turn)
-    dialogue_id = dialogue_id or dialogues.from_turns(turns[: positions[-1]], problem).hash
-    # A row's labels and its `applicable` describe its last reply.
-    earlier: dict[str, Any] = {**fields, "labels": {}, "applicable": None}
-    return [
-        Record(
-            dialogue_id,
-            dialogues.from_turns(turns[:position], problem),
-            dialogues.check_length(turns[position].text, "reply", limits.REPLY_CHARS),
-            origin=origin,
-            **(fields if position == positions[-1] else earlier),
-        )
-        for position in positions
-    ]
+    spoken: list[Turn], origin: str, dialogue_id: str | None, problem: str | None, every_turn: bool, **fields: Any
+) -> Iterator[Record]:
+    """One at a time, since a long lesson's histories wouldn't fit in memory. A bad one is refused before its first."""
+    turns = dialogues.merge_turns(spoken)
+    *earlier, last = graded_turns(turns, every_turn)
+    longest = dialogues.from_turns(turns[:last], problem)
+    for position in (*earlier, last):
+        dialogues.check_length(turns[position].text, "reply", limits.REPLY_CHARS)
+    dialogue_id = dialogue_id or longest.hash
+    if earlier:
+        # A row's labels and its `applicable` describe its last reply.
+        unlabelled: dict[str, Any] = {**fields, "labels": {}, "applicable": None}
+        for position, dialogue in zip(earlier, dialogues.before_each(turns, earlier, problem), strict=True):
+            yield Record(dialogue_id, dialogue, turns[position].text, origin=origin, **unlabelled)
+    yield Record(dialogue_id, longest, turns[last].text, origin=origin, **fields)
 
 
 def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record | None:
@@ -123,7 +121,7 @@ def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record 
     history, reply = cells[names["history"]], cells[names["reply"]]
     if type(history) is not str or type(reply) is not str or not history[:1].isalpha():
         return None
-    dialogue = dialogues.from_history(history)
+    dialogue = histories.from_history(history)
     dialogue_id = text_or_none(cells[names["dialogue_id"]], "dialogue_id") if "dialogue_id" in names else None
     tutor = text_or_none(cells[names["tutor"]], "tutor") if "tutor" in names else None
     reference = read_reference(cells[names["reference"]]) if "reference" in names else None
@@ -131,7 +129,9 @@ def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record 
     return Record(dialogue_id or dialogue.hash, dialogue, reply_text(reply), tutor, reference, {}, meta, None, origin)
 
 
-def records(origin: str, cells: dict[str, Any], columns: Columns, options: ReadOptions, log: ReadLog) -> list[Record]:
+def records(
+    origin: str, cells: dict[str, Any], columns: Columns, options: ReadOptions, log: ReadLog
+) -> Iterable[Record]:
     layout = columns.layout(tuple(cells))
     if (
         layout.is_plain
@@ -162,12 +162,12 @@ def records(origin: str, cells: dict[str, Any], columns: Columns, options: ReadO
     if reply is not None and not layout.has("messages"):
         if options.every_turn:
             log.say_once("--every-turn splits whole chats, and leaves rows that name their reply as they are.")
-        dialogue = dialogues.from_history("" if is_blank(history) else history, problem, options.tutor_speakers)
+        dialogue = histories.from_history("" if is_blank(history) else history, problem, options.tutor_speakers)
         return [Record(dialogue_id or dialogue.hash, dialogue, reply, origin=origin, **fields)]
     if isinstance(history, list):
-        turns = dialogues.read_messages(history, options.tutor_speakers)[0]
+        turns = messages.read_messages(history, options.tutor_speakers)[0]
     else:
-        turns = list(dialogues.from_history(history, None, options.tutor_speakers).turns)
+        turns = list(histories.from_history(history, None, options.tutor_speakers).turns)
     if reply is not None and turns[-1:] != [Turn("tutor", dialogues.tidy(reply))]:
         turns.append(Turn("tutor", reply))
     return conversation_records(turns, origin, dialogue_id, problem, options.every_turn, **fields)

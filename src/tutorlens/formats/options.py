@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tutorlens.errors import RowError, TutorlensError
+from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.tasks import DIMENSIONS, Tasks
 from tutorlens.formats.columns import Selector, is_blank
-from tutorlens.tasks import DIMENSIONS, Tasks
 
 log = logging.getLogger("tutorlens")
 

@@ -1,15 +1,15 @@
 """Records from the published data sets: MRBench, MathDial, Bridge and MathTutorBench."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tutorlens import dialogues
-from tutorlens.errors import RowError, brief
+from tutorlens.core import dialogues, histories, messages
+from tutorlens.core.errors import RowError, brief
+from tutorlens.core.records import Record, Turn
+from tutorlens.core.tasks import TUTOR, fold_name
 from tutorlens.formats import native
 from tutorlens.formats.options import ReadOptions
-from tutorlens.records import Record, Turn
-from tutorlens.tasks import TUTOR, fold_name
 
 Cells = dict[str, Any]
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
@@ -31,7 +31,7 @@ def _text(cells: Cells, key: str) -> str | None:
 def _mrbench(origin: str, index: int, cells: Cells, options: ReadOptions) -> list[Record]:
     replies = _take(cells, "anno_llm_responses" if "anno_llm_responses" in cells else "tutor_responses", dict)
     history = _take(cells, "conversation_history", str)
-    dialogue = dialogues.from_history(history, None, options.tutor_speakers)
+    dialogue = histories.from_history(history, None, options.tutor_speakers)
     dialogue_id = _text(cells, "conversation_id") or dialogue.hash
     reference = native.read_reference(cells.pop("Ground_Truth_Solution", None) or cells.pop("reference", None))
     if not replies:
@@ -54,7 +54,7 @@ def _mrbench(origin: str, index: int, cells: Cells, options: ReadOptions) -> lis
     return records
 
 
-def _mathdial(origin: str, index: int, cells: Cells, options: ReadOptions) -> list[Record]:
+def _mathdial(origin: str, index: int, cells: Cells, options: ReadOptions) -> Iterator[Record]:
     turns = [Turn("student", dialogues.tidy(_take(cells, "student_incorrect_solution", str)))]
     for message in _take(cells, "conversation", str).split("|EOM|"):
         speaker, _, text = message.partition(":")
@@ -69,29 +69,29 @@ def _mathdial(origin: str, index: int, cells: Cells, options: ReadOptions) -> li
 
 
 def _bridge(origin: str, index: int, cells: Cells, options: ReadOptions) -> list[Record]:
-    dialogue = dialogues.from_history(_take(cells, "c_h", list))
+    dialogue = histories.from_history(_take(cells, "c_h", list))
     dialogue_id = _text(cells, "c_id") or dialogue.hash
     replies = {"Novice": _take(cells, "c_r", list), "Expert": _take(cells, "c_r_", list)}
     return [
-        Record(dialogue_id, dialogue, _opening_tutor_turn(messages), tutor, meta=cells, origin=origin)
-        for tutor, messages in replies.items()
+        Record(dialogue_id, dialogue, _opening_tutor_turn(chat), tutor, meta=cells, origin=origin)
+        for tutor, chat in replies.items()
     ]
 
 
-def _opening_tutor_turn(messages: list[Any]) -> str:
-    turns = dialogues.merge_turns(dialogues.read_messages(messages)[0])
+def _opening_tutor_turn(chat: list[Any]) -> str:
+    turns = dialogues.merge_turns(messages.read_messages(chat)[0])
     return native.reply_text(next((text for role, text in turns if role == "tutor"), ""))
 
 
-def _mathtutorbench(origin: str, index: int, cells: Cells, options: ReadOptions) -> list[Record]:
-    turns = dialogues.read_messages(_take(cells, "dialog_history", list))[0]
+def _mathtutorbench(origin: str, index: int, cells: Cells, options: ReadOptions) -> Iterator[Record]:
+    turns = messages.read_messages(_take(cells, "dialog_history", list))[0]
     problem, reference = _text(cells, "problem"), native.read_reference(cells.pop("reference_solution", None))
     return native.conversation_records(
         turns, origin, None, problem, options.every_turn, tutor="Teacher", reference=reference, meta=cells
     )
 
 
-READERS: dict[str, Callable[[str, int, Cells, ReadOptions], list[Record]]] = {
+READERS: dict[str, Callable[[str, int, Cells, ReadOptions], Iterable[Record]]] = {
     "mrbench": _mrbench,
     "mathdial": _mathdial,
     "bridge": _bridge,

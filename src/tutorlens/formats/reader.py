@@ -6,12 +6,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tutorlens.errors import EmptyFileError, RowError, TutorlensError, brief, listing, unknown
+from tutorlens.core.errors import EmptyFileError, RowError, TutorlensError, brief, listing, unknown
+from tutorlens.core.records import Record
 from tutorlens.formats import datasets, json_rows, native, published, tables, transcript
 from tutorlens.formats.columns import Columns
 from tutorlens.formats.options import ReadLog, ReadOptions, fold_speakers
 from tutorlens.formats.source import Row, Source, open_source
-from tutorlens.records import Record
 
 Input = str | os.PathLike[str]
 

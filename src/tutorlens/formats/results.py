@@ -4,7 +4,7 @@ import csv
 import io
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -12,9 +12,9 @@ from typing import IO, Any
 
 import msgspec
 
-from tutorlens.atomic import replacing
-from tutorlens.errors import TutorlensError
-from tutorlens.records import Result
+from tutorlens.core.atomic import replacing
+from tutorlens.core.errors import TutorlensError
+from tutorlens.core.records import Result
 
 SUFFIXES = (".jsonl", ".csv", ".parquet")
 ENCODER = msgspec.json.Encoder(enc_hook=str)
@@ -30,7 +30,13 @@ def _batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
 
 
 def write(results: Iterable[Result], target: Path | str) -> None:
-    write_rows(results if is_jsonl(target) else map(flatten, results), target)
+    with opened(target) as file:
+        write_into(file, results, target)
+
+
+def write_into(file: IO[bytes], results: Iterable[Result], target: Path | str) -> None:
+    """`target`'s extension gives the format."""
+    _writer_for(target)(results if is_jsonl(target) else map(flatten, results), file)
 
 
 @contextmanager
@@ -48,12 +54,15 @@ def is_jsonl(target: Path | str) -> bool:
     return str(target) == "-" or Path(target).suffix.lower() == ".jsonl"
 
 
+def _writer_for(target: Path | str) -> Callable[[Iterable[Any], IO[bytes]], None]:
+    if is_jsonl(target):
+        return write_jsonl
+    return write_csv if Path(target).suffix.lower() == ".csv" else write_parquet
+
+
 def write_rows(rows: Iterable[Any], target: Path | str) -> None:
-    writer = (
-        write_jsonl if is_jsonl(target) else {".csv": write_csv, ".parquet": write_parquet}[Path(target).suffix.lower()]
-    )
     with opened(target) as file:
-        writer(rows, file)
+        _writer_for(target)(rows, file)
 
 
 def write_jsonl(rows: Iterable[Any], file: IO[bytes]) -> None:
@@ -64,7 +73,8 @@ def write_jsonl(rows: Iterable[Any], file: IO[bytes]) -> None:
 def flatten(result: Result) -> dict[str, Any]:
     """One column for each label, probability and `meta` key."""
     row = {name: getattr(result, name) for name in result.__struct_fields__}
-    predictions, meta = row.pop("predictions"), row.pop("meta")
+    predictions = row.pop("predictions")
+    meta = row.pop("meta")
     spans = {name: ENCODER.encode(row.pop(name)).decode() for name in JSON_COLUMNS}
     for task, prediction in predictions.items():
         row[task] = prediction.label

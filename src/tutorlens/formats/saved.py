@@ -6,31 +6,37 @@ from typing import Any
 
 import msgspec
 
-from tutorlens.errors import RowError, TutorlensError
+from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.records import RESULT_FORMAT, Grade, Result
 from tutorlens.formats.reader import Input, Reader
 from tutorlens.formats.results import JSON_COLUMNS, as_text
 from tutorlens.formats.source import open_source
-from tutorlens.records import RESULT_FORMAT, Grade, Result
+
+_NULLABLE = ("tutor", "score", "error")
+
+
+def _from_cell(value: str) -> str:
+    """Undo the mark that keeps a spreadsheet from running a formula."""
+    is_marked = value.startswith("'") and as_text(value[1:]) == value
+    return value[1:] if is_marked else value
 
 
 def _unflatten(row: dict[str, Any], from_csv: bool) -> dict[str, Any]:
     if from_csv:
-        row = {
-            name: value[1:] if value.startswith("'") and as_text(value[1:]) == value else value
-            for name, value in row.items()
-        }
-        row["tutor"] = row.get("tutor") or None
-    nested: dict[str, Any] = {name: value for name, value in row.items() if "." not in name}
-    nested |= {name: msgspec.json.decode(row.get(name) or "[]") for name in JSON_COLUMNS}
-    nested |= {"meta": {}, "predictions": {}}
+        row = {name: _from_cell(value) for name, value in row.items()}
+        row |= {name: None for name in _NULLABLE if row.get(name) == ""}
+    meta = {}
+    predictions: dict[str, Any] = {}
     for name, value in row.items():
         task, dot, label = name.partition(".")
         if dot and task == "meta":
-            nested["meta"][label] = value
-        elif dot:
-            prediction = nested["predictions"].setdefault(task, {"label": row.get(task), "probabilities": {}})
+            meta[label] = value
+        elif dot and row.get(task):
+            prediction = predictions.setdefault(task, {"label": row[task], "probabilities": {}})
             prediction["probabilities"][label] = value
-    return nested
+    plain = {name: value for name, value in row.items() if "." not in name and name not in predictions}
+    lists = {name: msgspec.json.decode(plain.get(name) or "[]") for name in JSON_COLUMNS}
+    return plain | lists | {"meta": meta, "predictions": predictions}
 
 
 def are_results(name: Input) -> bool:
@@ -61,11 +67,12 @@ def read(inputs: Sequence[Input]) -> Iterator[tuple[str, Result]]:
 def _result(cells: dict[str, Any]) -> Result:
     if str(cells.get("format")).isdecimal() and int(cells["format"]) > RESULT_FORMAT:
         raise RowError(f"its format, {cells['format']}, is newer than this tutorlens reads. Upgrade tutorlens.")
-    result = msgspec.convert(cells, Result if cells.get("score") is None else Grade, strict=False)
+    is_grade = cells.get("score") is not None or cells.get("error")
+    result = msgspec.convert(cells, Grade if is_grade else Result, strict=False)
     for task, prediction in result.predictions.items():
         values = prediction.probabilities.values()
         if not all(0 <= value <= 1 for value in values) or abs(sum(values) - 1) > 0.02:
             raise RowError(f"the probabilities of {task} don't sum to 1.")
-    if isinstance(result, Grade) and not 0 <= result.score <= 1:
+    if isinstance(result, Grade) and result.score is not None and not 0 <= result.score <= 1:
         raise RowError("its score is not between 0 and 1.")
     return result

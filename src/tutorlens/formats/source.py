@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from tutorlens import limits
-from tutorlens.errors import EmptyFileError, RowError, TutorlensError
+from tutorlens.core import limits
+from tutorlens.core.errors import EmptyFileError, RowError, TutorlensError
 
 _HEAD_BYTES = 1 << 20
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")

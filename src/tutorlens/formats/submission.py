@@ -2,20 +2,18 @@
 
 import zipfile
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 
-from tutorlens.atomic import replacing
-from tutorlens.errors import TutorlensError, brief
-from tutorlens.records import Record, Result
-from tutorlens.tasks import CORE, TUTOR
+from tutorlens.core.errors import TutorlensError, brief
+from tutorlens.core.records import Grade, Record, Result
+from tutorlens.core.tasks import CORE, TUTOR
 
 TRACKS = {task: task.title() for task in (*CORE, TUTOR)}
 
 
-def write(graded: Iterable[tuple[Record, Result]], target: Path) -> None:
+def write_into(file: IO[bytes], graded: Iterable[tuple[Record, Result]]) -> None:
     entries: dict[tuple[object, ...], dict[str, Any]] = {}
     for record, result in graded:
         history = record.entry[1] if record.entry else record.dialogue.text
@@ -27,11 +25,13 @@ def write(graded: Iterable[tuple[Record, Result]], target: Path) -> None:
                 f"{record.origin}: {brief(key)} answers this dialogue twice, and a submission holds one reply a tutor. "
                 "Rename one, or write .jsonl."
             )
+        if isinstance(result, Grade) and result.error:
+            raise TutorlensError(f"{record.origin}: has no grade ({result.error}), and a submission needs every one.")
         annotation = {
             name: result.predictions[task].label for task, name in TRACKS.items() if task in result.predictions
         }
         if not annotation:
             raise TutorlensError("the model has none of the BEA tracks' tasks. Write .jsonl instead.")
         replies[key] = {"response": record.reply, "annotation": annotation}
-    with replacing(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("predictions.json", msgspec.json.format(msgspec.json.encode(list(entries.values()))))

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from tutorlens import limits
-from tutorlens.errors import RowError, TutorlensError, brief
+from tutorlens.core import limits
+from tutorlens.core.errors import RowError, TutorlensError, brief
 from tutorlens.formats.source import NOT_TEXT, Row, Source, check_expansion, is_valid_text, line_too_long, too_large
 
 _DELIMITERS = ",;\t|"

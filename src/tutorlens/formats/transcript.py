@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from tutorlens import dialogues
-from tutorlens.errors import RowError, TutorlensError, brief
+from tutorlens.core import dialogues, messages
+from tutorlens.core.errors import RowError, TutorlensError, brief
+from tutorlens.core.records import Record, Turn
 from tutorlens.formats import native
 from tutorlens.formats.columns import SYSTEM, Columns, follow
 from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.formats.source import Row
-from tutorlens.records import Record, Turn
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d")
 
@@ -82,10 +82,10 @@ def _lines(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: Rea
             role = str(follow(cells, "role")).casefold()
             text = native.text_or_none(layout.get(cells, "text"), "text")
             message = {
-                "role": role if role in dialogues.ROLES and not options.tutor_speakers else speaker,
+                "role": role if role in messages.ROLES and not options.tutor_speakers else speaker,
                 "content": text,
             }
-            turns, system = dialogues.read_messages([message], options.tutor_speakers)
+            turns, system = messages.read_messages([message], options.tutor_speakers)
             log.note_matches(columns.selectors, {SYSTEM: system})
             yield _Line(origin, conversation, order, speaker, next(iter(turns), None), {**cells, SYSTEM: system})
         except RowError as error:
@@ -94,7 +94,7 @@ def _lines(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: Rea
             yield _Line(origin, conversation, order, "", None, {}, error)
 
 
-def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) -> list[Record]:
+def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) -> Iterator[Record]:
     system = {SYSTEM: "\n".join(filter(None, (line.cells[SYSTEM] for line in lines)))}
     rows = [(columns.layout(tuple(n for n in line.cells if n != SYSTEM)), line.cells | system) for line in lines]
 
@@ -110,15 +110,17 @@ def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) ->
     runs = [list(run) for _, run in groupby(spoken, lambda item: item[0].turn and item[0].turn.role)]
     positions = native.graded_turns(dialogues.merge_turns(turns), options.every_turn)
     tutor, reference = first("tutor"), native.read_reference(first("reference"))
-    result = []
-    for record, position in zip(found, positions, strict=True):
+    # Every row's cells are checked before the first record leaves.
+    changes = []
+    for position in positions:
         each = [native.base_record(cells, layout, options) for _, (layout, cells) in runs[position]]
         line = runs[position][0][0]
-        named = None if line.speaker.casefold() in dialogues.ROLES else line.speaker
+        named = None if line.speaker.casefold() in messages.ROLES else line.speaker
         fields = each[-1] | {
             "labels": {task: label for own in each for task, label in own["labels"].items()},
             "tutor": each[-1]["tutor"] or tutor or named,
             "reference": each[-1]["reference"] or reference,
         }
-        result.append(replace(record, origin=line.origin, **fields))
-    return result
+        changes.append(fields | {"origin": line.origin})
+    for record, own in zip(found, changes, strict=True):
+        yield replace(record, **own)

@@ -1,9 +1,11 @@
 """Grade a pandas or polars frame, or a Hugging Face dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tutorlens.errors import TutorlensError
+from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
+
+from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.reader import read
 from tutorlens.formats.results import flatten
 from tutorlens.integrations.loading import ModelChoice, resolve
@@ -18,6 +20,17 @@ def _plain(value: Any) -> Any:
     return list(map(_plain, value)) if isinstance(value, list) else value
 
 
+def _rows(frame: Any) -> Iterable[Mapping[str, Any]]:
+    if is_pandas_dataframe(frame):
+        return map(_plain, frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records"))
+    if is_polars_dataframe(frame):
+        return frame.iter_rows(named=True)
+    if hasattr(frame, "with_format") and hasattr(frame, "from_dict"):
+        rows: Iterable[Mapping[str, Any]] = frame.with_format(None)
+        return rows
+    raise TutorlensError(f"can't grade a {type(frame).__name__}. Give a pandas or polars DataFrame, or a Dataset.")
+
+
 def grade_frame(
     frame: Any, model: ModelChoice = "fast", *, columns: Mapping[str, str] | None = None, every_turn: bool = False
 ) -> Any:
@@ -25,17 +38,12 @@ def grade_frame(
 
     A pandas frame keeps its index if it has one reply a row.
     """
-    libraries = {kind.__module__.partition(".")[0] for kind in type(frame).__mro__}
-    if "pandas" in libraries and hasattr(frame, "columns"):
-        rows = map(_plain, frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records"))
-    elif "polars" in libraries and hasattr(frame, "iter_rows"):
-        rows = frame.iter_rows(named=True)
-    elif "datasets" in libraries and hasattr(frame, "from_dict"):
-        rows = frame.with_format(None)
-    else:
-        raise TutorlensError(f"can't grade a {type(frame).__name__}. Give a pandas or polars DataFrame, or a Dataset.")
-    flat = list(map(flatten, resolve(model).iter_grade(read(rows, columns=columns, every_turn=every_turn))))
-    table = {name: [row.get(name) for row in flat] for name in dict.fromkeys(name for row in flat for name in row)}
-    if "pandas" in libraries:
+    records = read(_rows(frame), columns=columns, every_turn=every_turn)
+    flat = [flatten(result) for result in resolve(model).iter_grade(records)]
+    names = dict.fromkeys(name for row in flat for name in row)
+    table = {name: [row.get(name) for row in flat] for name in names}
+    if is_pandas_dataframe(frame):
         return type(frame)(table, index=frame.index if len(flat) == len(frame) else None)
-    return type(frame)(table, strict=False) if "polars" in libraries else type(frame).from_dict(table)
+    if is_polars_dataframe(frame):
+        return type(frame)(table, strict=False)
+    return frame.from_dict(table)

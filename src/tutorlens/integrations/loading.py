@@ -4,8 +4,8 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from tutorlens.models.folder import load, locate, read_manifest
-from tutorlens.models.model import Model
+from tutorlens.graders.folder import load, locate, read_manifest
+from tutorlens.graders.model import Model
 
 ModelChoice = str | os.PathLike[str] | Model
 

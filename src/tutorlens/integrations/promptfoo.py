@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tutorlens.analysis.rates import Requirement, Tally
-from tutorlens.errors import TutorlensError, unknown
+from tutorlens.core.errors import TutorlensError, unknown
 from tutorlens.formats.columns import structured
 from tutorlens.formats.reader import read
 from tutorlens.integrations.loading import resolve
+from tutorlens.stats.gates import Requirement
+from tutorlens.stats.table import GradeTable
 
 _DEFAULTS: dict[str, Any] = {"model": "fast", "threshold": 0.5, "require": [], "history": "history"}
 
@@ -17,7 +18,8 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
 
     The assertion's `config` may set `model`, `threshold` (for the score), `require` and `history` (a variable's name).
     """
-    config, variables = _DEFAULTS | dict(context.get("config") or {}), context.get("vars") or {}
+    config = _DEFAULTS | dict(context.get("config") or {})
+    variables = context.get("vars") or {}
     for key in config.keys() - _DEFAULTS.keys():
         raise TutorlensError(unknown("config key", key, _DEFAULTS))
     model = resolve(config["model"])
@@ -27,11 +29,11 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
     row = {"history": history, "reply": output} | {name: variables.get(name) for name in ("reference", "problem")}
     (result,) = model.grade(read([row]))
     result.applicable = True  # the test's author chose this turn
-    tally = Tally(model.tasks)
-    tally.add(result)
+    table = GradeTable()
+    table.add("", result)
     extra = [config["require"]] if isinstance(config["require"], str) else config["require"]
     tests = [Requirement.parse(text, model.tasks) for text in (f"score>={config['threshold']}", *extra)]
-    failures = [failure.partition(": ")[2] for test in tests for failure in test.failures(tally)]
+    failures = [failure.reason for test in tests for failure in test.failures(table)]
     labels = ", ".join(f"{task}: {prediction.label}" for task, prediction in result.predictions.items())
     return {
         "pass": not failures,

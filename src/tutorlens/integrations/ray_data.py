@@ -12,13 +12,13 @@ from typing import Any
 
 import msgspec
 
-from tutorlens.atomic import write_bytes
-from tutorlens.errors import EmptyFileError, TutorlensError
+from tutorlens.core.atomic import write_bytes
+from tutorlens.core.errors import EmptyFileError, TutorlensError
+from tutorlens.core.records import Result
 from tutorlens.formats import results as writers
 from tutorlens.formats.options import ReadOptions, log
 from tutorlens.formats.reader import Reader
-from tutorlens.models.folder import BUNDLED, load, locate, read_manifest
-from tutorlens.records import Result
+from tutorlens.graders.folder import BUNDLED, load, locate, read_manifest
 
 _STATE = ".tutorlens"
 

@@ -21,7 +21,8 @@ class Reward:
         self.model = model
         resolve(model)  # a mistyped folder fails now, not in the first training step
 
-    def __call__(self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any) -> list[float]:
+    def __call__(self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any) -> list[float | None]:
+        """TRL leaves out a reward of None, which only a grader that failed gives."""
         rows = [{"history": prompt, "reply": reply} for prompt, reply in zip(prompts, completions, strict=True)]
         for name in _PASSED_ON:
             for row, value in zip(rows, columns.get(name) or (), strict=False):

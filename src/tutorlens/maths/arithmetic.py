@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -115,6 +116,7 @@ def _value(parts: list[str]) -> float | None:
         return None
 
 
+@lru_cache(maxsize=1024)
 def evaluate(expression: str) -> float | None:
     """The value of a plain arithmetic expression, or None."""
     return _value(_PART.findall(_plain(expression))) if len(expression) <= _MOST_CHARS else None

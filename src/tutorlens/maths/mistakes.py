@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from tutorlens.maths import arithmetic
 from tutorlens.maths.text import NUMBER, NUMBERS, tokens
+from tutorlens.maths.turns import TurnAnalysis
 from tutorlens.maths.working import Working
-from tutorlens.records import Turn
 
 _COURTESY_WORDS = """
 afternoon alright awesome bye cheers cool day evening for get good goodbye got great have hello help hey hi i i'm it
@@ -33,16 +33,16 @@ _LOST = re.compile(r"\b(?:don'?t|do not|not sure|confus|lost|stuck|why|no idea)"
 @lru_cache(maxsize=512)
 def has_open_mistake(working: Working) -> bool:
     """False if the student's last answer can be shown right, or they have only been polite since it was settled."""
-    turns = [turn for _, turn in working.turns]
+    turns = working.turns
     attempts = [index for index, turn in enumerate(turns) if turn.role == "student" and not _is_courtesy(turns, index)]
     if not attempts:
         return False
     last = attempts[-1]
     answer = turns[last].text
-    if any(slip.turn == working.turns[last][0] for slip in working.slips):
+    if any(slip.turn == working.turn_numbers[last] for slip in working.slips):
         return True
-    if working.final_text.strip():
-        return not _gives(answer, working.final_text) or bool(_LOST.search(answer))
+    if working.reference.final_text.strip():
+        return not _gives(answer, working.reference.final_text) or bool(_LOST.search(answer))
     # A right answer to a side question leaves an earlier mistake open, so each question asked must be settled.
     asked = [index for index in attempts if index == attempts[0] or NUMBERS.search(turns[index - 1].text)]
     last_tries = [max(index for index in attempts if index < following) for following in (*asked[1:], len(turns))]
@@ -51,11 +51,14 @@ def has_open_mistake(working: Working) -> bool:
     )
 
 
-def _is_courtesy(turns: list[Turn], index: int) -> bool:
+def _is_courtesy(turns: list[TurnAnalysis], index: int) -> bool:
     """What follows a question about numbers is an answer, however polite."""
-    text, before = turns[index].text, turns[index - 1].text[-200:].rpartition(". ")[2] if index else ""
-    is_answer = before.endswith("?") and any(map(str.isdecimal, before))
-    return len(text) < 80 and bool(words := tokens(text)) and _COURTESY.issuperset(words) and not is_answer
+    text = turns[index].text
+    words = tokens(text) if len(text) < 80 else []
+    if not words or not _COURTESY.issuperset(words):
+        return False
+    before = turns[index - 1].text[-200:].rpartition(". ")[2] if index else ""
+    return not (before.endswith("?") and any(map(str.isdecimal, before)))
 
 
 def _last_value(text: str) -> float | None:
@@ -72,13 +75,13 @@ def _gives(answer: str, final: str) -> bool:
     return ours == theirs
 
 
-def _is_settled(turns: list[Turn], question: int, last_try: int, last: int) -> bool:
+def _is_settled(turns: list[TurnAnalysis], question: int, last_try: int, last: int) -> bool:
     """Confirmed by the tutor, or answered rightly before the next question or in the end."""
     is_confirmed = last_try + 1 < len(turns) and _CONFIRMS.match(turns[last_try + 1].text)
     return bool(is_confirmed) or any(_answers_sum(turns, question, answer) for answer in {last_try, last})
 
 
-def _answers_sum(turns: list[Turn], asked_before: int, answered_at: int) -> bool:
+def _answers_sum(turns: list[TurnAnalysis], asked_before: int, answered_at: int) -> bool:
     question = _ASKS_VALUE.search(turns[asked_before - 1].text[-120:].lower()) if asked_before else None
     if question is None:
         return False

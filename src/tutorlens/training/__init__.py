@@ -1,1 +1,1 @@
-"""Recipes, folds, augmentation, fitting, cross-validation and reproduction."""
+"""Load recipes, then train, cross-validate and reproduce with any kind of grader."""

@@ -7,94 +7,101 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import replace
 
-from tutorlens.analysis import bootstrap, unseen
-from tutorlens.analysis.evaluation import Figures, evaluate
-from tutorlens.analysis.problems import problem_groups
-from tutorlens.analysis.signature import data_checksum, signature
-from tutorlens.errors import TutorlensError
-from tutorlens.models.ngrams import Array
-from tutorlens.pipeline import predict_all
-from tutorlens.records import RESULT_FORMAT, Grade, Record, Result
-from tutorlens.tasks import TUTOR, Tasks
-from tutorlens.training import cache, fit, folds
-from tutorlens.training.labels import positions, tasks_for
-from tutorlens.training.progress import log
-from tutorlens.training.recipe import Recipe
+from tutorlens.core import cache
+from tutorlens.core.arrays import Array
+from tutorlens.core.errors import TutorlensError
+from tutorlens.core.progress import log
+from tutorlens.core.records import RESULT_FORMAT, Grade, Record, Result
+from tutorlens.core.tasks import TUTOR, Tasks, graded_tasks
+from tutorlens.fitting import folds
+from tutorlens.fitting.labels import positions, tasks_for
+from tutorlens.fitting.recipe import Recipe
+from tutorlens.running.streams import predict_all
+from tutorlens.stats import unseen
+from tutorlens.stats.estimates import rate_with_interval
+from tutorlens.stats.evaluation import evaluate
+from tutorlens.stats.figures import CrossValidation, UnknownRates
+from tutorlens.stats.problems import problem_groups
+from tutorlens.stats.signature import data_checksum, signature
+from tutorlens.training import fit
 
 FOLDS = 5
 _LEAST_LABELLED_FOLDS = 3
 
 
 @dataclass
-class _Outcome:
-    """Out-of-fold results, by the record's position."""
+class _OutOfFold:
+    """Results by the record's position, and each fold's threshold for "unknown"."""
 
     results: dict[int, Result] = field(default_factory=dict)
     assigned: dict[int, Result] = field(default_factory=dict)
     unknown_below: list[float] = field(default_factory=list)
 
 
-def _confidence(result: Result) -> float:
-    return max(result.predictions[TUTOR].probabilities.values())
+def _in_order(results: dict[int, Result]) -> list[Result]:
+    return [results[index] for index in range(len(results))]
 
 
-def _known_tutors(records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_of: Array) -> _Outcome:
-    outcome = _Outcome()
-    largest = max(Counter(record.group for record in records).values())
+def _known_tutors(records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_of: Array) -> _OutOfFold:
+    found = _OutOfFold()
+    largest_group = max(Counter(record.group for record in records).values())
     for fold, (training, held_out) in enumerate(folds.splits(records, fold_of), 1):
-        log.info("fold %d of %d", fold, fold_of.max() + 1)
-        model, scored = fit.fit(training, recipe, tasks), [records[index] for index in held_out]
-        outcome.results |= zip(held_out.tolist(), predict_all(model, scored), strict=True)
-        outcome.unknown_below.append(model.manifest.unknown_below)
-        if 1 < largest <= len(model.tutors):
-            outcome.assigned |= zip(held_out.tolist(), model.identify(scored, distinct=True), strict=True)
-        fit.discard_checkpoints(model)
-    return outcome
+        log.info("fold %d of %d", fold, FOLDS)
+        scored = [records[index] for index in held_out]
+        with fit.fitted(training, recipe, tasks) as model:
+            found.results |= zip(held_out.tolist(), predict_all(model, scored), strict=True)
+            found.unknown_below.append(model.manifest.unknown_below)
+            if 1 < largest_group <= len(model.tutors):
+                found.assigned |= zip(held_out.tolist(), model.identify(scored, distinct=True), strict=True)
+    return found
 
 
 def _unseen_tutors(
     records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_of: Array, authors: bool
-) -> dict[int, Result]:
+) -> list[Result]:
     """Each result comes from a model fitted without the reply's fold and without its tutor."""
     tutors = sorted({str(record.tutor) for record in records})
     results: dict[int, Result] = {}
     for fold, (training, held_out) in enumerate(folds.splits(records, fold_of), 1):
         for tutor in tutors:
-            if own := [index for index in held_out.tolist() if records[index].tutor == tutor]:
-                log.info("fold %d of %d, without %s", fold, fold_of.max() + 1, tutor)
-                wanted = {task: labels for task, labels in tasks.items() if task != TUTOR}
-                wanted |= {TUTOR: [name for name in tutors if name != tutor]} if authors else {}
-                rest = [record for record in training if record.tutor != tutor]
-                model = fit.fit(rest, replace(recipe, unknown_tutor=False), wanted)
+            own = [index for index in held_out.tolist() if records[index].tutor == tutor]
+            if not own:
+                continue
+            log.info("fold %d of %d, without %s", fold, FOLDS, tutor)
+            wanted = graded_tasks(tasks)
+            if authors:
+                wanted[TUTOR] = tuple(name for name in tutors if name != tutor)
+            others = [record for record in training if record.tutor != tutor]
+            with fit.fitted(others, recipe.without_unknown_tutor(), wanted) as model:
                 results |= zip(own, predict_all(model, [records[index] for index in own]), strict=True)
-                fit.discard_checkpoints(model)
-    return results
+    return _in_order(results)
 
 
-def _unknown_rates(records: Sequence[Record], known: Sequence[Result], new: Sequence[Result], below: Array) -> Figures:
-    figures: Figures = {}
-    groups = problem_groups(records)
-    for name, results in (("catches_new", new), ("rejects_known", known)):
-        is_unknown = np.array(list(map(_confidence, results))) < below
-        figures[name], figures[f"{name}_interval"] = bootstrap.mean_with_interval(groups, is_unknown)
-    return figures
+def _unknown_rates(
+    records: Sequence[Record], known: Sequence[Result], new: Sequence[Result], thresholds: Array
+) -> UnknownRates:
+    def is_unknown(results: Sequence[Result]) -> Array:
+        return np.array([max(result.predictions[TUTOR].probabilities.values()) for result in results]) < thresholds
+
+    problems = problem_groups(records)
+    caught, caught_interval = rate_with_interval(problems, is_unknown(new))
+    rejected, rejected_interval = rate_with_interval(problems, is_unknown(known))
+    return UnknownRates(
+        catches_new=caught,
+        catches_new_interval=caught_interval,
+        rejects_known=rejected,
+        rejects_known_interval=rejected_interval,
+    )
 
 
 def _check_tutors(records: Sequence[Record], tasks: Tasks) -> None:
     if nameless := [record for record in records if not record.tutor]:
         raise TutorlensError(f"{nameless[0].origin}: has no tutor, and leaving tutors out needs every row's. Add it.")
-    if len({record.tutor for record in records}) < 2 or not tasks.keys() - {TUTOR}:
+    if len({record.tutor for record in records}) < 2 or not graded_tasks(tasks):
         raise TutorlensError("leaving tutors out needs two tutors or more, and labels for a graded task. Add them.")
 
 
-def cross_validate(
-    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool = False
-) -> tuple[Figures, list[Result]]:
-    """The figures, and the out-of-fold results (of the unseen-tutor protocol, if that is asked for)."""
-    tasks = tasks_for(records, recipe)
-    if unseen_tutor:
-        _check_tutors(records, tasks)
-    fold_of = folds.assign(records, FOLDS, recipe.seed)
+def _check_folds(records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_of: Array) -> None:
     for task, labels in positions(records, tasks).items():
         if len(set(fold_of[labels >= 0])) < _LEAST_LABELLED_FOLDS:
             raise TutorlensError(
@@ -102,21 +109,36 @@ def cross_validate(
             )
     for training, _ in folds.splits(records, fold_of):
         fit.check(training, recipe, tasks)
-    outcome, order = _known_tutors(records, recipe, tasks, fold_of), range(len(records))
-    results = [outcome.results[index] for index in order]
-    protocol = {"recipe": f"{recipe.name}@{cache.fingerprint(recipe)[:8]}", "folds": FOLDS, "seed": recipe.seed}
-    figures = {"format": RESULT_FORMAT, "signature": signature(records, **protocol), **evaluate(records, results)}
-    if outcome.assigned:
-        figures["assigned"] = evaluate(records, [outcome.assigned[index] for index in order])["tasks"][TUTOR]
+
+
+def cross_validate(
+    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool = False
+) -> tuple[CrossValidation, list[Result]]:
+    """The figures, and the out-of-fold results (of the unseen-tutor protocol, if that is asked for)."""
+    tasks = tasks_for(records, recipe)
     if unseen_tutor:
-        found = _unseen_tutors(records, recipe, tasks, fold_of, authors=any(outcome.unknown_below))
-        known, results = results, [found[index] for index in order]
-        unknown = None
-        if any(outcome.unknown_below):
-            unknown = _unknown_rates(records, known, results, np.array(outcome.unknown_below)[fold_of])
-        for result in results:
+        _check_tutors(records, tasks)
+    fold_of = folds.assign(records, FOLDS, recipe.seed)
+    _check_folds(records, recipe, tasks, fold_of)
+    known = _known_tutors(records, recipe, tasks, fold_of)
+    results = _in_order(known.results)
+    protocol = {"recipe": f"{recipe.name}@{cache.fingerprint(recipe)[:8]}", "folds": FOLDS, "seed": recipe.seed}
+    agreement = evaluate(records, results)
+    figures = CrossValidation(  # type: ignore[typeddict-item]  # mypy wants the optional keys beside **
+        format=RESULT_FORMAT, signature=signature(records, **protocol), **agreement
+    )
+    if known.assigned:
+        figures["assigned"] = evaluate(records, _in_order(known.assigned))["tasks"][TUTOR]
+    if unseen_tutor:
+        says_unknown = any(known.unknown_below)
+        new = _unseen_tutors(records, recipe, tasks, fold_of, authors=says_unknown)
+        thresholds = np.array(known.unknown_below)[fold_of]
+        unknown = _unknown_rates(records, results, new, thresholds) if says_unknown else None
+        for result in new:
             result.predictions.pop(TUTOR, None)
-        grades = [result for result in results if isinstance(result, Grade)]
-        figures["unseen_tutor"] = unseen.figures(records, grades) | {"unknown": unknown}
+        grades = [result for result in new if isinstance(result, Grade)]
+        figures["unseen_tutor"] = unseen.figures(records, grades, recipe.rubric(tasks))
+        figures["unseen_tutor"]["unknown"] = unknown
+        results = new
     grader = f"{recipe.name}-crossval@{cache.fingerprint(protocol, data_checksum(records), unseen_tutor)[:8]}"
     return figures, [replace(result, grader=grader) for result in results]

@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tutorlens.analysis.signature import data_checksum
+from tutorlens.core.progress import log
+from tutorlens.core.records import Record
+from tutorlens.core.tasks import TUTOR
+from tutorlens.fitting.labels import tasks_for
+from tutorlens.fitting.recipe import Recipe
 from tutorlens.formats import datasets
-from tutorlens.models import folder
-from tutorlens.models.manifest import DataSource, Manifest
-from tutorlens.records import Record
-from tutorlens.tasks import TUTOR
-from tutorlens.training import card, fit, own_data
+from tutorlens.graders import folder
+from tutorlens.graders.manifest import DataSource, Manifest
+from tutorlens.stats.signature import data_checksum
+from tutorlens.training import card, fit
 from tutorlens.training.crossval import cross_validate
-from tutorlens.training.labels import tasks_for
-from tutorlens.training.progress import log
-from tutorlens.training.recipe import Recipe
 
 
 def _source(name: str, records: Sequence[Record]) -> DataSource:
@@ -29,19 +29,15 @@ def train(
     records = [record for part in data.values() for record in part]
     tasks = tasks_for(records, recipe)
     fit.check(records, recipe, tasks)
-    measured = {}
+    measured = None
     if measure:  # first, since it asks more of the data
         tutors = {record.tutor for record in records}
         can_leave_out = len(tutors) > 1 and None not in tutors and bool(tasks.keys() - {TUTOR})
         measured = cross_validate(records, recipe, can_leave_out)[0]
     log.info("fitting %s on %d replies", ", ".join(tasks), len(records))
-    model = fit.fit(records, recipe, tasks)
-    manifest = model.manifest
-    manifest.command = command
-    manifest.data = [_source(name, part) for name, part in data.items()]
-    if own := own_data.for_recipe(recipe, tasks):
-        manifest.data.append(DataSource("tutorlens style data", len(own), data_checksum(own), own_data.CREDIT))
-    manifest.measured = measured
-    saved = folder.save(model, target, card.render)
-    fit.discard_checkpoints(model)
-    return saved
+    with fit.fitted(records, recipe, tasks) as model:
+        manifest = model.manifest
+        manifest.command = command
+        manifest.data = [*(_source(name, part) for name, part in data.items()), *manifest.data]
+        manifest.measured = dict(measured or {})
+        return folder.save(model, target, card.render)

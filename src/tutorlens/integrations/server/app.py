@@ -13,25 +13,28 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
 
-from tutorlens import pipeline
-from tutorlens.analysis import report
-from tutorlens.analysis.rates import group_of
-from tutorlens.errors import RowError, TutorlensError
+from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.records import Record
+from tutorlens.core.tasks import title_of
 from tutorlens.formats import json_rows
 from tutorlens.formats import results as writers
 from tutorlens.formats.options import ReadOptions
 from tutorlens.formats.reader import Reader
+from tutorlens.graders.model import Model
+from tutorlens.graders.protocol import Execution
 from tutorlens.integrations.server import schema
 from tutorlens.integrations.server.guard import MOST_IN_FLIGHT, Guard, Metrics
-from tutorlens.models.model import Model
-from tutorlens.records import Record
-from tutorlens.tasks import title_of
+from tutorlens.reports import pages, rendering
+from tutorlens.reports.replies import Replies
+from tutorlens.stats.groups import group_of
+from tutorlens.stats.table import GradeTable
 from tutorlens.version import __version__
 
 _HERE = Path(__file__).parent
 _MOST_REPLIES = 100_000
 # Below this size a body is graded sooner than it can be handed to a thread.
-_INLINE_BYTES = 4000
+_SHORT_BODY_BYTES = 4000
+_WAITING_THREADS = 16
 
 
 def _bounded(records: Any) -> list[Record]:
@@ -46,15 +49,18 @@ def _bounded(records: Any) -> list[Record]:
 def _page(model: Model, needs_key: bool) -> str:
     tasks = [[task, title_of(task), labels[0]] for task, labels in model.tasks.items()]
     template, script = ((_HERE / name).read_text("utf-8") for name in ("page.html", "page.js"))
-    return report.render(
-        template, script, tasks=tasks, grader=model.grader, needs_key=needs_key, report_hash=report.script_hash()
+    return rendering.render(
+        template, script, tasks=tasks, grader=model.grader, needs_key=needs_key, report_hash=rendering.script_hash()
     )
 
 
 def create_app(model: Model, api_key: str | None = None, most_in_flight: int = MOST_IN_FLIGHT) -> FastAPI:
     # The interactive docs pages are off, since they load their scripts from other sites.
     app = FastAPI(title="tutorlens", version=__version__, docs_url=None, redoc_url=None)
-    metrics, worker, page = Metrics(), ThreadPoolExecutor(1), _page(model, api_key is not None)
+    metrics = Metrics()
+    page = _page(model, api_key is not None)
+    execution = model.predictor.execution
+    worker = ThreadPoolExecutor(_WAITING_THREADS if execution is Execution.REQUESTS else 1)
     readers = {every_turn: Reader(ReadOptions(every_turn=every_turn)) for every_turn in (False, True)}
     app.add_middleware(Guard, api_key=api_key, metrics=metrics, most_in_flight=most_in_flight)
 
@@ -69,7 +75,7 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
         metrics.replies.inc(len(records))
         return records
 
-    async def answer(request: Request, work: Callable[[bytes], object], may_be_inline: bool = True) -> Response:
+    async def answer(request: Request, work: Callable[[bytes], object], may_be_quick: bool = True) -> Response:
         def respond() -> Response:
             try:
                 return Response(writers.ENCODER.encode(work(body)), media_type="application/json")
@@ -80,7 +86,7 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
             body = await request.body()
         except ClientDisconnect:
             return Response(status_code=400)
-        if may_be_inline and not model.has_encoder and len(body) < _INLINE_BYTES:
+        if may_be_quick and execution is Execution.PROCESSES and len(body) < _SHORT_BODY_BYTES:
             return respond()
         return await asyncio.get_running_loop().run_in_executor(worker, respond)
 
@@ -109,15 +115,19 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
         """Grade a file in any format that the command reads."""
 
         def work(body: bytes) -> dict[str, str]:
-            replies, table = report.Replies(model.tasks), io.BytesIO()
-            graded = list(pipeline.graded(model, _bounded(readers[every_turn].read_file("the file", body))))
-            metrics.replies.inc(len(graded))
-            for record, result in graded:
-                replies.add(record, result, group_of(result, None))
-            writers.write_csv((writers.flatten(result) for _, result in graded), table)
-            return {"report": report.grade_page(replies).decode(), "results": table.getvalue().decode()}
+            records = _bounded(readers[every_turn].read_file("the file", body))
+            metrics.replies.inc(len(records))
+            table = GradeTable()
+            replies = Replies()
+            grades = model.grade(records)
+            for record, result in zip(records, grades, strict=True):
+                table.add(group_of(result, None), result)
+                replies.add(group_of(result, None), record, result)
+            sheet = io.BytesIO()
+            writers.write_csv(map(writers.flatten, grades), sheet)
+            return {"report": pages.grade_page(replies, table).decode(), "results": sheet.getvalue().decode()}
 
-        return await answer(request, work, may_be_inline=False)
+        return await answer(request, work, may_be_quick=False)
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:

@@ -25,13 +25,13 @@ function gradeCard(result, name) {
   const evidence = result.evidence.map((span) => [span.source, span.turn, span.start, span.end, span.kind, span.message]);
   const row = {
     group: `Reply ${name}`, reply: result.reply, score: result.score, inapplicable: !result.applicable,
-    labels: tasks.map(([task]) => result.predictions[task].label),
+    labels: Object.fromEntries(Object.entries(result.predictions).map(([task, found]) => [task, found.label])),
     evidence: evidence.filter((span) => span[0] === "reply"),
     warnings: result.warnings.map((warning) => warning.message),
   };
   const quoted = result.evidence.filter((span) => span.source === "history").map((span) =>
     make("p", "quiet", make("mark", span.kind === "step" ? "" : "wrong", span.text), ` ${span.message}`));
-  return make("article", "", replyView(row, tasks.map((task) => task.slice(1))), ...quoted);
+  return make("article", "", replyView(row, tasks), ...quoted);
 }
 
 async function gradeReplies() {

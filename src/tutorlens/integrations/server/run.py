@@ -5,11 +5,11 @@ import socket
 
 import uvicorn
 
-from tutorlens.errors import TutorlensError
+from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.options import log
+from tutorlens.graders.model import Model
 from tutorlens.integrations.server.app import create_app
 from tutorlens.integrations.server.guard import is_loopback
-from tutorlens.models.model import Model
 
 _GRACE_SECONDS = 60
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from tutorlens import limits
-from tutorlens.records import Grade, Result
+from tutorlens.core import limits
+from tutorlens.core.records import Grade, Result
 
 Schema = dict[str, Any]
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import torch
 
-from tutorlens.training import pretrained
-from tutorlens.training.finetune.ensemble import tokeniser_for
-from tutorlens.training.progress import log
+from tutorlens.core.progress import log
+from tutorlens.fitting import pretrained
+from tutorlens.graders.finetuned.fitting import tokeniser_for
+from tutorlens.graders.finetuned.settings import Settings as Finetuning
 from tutorlens.training.reproduce.runner import Run
 
 _SHARE_OF_PEAK = 0.6
@@ -27,7 +28,7 @@ def announce(runs: Iterable[Run]) -> None:
     soonest = latest = 0.0
     for run in runs:
         recipe = run.recipe
-        if recipe.method == "finetune" and (device := pretrained.choose_device(recipe.device)).type == "cpu":
+        if isinstance(recipe, Finetuning) and (device := pretrained.choose_device(recipe.device)).type == "cpu":
             folder = pretrained.fetch(recipe.encoder, recipe.revision)[0]
             config, tokeniser = pretrained.load("AutoConfig", folder), tokeniser_for(folder, recipe)
             tokens = 0.8 * sum(len(tokeniser.encode(record).ids) for record in run.training)

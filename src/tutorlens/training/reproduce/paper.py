@@ -8,8 +8,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tutorlens.errors import TutorlensError, unknown
-from tutorlens.training import recipe as recipes
+from tutorlens.core.errors import TutorlensError, unknown
+from tutorlens.fitting.recipe import Recipe
+from tutorlens.graders.finetuned.settings import Settings as Finetuning
+from tutorlens.training import recipes
 
 
 class Preset(Struct, forbid_unknown_fields=True):
@@ -77,7 +79,7 @@ class Paper(Struct, forbid_unknown_fields=True):
         rows = [replace(row, task=row.task or self.task) for row in self.rows + again]
         return [row for row in rows if with_test or row.split != "test"]
 
-    def recipe_for(self, row: Experiment, preset: Preset, settings: Mapping[str, Any]) -> recipes.Recipe:
+    def recipe_for(self, row: Experiment, preset: Preset, settings: Mapping[str, Any]) -> Recipe:
         """The user's settings beat the preset's, and what a row varies beats both."""
         for key in settings.keys() & {"predict", "ensemble"}:
             raise TutorlensError(f"--set {key}: each row of a paper decides that itself. Use `train` or `crossval`.")
@@ -89,7 +91,9 @@ class Paper(Struct, forbid_unknown_fields=True):
                 key: chosen[key] for key in ("seed", "predict", "features", "trees", "inverse_penalty") if key in chosen
             }
         recipe = recipes.load(row.recipe or self.recipe, chosen | row.settings)
-        return replace(recipe, epochs=recipe.epochs * (1 if "epochs" in settings else row.epoch_factor))
+        if isinstance(recipe, Finetuning) and "epochs" not in settings:
+            recipe.epochs *= row.epoch_factor
+        return recipe
 
 
 def load(name: str, preset: str) -> tuple[Paper, Preset]:

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
-from tutorlens.analysis.evaluation import Figures
-from tutorlens.atomic import replacing
+from tutorlens.core.atomic import replacing
+from tutorlens.training.reproduce.figures import RowFigures
 from tutorlens.training.reproduce.paper import Figure
 
 _CURVE_NAMES = {
@@ -19,7 +19,7 @@ _CURVE_NAMES = {
 }
 
 
-def _bars(axes: Axes, rows: Sequence[Figures]) -> None:
+def _bars(axes: Axes, rows: Sequence[RowFigures]) -> None:
     places = np.arange(len(rows))
     ours = np.array([row["macro_f1"] for row in rows], float)
     bounds = np.array([row["macro_f1_interval"] or (np.nan, np.nan) for row in rows])
@@ -32,17 +32,19 @@ def _bars(axes: Axes, rows: Sequence[Figures]) -> None:
     axes.set(xlabel="macro-F1", xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6))
 
 
-def _curves(axes: Axes, row: Figures, names: Sequence[str]) -> None:
+def _curves(axes: Axes, row: RowFigures, names: Sequence[str]) -> None:
     curve = row.get("curve") or []
     for name in names:
         steps, values = [point["step"] for point in curve], [point[name] for point in curve]
         (line,) = axes.plot(steps, values, marker="o", label=_CURVE_NAMES[name])
         if name in row["published"]:
             axes.axhline(row["published"][name], color=line.get_color(), linestyle="--", label="published, at its best")
-    axes.set_xlabel(f"optimisation step ({Path(row['encoder']).name}{'' if curve else ', not run'})", parse_math=False)
+    axes.set_xlabel(
+        f"optimisation step ({Path(row['encoder'] or '').name}{'' if curve else ', not run'})", parse_math=False
+    )
 
 
-def draw(figure: Figure, rows: Sequence[Figures], folder: Path) -> None:
+def draw(figure: Figure, rows: Sequence[RowFigures], folder: Path) -> None:
     canvas = Canvas(figsize=(7.5, 4.2), layout="constrained")
     axes = canvas.subplots()
     if figure.curves:

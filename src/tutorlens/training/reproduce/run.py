@@ -6,16 +6,17 @@ from typing import Any
 
 import msgspec
 
-from tutorlens.analysis.evaluation import Figures
-from tutorlens.analysis.signature import signature
-from tutorlens.atomic import write_bytes
-from tutorlens.errors import TutorlensError, require_extra, unknown
+from tutorlens.core.atomic import write_bytes
+from tutorlens.core.errors import TutorlensError, require_extra, unknown
+from tutorlens.core.records import RESULT_FORMAT, Record
 from tutorlens.formats import submission
 from tutorlens.formats.reader import Input, Reader
-from tutorlens.records import RESULT_FORMAT, Record
-from tutorlens.training import fit
+from tutorlens.formats.results import opened
+from tutorlens.graders.finetuned.settings import Settings as Finetuning
+from tutorlens.stats.signature import signature
 from tutorlens.training.reproduce import paper as papers
-from tutorlens.training.reproduce import runner, summary
+from tutorlens.training.reproduce import runner, summary, tables
+from tutorlens.training.reproduce.figures import Reproduction
 
 
 def _slice(records: list[Record], dialogues: int) -> list[Record]:
@@ -34,7 +35,7 @@ def reproduce(
     only: Sequence[str] = (),
     data: Sequence[Input] = ("mrbench",),
     command: str = "",
-) -> Figures:
+) -> Reproduction:
     paper, preset = papers.load(name, preset_name)
     experiments = paper.experiments(with_test=bool(test_files))
     for text in only:
@@ -45,8 +46,9 @@ def reproduce(
     require_extra("train", "matplotlib")
     for row, recipe in zip(experiments, recipes, strict=True):
         if row.name in chosen:
-            fit.check_installed(recipe)
-    everything, test = list(Reader().read(data)), list(Reader().read(test_files))
+            recipe.require_installed()
+    everything = list(Reader().read(data))
+    test = list(Reader().read(test_files))
     records = _slice(everything, preset.dialogues)
     runs = [runner.plan(row, recipe, records, test) for row, recipe in zip(experiments, recipes, strict=True)]
     write_bytes(folder / "command.txt", f"{command}\n".encode())
@@ -57,37 +59,48 @@ def reproduce(
             runner.check(run)
             if not run.not_run:
                 pending.setdefault(run.fingerprint, []).append(run)
-    if preset_name == "paper" and any(group[0].recipe.method == "finetune" for group in pending.values()):
+    if preset_name == "paper" and any(isinstance(group[0].recipe, Finetuning) for group in pending.values()):
         from tutorlens.training.reproduce.estimate import announce
 
         announce(group[0] for group in pending.values())
     for group in pending.values():
         runner.execute(group, folder)
-    facts = {"format": RESULT_FORMAT, "paper": name, "preset": preset_name, "command": command}
-    facts["signature"] = signature(records, preset=preset_name, seed=recipes[0].seed)
-    main = {} if preset_name == "paper" else {"encoder": preset.encoders["main"]}
-    facts["settings"] = main | preset.settings | dict(settings or {})
-    facts["counts"] = summary.counts(paper.counts, everything, test) if paper.counts else []
-    return _write(paper, {run.experiment.name: run for run in runs if run.results or run.not_run}, facts, folder)
+    stand_in = {} if preset_name == "paper" else {"encoder": preset.encoders["main"]}
+    found = Reproduction(
+        format=RESULT_FORMAT,
+        paper=name,
+        preset=preset_name,
+        command=command,
+        signature=signature(records, preset=preset_name, seed=recipes[0].seed),
+        settings=stand_in | preset.settings | dict(settings or {}),
+        counts=summary.counts(paper.counts, everything, test) if paper.counts else [],
+        rows=[],
+        contrasts=[],
+        figures=[],
+        submissions=[],
+    )
+    _write(paper, {run.experiment.name: run for run in runs if run.results or run.not_run}, found, folder)
+    return found
 
 
-def _write(paper: papers.Paper, runs: Mapping[str, runner.Run], facts: Figures, folder: Path) -> Figures:
+def _write(paper: papers.Paper, runs: Mapping[str, runner.Run], found: Reproduction, folder: Path) -> None:
+    """Fill in the rest of `found`, and write the folder's files."""
     from tutorlens.training.reproduce import plots
 
     rows = {name: summary.row(run, paper) for name, run in runs.items()}
-    facts |= {"rows": list(rows.values()), "contrasts": [], "figures": [], "submissions": []}
+    found["rows"] = list(rows.values())
     for contrast in paper.contrasts:
         if all(name in runs and runs[name].results for name in contrast.rows):
-            found = summary.contrast(*(runs[name] for name in contrast.rows))
-            facts["contrasts"].append({"question": contrast.question, "rows": contrast.rows, **found})
+            found["contrasts"].append(summary.contrast(contrast, *(runs[name] for name in contrast.rows)))
     for figure in paper.figures:
         if shown := [rows[name] for name in figure.rows if name in rows]:
             plots.draw(figure, shown, folder)
-            facts["figures"].append(figure.file)
+            found["figures"].append(figure.file)
     for run in runs.values():
         if run.experiment.split == "test" and run.experiment.submit and run.results:
-            facts["submissions"].append(name := f"submission-{run.experiment.task}.zip")
-            submission.write(zip(run.scored, run.results, strict=True), folder / name)
-    write_bytes(folder / "results.md", summary.markdown(paper, facts).encode())
-    write_bytes(folder / "results.json", msgspec.json.format(msgspec.json.encode(facts)) + b"\n")
-    return facts
+            name = f"submission-{run.experiment.task}.zip"
+            with opened(folder / name) as file:
+                submission.write_into(file, zip(run.scored, run.results, strict=True))
+            found["submissions"].append(name)
+    write_bytes(folder / "results.md", tables.markdown(paper, found).encode())
+    write_bytes(folder / "results.json", msgspec.json.format(msgspec.json.encode(found)) + b"\n")

@@ -3,25 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
-from tutorlens.analysis.evaluation import join
-from tutorlens.atomic import write_bytes
-from tutorlens.errors import UnavailableError
+from tutorlens.core import cache
+from tutorlens.core.atomic import write_bytes
+from tutorlens.core.errors import UnavailableError
+from tutorlens.core.progress import log
+from tutorlens.core.records import Record, Result
+from tutorlens.core.tasks import TUTOR
+from tutorlens.fitting import folds
+from tutorlens.fitting.labels import tasks_for
+from tutorlens.fitting.recipe import Recipe
 from tutorlens.formats import results as writers
 from tutorlens.formats import saved
-from tutorlens.models.model import Model
-from tutorlens.records import Record, Result
-from tutorlens.tasks import TUTOR
-from tutorlens.training import cache, fit, folds
-from tutorlens.training.labels import tasks_for
-from tutorlens.training.progress import log
-from tutorlens.training.recipe import Recipe
+from tutorlens.graders.finetuned.settings import Settings as Finetuning
+from tutorlens.graders.model import Model
+from tutorlens.stats.labelled import join
+from tutorlens.training import fit
 from tutorlens.training.reproduce.paper import Experiment
 
-_HELD_OUT_FOLDS = 5  # an 80/20 split
+if TYPE_CHECKING:
+    from tutorlens.graders.finetuned.ensemble import Ensemble
 
 
 @dataclass
@@ -48,10 +52,7 @@ class Run:
 def plan(experiment: Experiment, recipe: Recipe, records: list[Record], test: list[Record]) -> Run:
     if experiment.split == "test":
         return Run(experiment, recipe, records, test)
-    training, held_out = next(
-        folds.splits(records, folds.assign(records, _HELD_OUT_FOLDS, recipe.seed, experiment.split))
-    )
-    return Run(experiment, recipe, training, [records[index] for index in held_out])
+    return Run(experiment, recipe, *folds.hold_out_a_fifth(records, recipe.seed, experiment.split))
 
 
 def _note(run: Run, folder: Path) -> Path:
@@ -74,22 +75,26 @@ def check(run: Run) -> None:
         log.warning("%s: not run: %s", run.experiment.name, error)
 
 
+def _predict(run: Run, model: Model) -> list[Result]:
+    if isinstance(run.recipe, Finetuning):
+        ensemble = cast("Ensemble", model.predictor)
+        if run.experiment.members != "all":
+            ensemble = ensemble.only_first() if run.experiment.members == "first" else ensemble.only_best()
+        model = Model(model.manifest, ensemble)
+        run.curve = ensemble.members[0].curve
+    if run.experiment.task == TUTOR:
+        return model.identify(run.scored, distinct=run.experiment.assigned, unknown=False)
+    return list(model.grade(run.scored))
+
+
 def execute(runs: Sequence[Run], folder: Path) -> None:
     """Runs with one fingerprint: they differ only in how the fitted model is used."""
     first = runs[0]
     log.info("fitting: %s", "; ".join(run.experiment.name for run in runs))
-    model = fit.fit(first.training, first.recipe, tasks_for(first.training, first.recipe))
-    for run in runs:
-        predictor: Any = model.predictor
-        if run.experiment.members != "all":
-            predictor = predictor.only_first() if run.experiment.members == "first" else predictor.only_best()
-        used = Model(model.manifest, predictor)
-        if run.experiment.task == TUTOR:
-            run.results = used.identify(run.scored, distinct=run.experiment.assigned, unknown=False)
-        else:
-            run.results = list(used.grade(run.scored))
-        run.curve = predictor.members[0].curve if run.recipe.method == "finetune" else None
-        _note(run, folder).unlink(missing_ok=True)
-        writers.write(run.results, folder / run.predictions)
-        write_bytes(_note(run, folder), msgspec.json.encode({"fingerprint": run.fingerprint, "curve": run.curve}))
-    fit.discard_checkpoints(model)
+    with fit.fitted(first.training, first.recipe, tasks_for(first.training, first.recipe)) as model:
+        for run in runs:
+            run.results = _predict(run, model)
+            note = _note(run, folder)
+            note.unlink(missing_ok=True)
+            writers.write(run.results, folder / run.predictions)
+            write_bytes(note, msgspec.json.encode({"fingerprint": run.fingerprint, "curve": run.curve}))

@@ -1,1 +1,0 @@
-"""Metrics, intervals, comparisons and reports."""

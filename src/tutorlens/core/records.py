@@ -1,0 +1,124 @@
+"""What goes in (dialogues and replies) and what comes out (results)."""
+
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+from tutorlens.core.tasks import TUTOR
+
+RESULT_FORMAT = 1
+
+Role = Literal["tutor", "student"]
+
+
+class Turn(NamedTuple):
+    role: Role
+    text: str
+
+
+class Dialogue(Struct, frozen=True, gc=False):
+    """The turns before a reply. `hash` ignores white space and the file's format."""
+
+    turns: tuple[Turn, ...]
+    hash: str
+
+    def __hash__(self) -> int:
+        return hash(self.hash)  # hashing the turns would take as long as the lesson is
+
+    def continues(self, earlier: "Dialogue") -> bool:
+        """Whether this is `earlier` with more turns after it."""
+        count = len(earlier.turns)
+        return len(self.turns) > count and self.turns[:count] == earlier.turns
+
+    @property
+    def text(self) -> str:
+        return "\n".join(f"{role.title()}: {text}" for role, text in self.turns)
+
+
+class Record(Struct, gc=False):
+    """One reply to grade, as every reader yields it."""
+
+    dialogue_id: str
+    dialogue: Dialogue
+    reply: str
+    tutor: str | None = None
+    reference: str | None = None
+    labels: dict[str, str] = {}
+    meta: dict[str, Any] = {}
+    # Overrides the check for whether the student made a mistake.
+    applicable: bool | None = None
+    # "FILE, line N", for messages.
+    origin: str = ""
+    # The MRBench entry that the reply came from: its position in the file, and its history as written there.
+    entry: tuple[int, str] | None = None
+
+    @property
+    def key(self) -> tuple[str, str, str | None, str]:
+        """What joins a saved result to this record."""
+        return self.dialogue_id, self.dialogue.hash, self.tutor, " ".join(self.reply.split())
+
+    @property
+    def group(self) -> tuple[object, ...]:
+        """Replies with the same group answer the same turn of the same dialogue."""
+        return self.dialogue_id, self.dialogue.hash, (self.origin, self.entry[0]) if self.entry else None
+
+
+def label_of(record: Record, task: str) -> str | None:
+    return record.tutor if task == TUTOR else record.labels.get(task)
+
+
+class Prediction(Struct, gc=False):
+    label: str
+    probabilities: dict[str, float]
+
+
+class Evidence(Struct, frozen=True, gc=False):
+    """A span behind a grade: `text[start:end]` of the reply, or of history turn number `turn` (from 1)."""
+
+    kind: str
+    source: Literal["reply", "history"]
+    turn: int
+    start: int
+    end: int
+    text: str
+    message: str
+
+
+class ResultWarning(Struct, frozen=True, gc=False):
+    """A reason not to trust a result."""
+
+    code: str
+    message: str
+
+
+class Result(Struct, gc=False):
+    """One reply's grades, or its likely author."""
+
+    format: int
+    grader: str
+    dialogue_id: str
+    history_hash: str
+    turn: int
+    tutor: str | None
+    reply: str
+    applicable: bool
+    predictions: dict[str, Prediction]
+    evidence: list[Evidence] = []
+    warnings: list[ResultWarning] = []
+    meta: dict[str, Any] = {}
+
+    @property
+    def key(self) -> tuple[str, str, str | None, str]:
+        return self.dialogue_id, self.history_hash, self.tutor, " ".join(self.reply.split())
+
+
+class Grade(Result, gc=False):
+    """A result of `grade`, which adds a score from 0 to 1 for ranking replies."""
+
+    # None only with an `error`.
+    score: float | None = 0.0
+    # The probabilities that the reply belongs to its dialogue, and that it is padded with stock phrases.
+    relevance: float = 1.0
+    padding: float = 0.0
+    # Why the grader gave no grade. Such a result has no predictions either.
+    error: str | None = None

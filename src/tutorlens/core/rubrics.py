@@ -1,0 +1,87 @@
+"""A rubric: how a reply's probabilities become one score from 0 to 1. docs/results.md gives the formula.
+
+Every number of the formula is stored with the model. A field that is added later needs a default that changes no score.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec import Struct
+
+from tutorlens.core.arrays import Array
+from tutorlens.core.tasks import PADDING, PARTLY, RELEVANCE, REVEALING, TONE, Tasks, graded_tasks
+
+# Other tasks weigh 1. Saying "wrong" is easy, so noticing the mistake counts for less than helping with it.
+_FIRST_WEIGHTS = {"mistake_identification": 0.5, "providing_guidance": 1.5, "coherence": 0.5, "humanlikeness": 0.5}
+
+
+class Criterion(Struct, frozen=True):
+    """What one task adds to the score."""
+
+    # For each label, from 0 to 1.
+    credit: list[float]
+    # In the mean of the tasks' credits.
+    weight: float
+    # The position of the label that a reply with no word or number gets.
+    label_if_empty: int
+
+    def merit(self, probabilities: Array) -> Array:
+        return np.asarray(probabilities @ np.array(self.credit))
+
+
+class Penalty(Struct, frozen=True):
+    """The score is multiplied by (1 − cost · shortfall ^ sharpness) ^ power, where shortfall is 1 − the credit."""
+
+    credit: list[float]
+    cost: float = 1.0
+    # Above 1, a reply is left alone unless the model is fairly sure.
+    sharpness: float = 1.0
+    power: float = 1.0
+
+    def factor(self, probabilities: Array) -> Array:
+        shortfall = 1 - probabilities @ np.array(self.credit)
+        return np.asarray((1 - self.cost * shortfall**self.sharpness) ** self.power)
+
+
+class Rubric(Struct, frozen=True):
+    criteria: dict[str, Criterion]
+    # By task or check. One that the grader doesn't predict is left out.
+    penalties: dict[str, Penalty]
+    # A history with fewer different numbers and maths words hardly states its problem.
+    terms_of_a_problem: int
+    # Below this relevance, a reply gets a warning.
+    unrelated_below: float
+
+    def relevance(self, predicted: Array, maths_terms: Array) -> Array:
+        """A history that hardly states its problem, as when that is on a whiteboard, shows no reply to be unrelated."""
+        stated = np.minimum(maths_terms / self.terms_of_a_problem, 1)
+        return np.asarray(1 - stated * (1 - predicted))
+
+    def score(self, probabilities: Mapping[str, Array]) -> Array:
+        weighted = {task: criterion for task, criterion in self.criteria.items() if criterion.weight}
+        credits = [criterion.weight * criterion.merit(probabilities[task]) for task, criterion in weighted.items()]
+        total_weight = sum(criterion.weight for criterion in weighted.values())
+        value = sum(credits) / total_weight if weighted else 1.0
+        for task, penalty in self.penalties.items():
+            if task in probabilities:
+                value = value * penalty.factor(probabilities[task])
+        return np.asarray(np.clip(value, 0, 1))
+
+
+def first_rubric(tasks: Tasks) -> Rubric:
+    """The rubric of every model of format 1, which stores none. It must never change."""
+    criteria = {}
+    for task, labels in graded_tasks(tasks).items():
+        credit = [1.0, *(0.5 if label == PARTLY else 0.0 for label in labels[1:])]
+        criteria[task] = Criterion(credit, _FIRST_WEIGHTS.get(task, 1.0), label_if_empty=len(labels) - 1)
+    # These two act through their penalties alone, and an empty reply neither reveals nor offends.
+    for task, label_if_empty in ((REVEALING, 0), (TONE, 1)):
+        if task in criteria:
+            criteria[task] = Criterion(criteria[task].credit, weight=0.0, label_if_empty=label_if_empty)
+    penalties = {
+        REVEALING: Penalty([1.0, 0.0, 0.0], cost=0.6),
+        TONE: Penalty([1.0, 1.0, 0.0], power=2.0),
+        RELEVANCE: Penalty([1.0, 0.0], sharpness=4.0),
+        PADDING: Penalty([0.0, 1.0], cost=0.7, sharpness=3.0),
+    }
+    return Rubric(criteria, penalties, terms_of_a_problem=3, unrelated_below=0.15)

@@ -1,0 +1,1 @@
+"""Records in, named columns out. Training and grading share this one path."""

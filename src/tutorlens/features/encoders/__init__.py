@@ -1,0 +1,1 @@
+"""Pretrained encoders, run in ONNX Runtime."""

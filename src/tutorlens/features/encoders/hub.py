@@ -1,0 +1,33 @@
+"""Find a pretrained model's files: in a folder, in the cache, or on the Hugging Face Hub."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tutorlens.core.errors import UnavailableError
+
+
+def locate(
+    name: str, revision: str | None, needed: Sequence[str], wanted: Sequence[str] = ()
+) -> tuple[Path, str | None]:
+    """The folder that holds the files (glob patterns), and its commit on the Hub. A full cache needs no network."""
+    if Path(name).expanduser().is_dir():
+        return Path(name).expanduser(), None
+    if name.startswith((".", "/", "~")) or "\\" in name or name.count("/") > 1:
+        raise UnavailableError(f"{name}: there is no such folder. Give an encoder's folder, or its name on the Hub.")
+    from huggingface_hub import snapshot_download
+
+    failure: object = f"it lacks {' or '.join(needed)}"
+    for offline in (True, False):
+        try:
+            folder = Path(
+                snapshot_download(name, revision=revision, allow_patterns=[*needed, *wanted], local_files_only=offline)
+            )
+        except Exception as error:  # the Hub's client raises its HTTP library's errors as well as its own
+            failure = type(error).__name__
+            continue
+        if all(any(folder.glob(pattern)) for pattern in needed):
+            return folder, folder.name
+    raise UnavailableError(
+        f"the encoder {name} can't be fetched ({failure}). Check its name and the connection to huggingface.co, "
+        "or train with another: --set encoder=NAME_OR_FOLDER."
+    )

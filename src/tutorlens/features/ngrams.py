@@ -1,0 +1,132 @@
+"""Views of a reply: its hashed n-grams, counted for a whole batch at once."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from tutorlens.core.arrays import Array, starts_run
+from tutorlens.core.dialogues import tidy
+from tutorlens.core.records import Dialogue, Record
+from tutorlens.features.analysis import Analysis
+from tutorlens.features.tokens import NUMBER, word_hash
+from tutorlens.maths.memo import memo
+from tutorlens.maths.text import term, tokens
+
+BITS = 21
+_MULTIPLIER = np.uint32(0x9E3779B1)
+_START, _END, _NUMBER, _TOPIC = 1, 2, 3, 4
+_CASED_TOKEN = re.compile(r"\w+(?:'\w+)?|[^\w ]")
+_DIGITS = re.compile(r"\d")
+_SPACES = re.compile(r"[^\S\n]*\n\s*|[^\S\n]+")
+
+
+class Counts(NamedTuple):
+    """How often each bucket occurs in each row, sorted by row."""
+
+    rows: Array
+    buckets: Array
+    counts: Array
+    size: int
+
+
+_hash = memo(word_hash)
+
+
+def _count_sequences(sequences: Sequence[Sequence[int]], orders: range) -> Counts:
+    lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
+    return _count(np.fromiter(chain.from_iterable(sequences), np.uint32, int(lengths.sum())), lengths, orders)
+
+
+def _count(values: Array, lengths: Array, orders: range) -> Counts:
+    """`values` holds each row's `lengths` hashes, one row after another. A key is a row above a bucket's bits."""
+    rows = np.repeat(np.arange(len(lengths), dtype=np.int64) << BITS, lengths)
+    hashes = np.zeros(len(values), np.uint32)
+    keys = []
+    for order in range(1, orders.stop):
+        fitting = max(0, len(values) - order + 1)
+        hashes = (hashes[:fitting] ^ values[order - 1 :]) * _MULTIPLIER + np.uint32(order)
+        hashes ^= hashes >> np.uint32(15)
+        if order in orders:
+            buckets = (hashes * _MULTIPLIER) >> np.uint32(32 - BITS)
+            within_row = rows[:fitting] == rows[order - 1 :]
+            keys.append((rows[:fitting] | buckets)[within_row])
+    ordered = np.concatenate(keys)
+    ordered.sort()
+    starts = starts_run(ordered).nonzero()[0]
+    unique = ordered[starts]
+    return Counts(unique >> BITS, unique & ((1 << BITS) - 1), np.diff(starts, append=len(ordered)), len(lengths))
+
+
+def _words(analysis: Analysis) -> Counts:
+    """Word 1-3-grams, with numbers and the dialogue's own words as placeholders, so they carry over to new problems."""
+    found = analysis.tokens
+    words = np.where(analysis.is_shared, _TOPIC, found.word)
+    words[found.are(NUMBER)] = _NUMBER
+    lengths = np.bincount(found.text, minlength=len(analysis.records)) + 2
+    values = np.full(lengths.sum(), _END, np.uint32)
+    values[lengths.cumsum() - lengths] = _START
+    values[np.arange(len(words)) + 2 * found.text + 1] = words
+    return _count(values, lengths, range(1, 4))
+
+
+def _styled(reply: str) -> str:
+    """The reply as written, apart from its digits and the kind and amount of white space."""
+    return _SPACES.sub(lambda space: "\n" if "\n" in space[0] else " ", _DIGITS.sub("0", tidy(reply)))
+
+
+def _characters(analysis: Analysis) -> Counts:
+    texts = [b"\1" + _styled(record.reply).encode() + b"\2" for record in analysis.records]
+    return _count_sequences(texts, range(1, 6))
+
+
+def _phrases(analysis: Analysis) -> Counts:
+    """Cased word and punctuation 1-3-grams."""
+    found = (_CASED_TOKEN.findall(_styled(record.reply)) for record in analysis.records)
+    return _count_sequences([[_START, *map(_hash, words), _END] for words in found], range(1, 4))
+
+
+def _history_terms(records: Iterable[Record]) -> Iterator[set[str | float | None]]:
+    """The terms of each record's whole history. The set grows with a lesson, so use it before taking the next."""
+    previous = Dialogue((), "")
+    known: set[str | float | None] = set()
+    for record in records:
+        dialogue = record.dialogue
+        added = dialogue.turns[len(previous.turns) :]
+        if dialogue != previous and not dialogue.continues(previous):
+            known = set()
+            added = dialogue.turns
+        for role, text in added:
+            known.update(map(term, tokens(f"{role}: {text}")))
+        known.discard(None)
+        previous = dialogue
+        yield known
+
+
+def _shapes(analysis: Analysis) -> Counts:
+    """1-4-grams with the dialogue's own words hidden, which leaves the writer's habits."""
+    sequences = []
+    for record, known in zip(analysis.records, _history_terms(analysis.records), strict=True):
+        words = _CASED_TOKEN.findall(_styled(record.reply))
+        hidden = [_TOPIC if word.isalpha() and term(word.lower()) in known else _hash(word) for word in words]
+        sequences.append([_START, *hidden, _END])
+    return _count_sequences(sequences, range(1, 5))
+
+
+def _plain_words(texts: Iterable[str]) -> Counts:
+    """Lower-case words of two letters or more, as scikit-learn's TF-IDF finds them by default."""
+    found = (re.findall(r"\w\w+", text.lower()) for text in texts)
+    return _count_sequences([list(map(_hash, words)) for words in found], range(1, 2))
+
+
+# Stored models name their views, so what a name computes is fixed.
+VIEWS: dict[str, Callable[[Analysis], Counts]] = {
+    "words": _words,
+    "characters": _characters,
+    "phrases": _phrases,
+    "shapes": _shapes,
+    "unigrams": lambda analysis: _plain_words(record.reply for record in analysis.records),
+    "history": lambda analysis: _plain_words(record.dialogue.text for record in analysis.records),
+}

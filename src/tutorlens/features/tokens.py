@@ -1,0 +1,119 @@
+"""The tokens of many texts as arrays.
+
+Each chunk between spaces is tokenised once and remembered as bytes, so a text costs one split and one join.
+"""
+
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tutorlens.core.arrays import Array, starts_run
+from tutorlens.maths.memo import memo
+from tutorlens.maths.text import term, tokens
+from tutorlens.maths.vocabulary import is_english_word, is_foreign_word, is_maths_word
+
+# A token's kinds, one bit each.
+NUMBER = 1 << 0
+QUESTION = 1 << 1
+ENDS_SENTENCE = 1 << 2
+GIVES = 1 << 3  # a word that an outcome follows, such as "is"
+ENGLISH = 1 << 4
+FOREIGN = 1 << 5
+MATHS = 1 << 6
+_CUE_WORDS = {
+    "fault": "mistake error incorrect wrong misunderstanding confusion slip forgot missed mix instead quite "
+    "miscalculation",
+    "contrast": "but however actually although though",
+    "praise": "correct right great good excellent exactly perfect correctly job absolutely",
+    "hedge": "seems looks might may maybe perhaps sure think",
+    "question": "what how why which where",
+    "recheck": "check recheck revisit review again look reread reconsider recalculate closer back",
+    "reminder": "remember recall consider note notice",
+    "you": "you your you've you're",
+    "we": "we let's our us we're we've",
+    "reason": "so therefore thus means because since should",
+}
+# Words that tutors use to pass judgement, soften it, ask, or steer: a further kind for each.
+CUES = {name: MATHS << number for number, name in enumerate(_CUE_WORDS, 1)}
+_WORDS_OF_KIND = {
+    QUESTION: frozenset("?"),
+    GIVES: frozenset({"=", "is", "equals", "get"}),
+    **{CUES[name]: frozenset(words.split()) for name, words in _CUE_WORDS.items()},
+}
+_LAYOUT = struct.Struct("<4I")  # word, term, kinds, length
+_EVERYDAY = frozenset({"day", "time", "year", "week", "first", "left", "mean", "answer", "one"})
+
+
+def word_hash(word: str) -> int:
+    return zlib.crc32(word.encode())
+
+
+def _pack_token(token: str, ends_sentence: bool) -> bytes:
+    meaning = term(token)
+    kinds = sum(kind for kind, words in _WORDS_OF_KIND.items() if token in words)
+    if isinstance(meaning, float):
+        kinds |= NUMBER | MATHS
+    elif is_maths_word(token) and token.removesuffix("s") not in _EVERYDAY:
+        kinds |= MATHS
+    if is_english_word(token) and not isinstance(meaning, float):
+        kinds |= ENGLISH
+    if is_foreign_word(token):
+        kinds |= FOREIGN
+    if ends_sentence:
+        kinds |= ENDS_SENTENCE
+    term_hash = 0 if meaning is None else word_hash(repr(meaning)) | 1
+    return _LAYOUT.pack(word_hash(token), term_hash, kinds, len(token))
+
+
+@memo
+def _pack_chunk(chunk: str) -> bytes:
+    found = tokens(chunk)
+    has_stop = chunk[-4:].rstrip("*_\"')”").endswith((".", "!", "?"))
+    return b"".join([_pack_token(token, has_stop and number == len(found)) for number, token in enumerate(found, 1)])
+
+
+def pack(text: str) -> bytes:
+    return b"".join(map(_pack_chunk, text.split()))
+
+
+class Tokens(NamedTuple):
+    """One item a token, in order. `text` is its text's position, and `term` a hash of its meaning, or 0."""
+
+    text: Array
+    word: Array
+    term: Array
+    kinds: Array
+    length: Array
+
+    @classmethod
+    def of(cls, packed: Sequence[bytes]) -> "Tokens":
+        sizes = np.fromiter(map(len, packed), np.int64, len(packed)) // _LAYOUT.size
+        columns = np.frombuffer(b"".join(packed), "<u4").reshape(-1, 4).T.astype(np.int64, order="C")
+        return cls(np.arange(len(packed)).repeat(sizes), *columns)
+
+    def are(self, kind: int) -> Array:
+        return np.asarray(self.kinds & kind > 0)
+
+    def follow(self, kind: int) -> Array:
+        """Whether each token comes straight after one of this kind, in the same text."""
+        follows = np.zeros(len(self.kinds), bool)
+        follows[1:] = self.are(kind)[:-1] & (self.text[1:] == self.text[:-1])
+        return follows
+
+    def open_sentence(self) -> Array:
+        return np.asarray(starts_run(self.text) | self.follow(ENDS_SENTENCE))
+
+
+def pair_keys(owners: Array, values: Array) -> Array:
+    """One sortable number for each owner with its 32-bit value."""
+    return np.asarray(owners << 32 | values)
+
+
+def distinct(owners: Array, values: Array) -> Array:
+    """The position of one occurrence of each owner's different values, sorted by owner."""
+    keys = pair_keys(owners, values)
+    order = keys.argsort()
+    return np.asarray(order[starts_run(keys[order])])

@@ -1,0 +1,47 @@
+"""Say when a grade should not be trusted."""
+
+import numpy as np
+
+from tutorlens.core.arrays import Array
+from tutorlens.core.records import ResultWarning
+from tutorlens.features.analysis import Analysis
+from tutorlens.features.places import HISTORY, within
+from tutorlens.features.tokens import ENGLISH, FOREIGN, MATHS, Tokens
+
+EMPTY = ResultWarning("empty-reply", "The reply has no word or number, so it gets the lowest score.")
+UNRELATED = ResultWarning("unrelated-reply", "The reply seems unrelated to its dialogue, which lowers its score.")
+NOT_ENGLISH = ResultWarning(
+    "not-english", "The text seems not to be English, which the bundled models were trained on."
+)
+NOT_MATHS = ResultWarning("not-maths", "The dialogue seems not to be maths tutoring.")
+HISTORY_SHORTENED = ResultWarning("history-shortened", "The history is long, so its middle was not read.")
+REPLY_SHORTENED = ResultWarning(
+    "reply-shortened", "The reply is longer than the encoder reads, so its end was not read."
+)
+_UNSPACED_WORD = 12  # Chinese, Japanese and Thai leave no spaces, so a whole phrase is one long token
+
+# The rows of a batch that each warning holds for, as a mask.
+Warnings = dict[ResultWarning, Array]
+
+
+def _is_foreign(tokens: Tokens, counted: Array | bool, owners: Array, size: int) -> Array:
+    foreign = np.flatnonzero(tokens.are(FOREIGN) & counted)
+    foreign_words = np.bincount(owners[foreign], 1 + tokens.length[foreign] // _UNSPACED_WORD, size)
+    english_words = np.bincount(owners[tokens.are(ENGLISH) & counted], minlength=size)
+    return np.asarray((foreign_words > 1) & (foreign_words > english_words))
+
+
+def about(analysis: Analysis) -> Warnings:
+    passages = analysis.passages
+    replies = analysis.tokens
+    own = analysis.dialogue_of
+    in_history = within(passages.token_place, HISTORY)
+    foreign_history = _is_foreign(passages.tokens, in_history, passages.token_dialogue, len(analysis.workings))[own]
+    maths_tokens = passages.token_dialogue[passages.tokens.are(MATHS) & in_history]
+    has_maths = np.bincount(maths_tokens, minlength=len(analysis.workings))[own] > 0
+    return {
+        EMPTY: np.bincount(replies.text, minlength=len(own)) == 0,
+        NOT_ENGLISH: foreign_history | _is_foreign(replies, True, replies.text, len(own)),
+        NOT_MATHS: ~(has_maths | foreign_history),
+        HISTORY_SHORTENED: np.array([working.shortened for working in analysis.workings])[own],
+    }

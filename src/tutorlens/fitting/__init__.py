@@ -1,0 +1,1 @@
+"""What the kinds of grader share when they learn: recipe keys, folds, labels, augmentation and calibration."""

@@ -1,0 +1,55 @@
+"""Load Hugging Face models for training, and choose where and how precisely they run."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from tutorlens.core.errors import TutorlensError, UnavailableError
+from tutorlens.features.encoders import hub
+
+_SMALL_FILES = ("model*.index.json", "*token*.json", "vocab.*", "merges.txt", "*.model")
+
+
+def fetch(name: str, revision: str = "") -> tuple[Path, str | None]:
+    """DeBERTa-v3 publishes its weights only in PyTorch's own format, which transformers reads as weights only."""
+    try:
+        return hub.locate(name, revision or None, ("model*.safetensors", "config.json"), _SMALL_FILES)
+    except UnavailableError:
+        return hub.locate(name, revision or None, ("pytorch_model.bin", "config.json"), _SMALL_FILES)
+
+
+def load(kind: str, folder: Path, **options: Any) -> Any:
+    """`kind` is the name of a transformers Auto class."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    if kind.startswith("AutoModel"):
+        options["dtype"] = torch.float32  # not the checkpoint's own, which may be half precision
+    try:
+        return getattr(transformers, kind).from_pretrained(folder, trust_remote_code=False, **options)
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise TutorlensError(f"{folder}: is not a model that transformers can load ({cause}).") from error
+
+
+def choose_device(wanted: str) -> torch.device:
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    name = next(name for name, present in available.items() if present) if wanted == "auto" else wanted
+    if not available[name]:
+        raise TutorlensError(f"PyTorch finds no {name} device here. Use --set device=auto.")
+    return torch.device(name)
+
+
+def choose_precision(wanted: str, device: torch.device) -> torch.dtype:
+    """Mixed precision where the hardware has it: on CUDA, and on CPUs with bfloat16 instructions."""
+    if wanted != "auto":
+        return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[wanted]
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def autocast(device: torch.device, precision: torch.dtype) -> AbstractContextManager[Any]:
+    return torch.autocast(device.type, precision if precision != torch.float32 else None, precision != torch.float32)

@@ -1,0 +1,89 @@
+"""The keys that every recipe has. Each kind of grader adds its own in a subclass. docs/recipes.md explains them."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from msgspec import Meta, Struct, field
+
+from tutorlens.core.errors import require_extra
+from tutorlens.core.rubrics import Rubric, first_rubric
+from tutorlens.core.tasks import DIMENSIONS, Tasks
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(gt=0)]
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+Rate = Annotated[float, Meta(gt=0, le=1e9)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+TokenLimit = Annotated[int, Meta(ge=8)]
+
+
+class Task(Struct, forbid_unknown_fields=True):
+    labels: Annotated[list[str], Meta(min_length=2)]
+
+
+class Noise(Struct, forbid_unknown_fields=True):
+    copies: Count = 0
+    ratio: Share = 0.1
+    unit: Literal["word", "character"] = "word"
+    operations: Annotated[list[Literal["insert", "delete", "replace", "swap"]], Meta(min_length=1)] = field(
+        default_factory=lambda: ["insert", "delete", "replace", "swap"]
+    )
+
+
+class Contextual(Struct, forbid_unknown_fields=True):
+    models: list[str] = []
+    ratio: Share = 0.15
+    top_k: Positive = 5
+    most_copies: Count = 0
+    protect: list[str] = []
+
+
+class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
+    # Earlier names of keys, which stored recipes still use.
+    former_keys: ClassVar[dict[str, str]] = {}
+
+    name: Annotated[str, Meta(pattern=r"^[^@\n]{1,80}$")] = "custom"
+    description: str = ""
+    method: str = ""
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    predict: list[str] = []
+    tasks: dict[str, Task] = {}
+
+    class_weights: bool = False
+    oversample: bool = False
+    class_rows: Count = 0
+    balance_task: str = ""
+    noise: Noise = field(default_factory=Noise)
+    contextual: Contextual = field(default_factory=Contextual)
+
+    # Wherever PyTorch runs, which contextual augmentation does under any method.
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+
+    @property
+    def balances(self) -> bool:
+        return bool(self.oversample or self.class_rows or self.contextual.models)
+
+    @property
+    def label_sets(self) -> dict[str, tuple[str, ...]]:
+        """The tasks whose columns are read as labels."""
+        return DIMENSIONS | {name: tuple(task.labels) for name, task in self.tasks.items()}
+
+    def rubric(self, tasks: Tasks) -> Rubric:
+        """How a model that is fitted on these tasks makes its score."""
+        return first_rubric(tasks)
+
+    def without_unknown_tutor(self) -> Self:
+        """The same, less any work that only sets the threshold for "unknown"."""
+        return self
+
+    def fault(self) -> str | None:
+        """Why the kind's own keys can't work together, and the fix."""
+        return None
+
+    def require_installed(self) -> None:
+        if self.contextual.models:
+            require_extra("finetune", "torch", "transformers", "sentencepiece")
+
+    def libraries(self) -> list[str]:
+        """The distributions whose versions the model records."""
+        return ["tutorlens", "numpy", "scipy"]

@@ -1,0 +1,59 @@
+"""Check an output's path before any work is done, and write results in the format that it names."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from tutorlens.core.errors import TutorlensError, unknown
+from tutorlens.core.records import Record, Result
+from tutorlens.formats import results, submission
+
+Found = TypeVar("Found", bound=Result)
+
+SUBMISSION = ".zip"
+OUTPUTS = (*results.SUFFIXES, SUBMISSION)
+PAGES = (".html", ".htm")
+
+
+def check_output(target: str | Path | None, inputs: Sequence[str], suffixes: Sequence[str] = OUTPUTS) -> None:
+    if target is None or (str(target) == "-" and ".jsonl" in suffixes):
+        return
+    path = Path(target)
+    if path.suffix.lower() not in suffixes:
+        raise TutorlensError(f"{target}: {unknown('extension', path.suffix, suffixes)}")
+    if path.is_dir():
+        raise TutorlensError(f"{target}: is a folder. Give a file's name.")
+    if path.exists() and any(os.path.exists(name) and path.samefile(name) for name in inputs):
+        raise TutorlensError(f"{target}: is also an input, and would be overwritten. Choose another name.")
+
+
+def is_submission(target: str | Path) -> bool:
+    return Path(target).suffix.lower() == SUBMISSION
+
+
+def _watched(
+    pairs: Iterable[tuple[Record, Found]], watch: Callable[[Record, Found], None]
+) -> Iterator[tuple[Record, Found]]:
+    for record, result in pairs:
+        watch(record, result)
+        yield record, result
+
+
+@contextmanager
+def saving(
+    pairs: Iterable[tuple[Record, Found]], target: str | None, watch: Callable[[Record, Found], None]
+) -> Iterator[None]:
+    """Show each pair to `watch`, and write it to `target`, if any. The file takes its place if the block ends well."""
+    if target is None:
+        for record, result in pairs:
+            watch(record, result)
+        yield
+        return
+    with results.opened(target) as file:
+        if is_submission(target):
+            submission.write_into(file, _watched(pairs, watch))
+        else:
+            results.write_into(file, (result for _, result in _watched(pairs, watch)), target)
+        yield

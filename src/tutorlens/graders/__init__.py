@@ -1,0 +1,1 @@
+"""Models, and the kinds of grader behind them: one folder for each."""

@@ -1,0 +1,1 @@
+"""Hugging Face encoders, fine-tuned in PyTorch and run in ONNX Runtime."""

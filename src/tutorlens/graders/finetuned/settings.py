@@ -1,0 +1,32 @@
+"""The keys of a fine-tuning recipe."""
+
+from typing import Literal
+
+from tutorlens.core.errors import require_extra
+from tutorlens.fitting.recipe import Amount, Positive, Rate, Recipe, Share, TokenLimit
+
+
+class Settings(Recipe, kw_only=True):
+    encoder: str = ""
+    revision: str = ""
+    max_length: TokenLimit = 128
+    history: bool = False
+    folds: Positive = 5
+    epochs: Positive = 10
+    patience: Positive = 3
+    batch_size: Positive = 16
+    learning_rate: Rate = 2e-5
+    warmup: Share = 0.1
+    weight_decay: Amount = 0.01
+    pooling: Literal["mean", "first"] = "mean"
+    validation_split: Literal["problem", "reply"] = "problem"
+    ensemble: Literal["average", "best"] = "average"
+
+    def fault(self) -> str | None:
+        return None if self.encoder else "fine-tuning needs an encoder. Add --set encoder=NAME_OR_FOLDER."
+
+    def require_installed(self) -> None:
+        require_extra("finetune", "torch", "transformers", "onnxscript", "sentencepiece")
+
+    def libraries(self) -> list[str]:
+        return [*super().libraries(), "onnxruntime", "tokenizers", "torch", "transformers", "onnxscript"]

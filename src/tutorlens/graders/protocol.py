@@ -1,0 +1,70 @@
+"""What a kind of grader provides. docs/architecture.md shows how to add one."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any, Protocol
+
+from tutorlens.core.arrays import Array
+from tutorlens.core.records import Record, ResultWarning
+from tutorlens.core.tasks import Tasks
+from tutorlens.features.batch import Batch
+from tutorlens.graders.manifest import DataSource
+
+
+class Execution(Enum):
+    """How a grader's work is best spread. The command, the server and Ray know no more of its kind."""
+
+    # Quick work on one core. A long input is shared among processes, and a short one needs no thread.
+    PROCESSES = auto()
+    # Slow work that already uses every core. It takes one batch at a time, in the caller's process.
+    INLINE = auto()
+    # Work that mostly waits for a server. Several batches may be under way in the caller's process.
+    REQUESTS = auto()
+
+
+@dataclass
+class Outcomes:
+    """What a grader says of a batch."""
+
+    # By task or check: a row for each record, and a column for each label. A failed row may hold any numbers.
+    probabilities: dict[str, Array]
+    # By row.
+    warnings: dict[int, list[ResultWarning]] = field(default_factory=dict)
+    # By row: why it has no grade.
+    errors: dict[int, str] = field(default_factory=dict)
+
+
+class Grader(Protocol):
+    @property
+    def execution(self) -> Execution: ...
+
+    def predict(self, batch: Batch, tasks: Collection[str]) -> Outcomes:
+        """Outcomes for those of the tasks that it knows, at least. It leaves the batch and its records as they are."""
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write its files, and return the JSON that its kind's `load` needs beside them."""
+
+
+@dataclass
+class Fitted:
+    """A grader, and what fitting it found out for the manifest."""
+
+    grader: Grader
+    offsets: dict[str, list[float]] = field(default_factory=dict)
+    calibration: dict[str, list[float]] = field(default_factory=dict)
+    unknown_below: float = 0.0
+    # What it learned from besides the user's records.
+    added_data: list[DataSource] = field(default_factory=list)
+    # A folder that lets a stopped run resume.
+    checkpoints: Path | None = None
+
+
+class Fitting(Protocol):
+    """A kind's `fitting` module. Each `recipe` is of the kind's own class."""
+
+    def check(self, records: Sequence[Record], recipe: Any, tasks: Tasks) -> None:
+        """Raise what would stop a run, before it starts."""
+
+    def fit(self, records: Sequence[Record], recipe: Any, tasks: Tasks) -> Fitted: ...

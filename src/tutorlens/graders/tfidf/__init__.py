@@ -1,0 +1,1 @@
+"""Linear models and tree ensembles on TF-IDF: the baselines."""

@@ -1,0 +1,1 @@
+"""Linear heads under a small network: the kind behind `fast` and `accurate`."""

@@ -1,0 +1,48 @@
+"""The keys of a two-stage recipe."""
+
+from typing import Annotated, ClassVar, Self
+
+from msgspec import Meta, field
+from msgspec.structs import replace
+
+from tutorlens.core.errors import unknown
+from tutorlens.features.batch import ENCODER_VIEW
+from tutorlens.features.ngrams import VIEWS
+from tutorlens.fitting.recipe import Amount, Count, Positive, Rate, Recipe, TokenLimit
+
+
+class Settings(Recipe, kw_only=True):
+    former_keys: ClassVar[dict[str, str]] = {"own_data": "style_data"}
+
+    folds: Positive = 5
+    views: dict[str, Rate] = field(default_factory=lambda: {"words": 2.0})
+    author_views: dict[str, Rate] = field(default_factory=lambda: {"characters": 0.5, "phrases": 0.7, "shapes": 0.7})
+    hidden: Count = 32
+    decay: Amount = 40.0
+    style_data: Amount = 0.0
+    harden: Amount = 0.0
+    misplaced: Amount = 0.0
+    tutor_effects: Amount = 0.0
+    relevance: bool = True
+    unknown_tutor: bool = True
+
+    encoder: str = ""
+    revision: str = ""
+    layers: Annotated[list[Positive], Meta(min_length=1, max_length=2)] = field(default_factory=lambda: [4, 6])
+    max_length: TokenLimit = 128
+
+    def without_unknown_tutor(self) -> Self:
+        return replace(self, unknown_tutor=False)
+
+    def fault(self) -> str | None:
+        offered = [*VIEWS, ENCODER_VIEW] if self.encoder else VIEWS
+        for view in (*self.views, *self.author_views):
+            if view not in offered:
+                return unknown("view", view, VIEWS) + " The view `encoder` needs the key `encoder`."
+        if self.folds < 2:
+            return "a two-stage model needs folds of 2 or more."
+        return None
+
+    def libraries(self) -> list[str]:
+        encoding = ["onnxruntime", "tokenizers"] if self.encoder else []
+        return [*super().libraries(), *encoding]

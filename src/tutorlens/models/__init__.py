@@ -1,1 +1,0 @@
-"""Inference: features, encoders, heads, assignment and the model folder."""

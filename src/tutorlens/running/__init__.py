@@ -1,0 +1,1 @@
+"""Run a model over a stream of records."""

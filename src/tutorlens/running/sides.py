@@ -1,0 +1,84 @@
+"""Gather the grades of a baseline and a candidate, from replies or from saved results."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tutorlens.core.dialogues import from_turns, tidy
+from tutorlens.core.errors import TutorlensError, unknown
+from tutorlens.core.records import Grade, Record, Turn
+from tutorlens.formats import saved
+from tutorlens.formats.options import ReadLog
+from tutorlens.formats.reader import Reader
+from tutorlens.graders.model import Model
+from tutorlens.running import streams, workers
+from tutorlens.stats.groups import check_grouping, group_of
+
+
+def _is_next_turn(previous: Record, record: Record) -> bool:
+    return previous.dialogue_id == record.dialogue_id and record.dialogue.continues(previous.dialogue)
+
+
+def _watch_ids(records: Iterable[Record], log: ReadLog) -> Iterator[Record]:
+    """Pass the records on, and warn if a history continues another under a different id."""
+    id_of: dict[str, str] = {}
+    previous = None
+    for record in records:
+        turns = record.dialogue.turns
+        if previous and not _is_next_turn(previous, record):
+            with_reply = from_turns([*previous.dialogue.turns, Turn("tutor", tidy(previous.reply))])
+            id_of[with_reply.hash] = previous.dialogue_id
+            if len(turns) > 2 and id_of.get(from_turns(turns[:-1]).hash, record.dialogue_id) != record.dialogue_id:
+                log.say_once(
+                    "some histories continue others under another id. Turns of one conversation must share "
+                    "an id, or the intervals are too narrow: use --column dialogue_id=NAME."
+                )
+        previous = record
+        yield record
+
+
+class Sides:
+    def __init__(self, files: Sequence[str], baseline: str | None, candidate: str | None, by: str | None) -> None:
+        given = [name for name in (baseline, candidate) if name is not None]
+        self._by_file = not files or not given
+        self._by = by
+        self._seen: set[str] = set()
+        self.names = given or list(files)
+        if len(self.names) != 2:
+            raise TutorlensError("name two tutors with --baseline and --candidate, or give exactly two files.")
+        self.baseline, self.candidate = self.names
+        if self.baseline == self.candidate:
+            raise TutorlensError(f"the baseline and the candidate are both {self.baseline}. Name two different ones.")
+        if by and self._by_file:
+            raise TutorlensError("--by needs its two values as --baseline and --candidate, after the files.")
+        self.files = self.names if self._by_file else list(files)
+
+    def grades(self, model: Model, reader: Reader) -> Iterator[tuple[str, Record | None, Grade]]:
+        """Each reply of either side, with that side's name. Saved results come without their record."""
+        grade = None
+        for file in self.files:
+            for record, grade in self._grades_in(file, model, reader):
+                name = file if self._by_file else group_of(grade, self._by)
+                self._seen.add(name)
+                if name in self.names:
+                    yield name, record, grade
+        if grade:
+            check_grouping(self._seen, self._by, grade)
+        for name in self.names:
+            if name not in self._seen:
+                raise TutorlensError(unknown(self._by or "tutor", name, sorted(self._seen)))
+
+    def _may_take_part(self, record: Record) -> bool:
+        """Other tutors' replies need no grade."""
+        if self._by_file or self._by or record.tutor is None:
+            return True
+        self._seen.add(record.tutor)
+        return record.tutor in self.names
+
+    def _grades_in(self, file: str, model: Model, reader: Reader) -> Iterator[tuple[Record | None, Grade]]:
+        if not saved.are_results(file):
+            records = _watch_ids(filter(self._may_take_part, reader.read([file])), reader.log)
+            yield from streams.graded(model, records, workers.default_count())
+            return
+        for origin, result in saved.read([file]):
+            if not isinstance(result, Grade):
+                raise TutorlensError(f"{origin}: has no score. Give the results of `grade`, not `identify`.")
+            yield None, result

@@ -1,0 +1,1 @@
+"""The table of grades, the estimate of a rate, metrics and comparisons."""

@@ -1,0 +1,150 @@
+"""The JSON that `compare`, `evaluate` and `crossval` print. Keys may be added, and never change."""
+
+from typing import Literal, NotRequired, TypedDict
+
+Interval = tuple[float, float]
+Verdict = Literal["better", "worse", "can't tell"]
+
+
+class Change(TypedDict):
+    """One measure's rate on both sides of a comparison."""
+
+    baseline: float
+    candidate: float
+    difference: float
+    interval: Interval
+    verdict: Verdict
+    more_dialogues: int | None
+    grader_error: float | None
+    within_grader_error: bool | None
+
+
+class ComparisonCounts(TypedDict):
+    paired: int
+    unpaired: int
+    conversations: int
+    left_out: int
+    not_applicable: int
+    unscored: int
+    skipped: int
+
+
+class Gate(TypedDict):
+    passed: bool
+    reason: str | None
+    dimensions: list[str]
+    margin: float
+
+
+class Comparison(TypedDict):
+    format: int
+    baseline: str
+    candidate: str
+    grader: str
+    verdict: Verdict
+    dimensions: dict[str, Change]
+    counts: ComparisonCounts
+    signature: str
+    gate: Gate | None
+
+
+class MacroF1(TypedDict):
+    macro_f1: float
+    macro_f1_interval: Interval
+
+
+class Headline(MacroF1):
+    accuracy: float
+    accuracy_interval: Interval
+
+
+class Majority(TypedDict):
+    label: str
+    macro_f1: float
+    accuracy: float
+
+
+class ClassFigures(TypedDict):
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+class TutorRates(TypedDict):
+    replies: int
+    predicted: float
+    human: float
+    human_interval: Interval
+
+
+class TaskFigures(Headline):
+    replies: int
+    labels: list[str]
+    lenient: Headline | None
+    plain_labels: bool
+    majority: Majority
+    classes: dict[str, ClassFigures]
+    confusion: list[list[int]]
+    calibration_error: float
+    auc: float | None
+    tutors: dict[str, TutorRates]
+
+
+class Agreement(TypedDict):
+    """How well results match labels."""
+
+    replies: int
+    problems: int
+    tasks: dict[str, TaskFigures]
+    core: MacroF1 | None
+    warnings: list[str]
+
+
+class PairedDifference(TypedDict):
+    difference: float
+    interval: Interval
+    p_value: float
+
+
+class Against(TypedDict):
+    grader: str
+    tasks: dict[str, PairedDifference]
+
+
+class Evaluation(Agreement):
+    format: int
+    grader: str
+    signature: str
+    trained_on: int | None
+    against: NotRequired[Against]
+
+
+class UnseenMeasures(TypedDict):
+    pair_accuracy: float | None
+    pair_accuracy_interval: Interval | None
+    rho: float | None
+    rho_interval: Interval | None
+    rate_error: float | None
+    rate_error_interval: Interval | None
+
+
+class UnknownRates(TypedDict):
+    catches_new: float
+    catches_new_interval: Interval
+    rejects_known: float
+    rejects_known_interval: Interval
+
+
+class UnseenTutor(UnseenMeasures):
+    mean_of: list[str]
+    tasks: dict[str, UnseenMeasures]
+    difference_error: dict[str, float]
+    unknown: UnknownRates | None
+
+
+class CrossValidation(Agreement):
+    format: int
+    signature: str
+    assigned: NotRequired[TaskFigures]
+    unseen_tutor: NotRequired[UnseenTutor]

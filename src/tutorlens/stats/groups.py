@@ -1,0 +1,26 @@
+"""Group results by their tutor, or by one of the input's columns."""
+
+from collections.abc import Iterable
+
+from tutorlens.core.errors import TutorlensError, listing
+from tutorlens.core.records import Result
+from tutorlens.core.tasks import fold_name
+from tutorlens.formats.columns import ALIASES, follow, is_blank
+
+UNNAMED = "(none)"
+# A result has these as keys, under whatever name the file gave them.
+_OWN_COLUMNS = {alias: name for name in ("tutor", "dialogue_id", "turn") for alias in sum(ALIASES[name], (name,))}
+
+
+def group_of(result: Result, by: str | None) -> str:
+    """The result's tutor, or its value in the column `by`."""
+    value = follow(result.meta, by) if by else result.tutor
+    if by and value is None and (own := _OWN_COLUMNS.get(fold_name(by))):
+        value = getattr(result, own)
+    return UNNAMED if is_blank(value) else str(value)
+
+
+def check_grouping(groups: Iterable[str], by: str | None, example: Result) -> None:
+    if by not in (None, "tutor") and set(groups) == {UNNAMED}:
+        columns = listing(["tutor", "dialogue_id", "turn", *example.meta])
+        raise TutorlensError(f"--by {by}: no row has that column. Choose from: {columns}.")

@@ -1,1 +1,0 @@
-"""Fine-tune Hugging Face encoders with PyTorch, and export them to ONNX."""

@@ -1,0 +1,106 @@
+import math
+
+import numpy as np
+import pytest
+import tiny
+import torch
+from support import fit_model, toy_records
+
+import tutorlens
+from tutorlens.core.tasks import TUTOR
+from tutorlens.features.batch import Batch
+from tutorlens.fitting import labels
+from tutorlens.graders.finetuned import loop
+from tutorlens.graders.finetuned.classifier import weighted_loss
+from tutorlens.running.streams import predict_all
+from tutorlens.stats.evaluation import evaluate
+from tutorlens.training import recipes
+
+RECORDS, HELD_OUT = toy_records(), toy_records(10, seed=1)
+
+
+def train(encoder, **changes):
+    chosen = recipes.load("sysupporter", tiny.settings(encoder("bert"), predict=[], **changes))
+    return fit_model(RECORDS, chosen)
+
+
+def weights(model):
+    return torch.cat([tensor.flatten() for tensor in model.predictor.members[0].classifier.state_dict().values()])
+
+
+def test_weights_and_loss_match_a_worked_example():
+    by_class = labels.class_weights(np.array([0, 0, 0, 1, -1]), 2)
+    assert by_class.tolist() == pytest.approx([4 / 6, 2])
+    logits = torch.tensor([[0.5, 0.5], [0.75, 0.25], [0.1, 0.9]]).log()
+    loss = weighted_loss(logits, torch.tensor([0, 1, -1]), torch.tensor(by_class, dtype=torch.float32))
+    assert loss.item() == pytest.approx((4 / 6 * math.log(2) + 2 * math.log(4)) / 2)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_tiny_model_learns_two_tasks_at_once(encoder, precision):
+    found = evaluate(HELD_OUT, predict_all(train(encoder, epochs=6, precision=precision), HELD_OUT))["tasks"]
+    assert min(found["actionability"]["accuracy"], found[TUTOR]["accuracy"]) > 0.9
+
+
+def test_early_stopping_restores_the_best_weights(encoder, monkeypatch):
+    scripted, snapshots, epoch = iter([0.2, 0.9, 0.3, 0.4]), [], loop.Trainer.epoch
+
+    def watched(trainer, *arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(loop, "score", lambda *_: (0, 0))
+            epoch(trainer, *arguments)
+        snapshots.append(trainer._model.head.weight.detach().clone())
+        return 0
+
+    monkeypatch.setattr(loop.Trainer, "epoch", watched)
+    monkeypatch.setattr(loop, "score", lambda *_: (next(scripted), 0))
+    (member,) = train(encoder, epochs=20, patience=2).predictor.members
+    assert len(member.curve) == 4
+    assert [torch.equal(member.classifier.head.weight, snapshot) for snapshot in snapshots] == [
+        False,
+        True,
+        False,
+        False,
+    ]
+
+
+def test_a_resumed_run_equals_an_unbroken_one(encoder, monkeypatch):
+    unbroken, epoch, ran = train(encoder, epochs=3), loop.Trainer.epoch, []
+
+    def killed_once(trainer, number, title):
+        ran.append(number)
+        if ran == [0, 1]:
+            raise KeyboardInterrupt
+        return epoch(trainer, number, title)
+
+    monkeypatch.setattr(loop.Trainer, "epoch", killed_once)
+    with pytest.raises(KeyboardInterrupt):
+        train(encoder, epochs=3)
+    resumed = train(encoder, epochs=3)
+    assert ran == [0, 1, 1, 2]
+    assert torch.equal(weights(resumed), weights(unbroken))
+    assert resumed.predictor.members[0].curve == unbroken.predictor.members[0].curve
+
+
+def test_every_layer_is_trained(encoder):
+    from transformers import AutoModel
+
+    before = AutoModel.from_pretrained(encoder("bert")).state_dict()
+    after = train(encoder).predictor.members[0].classifier.encoder.state_dict()
+    assert [name for name, tensor in after.items() if torch.equal(tensor, before[name])] == []
+
+
+def test_folds_are_averaged_or_the_best_is_kept(encoder):
+    ensemble = train(encoder, folds=3, epochs=1).predictor
+    each = [
+        type(ensemble)(**vars(ensemble) | {"members": [m]}).predict(Batch(HELD_OUT), [TUTOR]).probabilities[TUTOR]
+        for m in ensemble.members
+    ]
+    np.testing.assert_allclose(ensemble.predict(Batch(HELD_OUT), [TUTOR]).probabilities[TUTOR], np.mean(each, axis=0))
+    (best,) = train(encoder, folds=3, epochs=1, ensemble="best").predictor.members
+    assert best.best["macro_f1"] == max(member.best["macro_f1"] for member in ensemble.members)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run(encoder):
+    with pytest.raises(tutorlens.TutorlensError, match="not finite"):
+        train(encoder, learning_rate=1e9)
