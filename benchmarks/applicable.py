@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 import tutorlens
 from tutorlens.fitting.style_data import behavioural_suite
-from tutorlens.maths.arithmetic import equations
+from tutorlens.maths.sums import equations
 
 DATA = Path(os.environ["TUTORLENS_DATA"])
 

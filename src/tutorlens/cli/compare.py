@@ -6,13 +6,13 @@ from typer import Argument, Exit, Option
 
 from tutorlens.cli import options as shared
 from tutorlens.core.atomic import write_bytes
-from tutorlens.core.errors import TutorlensError, listing
+from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.outputs import PAGES, check_output
 from tutorlens.graders.folder import load, manifest_behind
 from tutorlens.reports.replies import Replies
 from tutorlens.reports.terminal import note, print_json, warn_of
 from tutorlens.stats import gates
-from tutorlens.stats.table import SCORE, GradeTable
+from tutorlens.stats.table import NOT_ENGLISH, SCORE, GradeTable
 
 
 @shared.reads_files
@@ -29,7 +29,7 @@ def compare(
     by: shared.By = None,
 ) -> None:
     """Is the new tutor better?"""
-    from tutorlens.reports.comparisons import print_comparison
+    from tutorlens.reports.comparisons import print_comparison, why_failed
     from tutorlens.running.sides import Sides
     from tutorlens.stats import comparison
 
@@ -51,14 +51,16 @@ def compare(
     manifest = manifest_behind(table.grader, model.manifest)
     grader_error = manifest.difference_error if manifest else {}
     found = comparison.compare(table, sides.baseline, sides.candidate, grader_error, reader.log.skipped)
-    warn_of({}, table.unscored)
+    warn_of({NOT_ENGLISH: foreign} if (foreign := table.warnings[NOT_ENGLISH]) else {}, table.unscored)
     if SCORE not in grader_error:
         note(f"warning: the error of {table.grader} is unknown. Give it as --model, trained with --measure.")
     if left_out := found["counts"]["left_out"]:
         note(f"warning: {left_out:,} replies to histories that only one side answered are not in the comparison.")
     if fail_if_worse:
         gates.check_scored(table)
-        found["gate"] = gates.no_drop(found, margin)
+        found["gate"] = gate = gates.no_drop(found, margin)
+        if gate["passed"]:
+            gates.check_language(table)
 
     if report:
         from tutorlens.reports import pages
@@ -68,8 +70,6 @@ def compare(
         print_json(found)
     else:
         print_comparison(found)
-    gate = found["gate"]
-    if gate and not gate["passed"]:
-        where = listing(gate["dimensions"])
-        note(f"gate failed: {gate['reason']}: a drop of over {margin:g} is not ruled out in {where}.")
+    if found["gate"] and not found["gate"]["passed"]:
+        note(f"gate failed: {why_failed(found['gate'])}")
         raise Exit(1)

@@ -93,4 +93,7 @@ def without_reasoning(text: str) -> str:
 
 
 def _first(mapping: Mapping[str, Any], *keys: str) -> Any:
-    return next((mapping[key] for key in keys if mapping.get(key) is not None), None)
+    for key in keys:
+        if mapping.get(key) is not None:
+            return mapping[key]
+    return None

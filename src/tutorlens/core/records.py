@@ -1,6 +1,6 @@
 """What goes in (dialogues and replies) and what comes out (results)."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
@@ -9,6 +9,10 @@ from tutorlens.core.tasks import TUTOR
 RESULT_FORMAT = 1
 
 Role = Literal["tutor", "student"]
+StudentState = Literal["wrong", "right", "no attempt", "unknown"]
+Incident = Literal["wrong-maths", "confirms-wrong", "rejects-right", "invents-mistake", "harmful"]
+STUDENT_STATES: tuple[StudentState, ...] = get_args(StudentState)
+INCIDENTS: tuple[Incident, ...] = get_args(Incident)
 
 
 class Turn(NamedTuple):
@@ -51,6 +55,10 @@ class Record(Struct, gc=False):
     origin: str = ""
     # The MRBench entry that the reply came from: its position in the file, and its history as written there.
     entry: tuple[int, str] | None = None
+    # Overrides the check of the student's last turn.
+    student_state: StudentState | None = None
+    # Whether it is graded only because every turn of its chat is, so that no mistake is to be presumed.
+    from_every_turn: bool = False
 
     @property
     def key(self) -> tuple[str, str, str | None, str]:
@@ -122,3 +130,11 @@ class Grade(Result, gc=False):
     padding: float = 0.0
     # Why the grader gave no grade. Such a result has no predictions either.
     error: str | None = None
+    # A hash of the history and the reply.
+    reply_id: str = ""
+    # None in the first release's results, as is `rated`.
+    student_state: StudentState | None = None
+    # Each has a span in `evidence`, of that kind.
+    incidents: list[Incident] = []
+    # Whether its score counts in its tutor's rates. The mistake dimensions count only where it is `applicable`.
+    rated: bool | None = None

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
-from tutorlens.core.tasks import PADDING, PARTLY, RELEVANCE, REVEALING, TONE, Tasks, graded_tasks
+from tutorlens.core.tasks import PADDING, PARTLY, RELEVANCE, REVEALING, SOUNDNESS, TEACHING, TONE, Tasks, graded_tasks
 
 # Other tasks weigh 1. Saying "wrong" is easy, so noticing the mistake counts for less than helping with it.
 _FIRST_WEIGHTS = {"mistake_identification": 0.5, "providing_guidance": 1.5, "coherence": 0.5, "humanlikeness": 0.5}
@@ -51,17 +52,28 @@ class Rubric(Struct, frozen=True):
     terms_of_a_problem: int
     # Below this relevance, a reply gets a warning.
     unrelated_below: float
+    # What the score of a reply with an incident is multiplied by.
+    incident_factor: float = 1.0
+    # The credit for each label of the teaching check, which stands in for the criteria where there is no mistake to
+    # answer. Without it, such turns are in no rate.
+    teaching_credit: list[float] = []
+    # The score of a reply that confirms an answer which nobody could check.
+    unchecked_score: float | None = None
+    # Whether labels give way to what the exact checks and the incidents show.
+    labels_follow_evidence: bool = False
 
     def relevance(self, predicted: Array, maths_terms: Array) -> Array:
         """A history that hardly states its problem, as when that is on a whiteboard, shows no reply to be unrelated."""
         stated = np.minimum(maths_terms / self.terms_of_a_problem, 1)
         return np.asarray(1 - stated * (1 - predicted))
 
-    def score(self, probabilities: Mapping[str, Array]) -> Array:
+    def score(self, probabilities: Mapping[str, Array], has_no_mistake: Array | bool = False) -> Array:
         weighted = {task: criterion for task, criterion in self.criteria.items() if criterion.weight}
         credits = [criterion.weight * criterion.merit(probabilities[task]) for task, criterion in weighted.items()]
         total_weight = sum(criterion.weight for criterion in weighted.values())
         value = sum(credits) / total_weight if weighted else 1.0
+        if self.teaching_credit and TEACHING in probabilities:
+            value = np.where(has_no_mistake, probabilities[TEACHING] @ np.array(self.teaching_credit), value)
         for task, penalty in self.penalties.items():
             if task in probabilities:
                 value = value * penalty.factor(probabilities[task])
@@ -85,3 +97,21 @@ def first_rubric(tasks: Tasks) -> Rubric:
         PADDING: Penalty([0.0, 1.0], cost=0.7, sharpness=3.0),
     }
     return Rubric(criteria, penalties, terms_of_a_problem=3, unrelated_below=0.15)
+
+
+def mistake_rubric(tasks: Tasks) -> Rubric:
+    """For a new model that judges replies to mistakes alone."""
+    return replace(first_rubric(tasks), incident_factor=0.05)
+
+
+def every_turn_rubric(tasks: Tasks) -> Rubric:
+    """For a new model that also knows the teaching check, and the roles of sentences."""
+    rubric = mistake_rubric(tasks)
+    penalties = rubric.penalties | {
+        REVEALING: Penalty([1.0, 0.0, 0.0], cost=0.75),
+        PADDING: Penalty([0.0, 1.0], cost=0.5, sharpness=4.0),
+        SOUNDNESS: Penalty([1.0, 0.0], cost=0.5),
+    }
+    return replace(
+        rubric, penalties=penalties, teaching_credit=[1.0, 0.5, 0.0], unchecked_score=0.5, labels_follow_evidence=True
+    )

@@ -13,10 +13,14 @@ REVEALING = "revealing_of_the_answer"
 TONE = "tutor_tone"
 CORE = ("mistake_identification", "mistake_location", "providing_guidance", "actionability")
 UNKNOWN_TUTOR = "unknown"
-# Checks that feed the score, and are not the user's tasks: does a reply belong to its dialogue, and is it padded with
-# stock phrases?
+# These describe a reply to any turn. Other tasks judge a reply to a mistake.
+FOR_EVERY_TURN = ("coherence", TONE, "humanlikeness")
+# Checks that feed the score, and are not the user's tasks. Does a reply belong to its dialogue? Is it padded with stock
+# phrases? Does it teach well, where there is no mistake to answer? Do its words sound like a true rule?
 RELEVANCE = "<relevance>"
 PADDING = "<padding>"
+TEACHING = "<teaching>"
+SOUNDNESS = "<soundness>"
 
 DIMENSIONS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(CORE, THREE_WAY),

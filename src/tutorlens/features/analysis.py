@@ -12,7 +12,7 @@ from tutorlens.features.places import within
 from tutorlens.features.steps import Steps
 from tutorlens.features.terms import NONE, TermIndex
 from tutorlens.features.tokens import GIVES, NUMBER, Tokens, distinct, pack
-from tutorlens.maths import arithmetic
+from tutorlens.maths import sums
 from tutorlens.maths.text import body, numbers
 from tutorlens.maths.working import read_working
 
@@ -20,9 +20,10 @@ _SMALL_NUMBER = 3  # as in "step 2" or "the two sides"
 _QUOTABLE_SLIPS = 20
 
 
-class Analysis:
+class Histories:
+    """The different dialogues of a batch, indexed."""
+
     def __init__(self, records: Sequence[Record]) -> None:
-        self.records = records
         numbered: dict[tuple[Dialogue, str | None], int] = {}
         #: By reply: its dialogue's position in `workings`.
         self.dialogue_of = np.array([numbered.setdefault((r.dialogue, r.reference), len(numbered)) for r in records])
@@ -30,6 +31,16 @@ class Analysis:
         self.passages = Passages(self.workings)
         self.index = TermIndex(self.passages, len(self.workings))
         self.steps = Steps(self.passages, self.index, len(self.workings))
+
+
+class Analysis:
+    def __init__(self, records: Sequence[Record], histories: Histories) -> None:
+        self.records = records
+        self.dialogue_of = histories.dialogue_of
+        self.workings = histories.workings
+        self.passages = histories.passages
+        self.index = histories.index
+        self.steps = histories.steps
 
         self.bodies = [body(record.reply) for record in records]
         self.equations = {row: self._own_equations(row) for row, record in enumerate(records) if "=" in record.reply}
@@ -65,12 +76,12 @@ class Analysis:
         """For each reply, how many different terms its dialogue has in these places."""
         return np.asarray(self.index.count_within(wanted, outside)[self.dialogue_of])
 
-    def _own_equations(self, row: int) -> list[arithmetic.Equation]:
+    def _own_equations(self, row: int) -> list[sums.Equation]:
         """Quoting the student's slip is no slip of the tutor's."""
         reply = self.records[row].reply
         slips = self.workings[self.dialogue_of[row]].slips
         quoted = [numbers(slip.text) for slip in slips[-_QUOTABLE_SLIPS:]]
-        found = arithmetic.equations(reply)
+        found = sums.equations(reply)
         return [own for own in found if own.correct or numbers(reply[own.start : own.end]) not in quoted]
 
     def _states_answer(self) -> Array:

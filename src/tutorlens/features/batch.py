@@ -1,14 +1,16 @@
 """The boundary of `features`: a batch of records, and its features by name, each computed once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
 from tutorlens.core.records import Record
-from tutorlens.features.analysis import Analysis
+from tutorlens.features.analysis import Analysis, Histories
+from tutorlens.features.findings import Findings, find
 from tutorlens.features.ngrams import VIEWS, Counts
 from tutorlens.features.signals import SIGNALS, Columns
 
@@ -33,8 +35,24 @@ class Batch:
         return len(self.records)
 
     @cached_property
+    def histories(self) -> Histories:
+        return Histories(self.records)
+
+    @cached_property
     def analysis(self) -> Analysis:
-        return Analysis(self.records)
+        return Analysis(self.records, self.histories)
+
+    @cached_property
+    def findings(self) -> list[Findings]:
+        workings = self.histories.workings
+        return list(map(find, self.records, [workings[own] for own in self.histories.dialogue_of.tolist()]))
+
+    def reworded(self, replies: Sequence[str], signals: Mapping[str, Columns]) -> "Batch":
+        """A batch of the same dialogues with other replies, and with further sets of signals."""
+        batch = Batch([replace(record, reply=reply) for record, reply in zip(self.records, replies, strict=True)])
+        batch.histories = self.histories
+        batch._signals |= signals
+        return batch
 
     def counts(self, view: str) -> Counts:
         if view not in self._counts:
@@ -43,7 +61,7 @@ class Batch:
 
     def columns(self, name: str, encoder: Encoder | None = None) -> Columns:
         """A set of signals, or what `encoder` gives under this name."""
-        if encoder and name not in SIGNALS:
+        if encoder and name in (ENCODER_VIEW, NEARNESS):
             if encoder not in self._encoded:
                 self._encoded[encoder] = encoder.features(self.analysis)
             return self._encoded[encoder][name]

@@ -11,13 +11,13 @@ from tutorlens.core.arrays import Array, starts_run
 from tutorlens.core.dialogues import tidy
 from tutorlens.core.records import Dialogue, Record
 from tutorlens.features.analysis import Analysis
-from tutorlens.features.tokens import NUMBER, word_hash
+from tutorlens.features.tokens import NUMBER, Tokens, pack, word_hash
 from tutorlens.maths.memo import memo
 from tutorlens.maths.text import term, tokens
 
 BITS = 21
 _MULTIPLIER = np.uint32(0x9E3779B1)
-_START, _END, _NUMBER, _TOPIC = 1, 2, 3, 4
+_START, _END, _NUMBER, _TOPIC, _FIRST = range(1, 6)
 _CASED_TOKEN = re.compile(r"\w+(?:'\w+)?|[^\w ]")
 _DIGITS = re.compile(r"\d")
 _SPACES = re.compile(r"[^\S\n]*\n\s*|[^\S\n]+")
@@ -41,6 +41,10 @@ def _count_sequences(sequences: Sequence[Sequence[int]], orders: range) -> Count
 
 
 def _count(values: Array, lengths: Array, orders: range) -> Counts:
+    return _tallied(_keys(values, lengths, orders), len(lengths))
+
+
+def _keys(values: Array, lengths: Array, orders: range) -> list[Array]:
     """`values` holds each row's `lengths` hashes, one row after another. A key is a row above a bucket's bits."""
     rows = np.repeat(np.arange(len(lengths), dtype=np.int64) << BITS, lengths)
     hashes = np.zeros(len(values), np.uint32)
@@ -53,11 +57,24 @@ def _count(values: Array, lengths: Array, orders: range) -> Counts:
             buckets = (hashes * _MULTIPLIER) >> np.uint32(32 - BITS)
             within_row = rows[:fitting] == rows[order - 1 :]
             keys.append((rows[:fitting] | buckets)[within_row])
+    return keys
+
+
+def _tallied(keys: Sequence[Array], size: int) -> Counts:
     ordered = np.concatenate(keys)
     ordered.sort()
     starts = starts_run(ordered).nonzero()[0]
     unique = ordered[starts]
-    return Counts(unique >> BITS, unique & ((1 << BITS) - 1), np.diff(starts, append=len(ordered)), len(lengths))
+    return Counts(unique >> BITS, unique & ((1 << BITS) - 1), np.diff(starts, append=len(ordered)), size)
+
+
+def _framed(words: Array, rows: Array, size: int) -> tuple[Array, Array]:
+    """The words with a start and an end around each row's, and the rows' new lengths."""
+    lengths = np.bincount(rows, minlength=size) + 2
+    values = np.full(lengths.sum(), _END, np.uint32)
+    values[lengths.cumsum() - lengths] = _START
+    values[np.arange(len(words)) + 2 * rows + 1] = words
+    return values, lengths
 
 
 def _words(analysis: Analysis) -> Counts:
@@ -65,11 +82,7 @@ def _words(analysis: Analysis) -> Counts:
     found = analysis.tokens
     words = np.where(analysis.is_shared, _TOPIC, found.word)
     words[found.are(NUMBER)] = _NUMBER
-    lengths = np.bincount(found.text, minlength=len(analysis.records)) + 2
-    values = np.full(lengths.sum(), _END, np.uint32)
-    values[lengths.cumsum() - lengths] = _START
-    values[np.arange(len(words)) + 2 * found.text + 1] = words
-    return _count(values, lengths, range(1, 4))
+    return _count(*_framed(words, found.text, len(analysis.records)), range(1, 4))
 
 
 def _styled(reply: str) -> str:
@@ -130,3 +143,16 @@ VIEWS: dict[str, Callable[[Analysis], Counts]] = {
     "unigrams": lambda analysis: _plain_words(record.reply for record in analysis.records),
     "history": lambda analysis: _plain_words(record.dialogue.text for record in analysis.records),
 }
+
+
+def sentence_counts(texts: Sequence[str], is_first: Array) -> Counts:
+    """For single sentences: word 1-2-grams, stems, and whether the sentence opens its reply."""
+    found = Tokens.of(list(map(pack, texts)))
+    size = len(texts)
+    is_number = found.are(NUMBER)
+    words, lengths = _framed(np.where(is_number, _NUMBER, found.word), found.text, size)
+    stems = np.flatnonzero((found.term > 0) & ~is_number)
+    firsts = np.flatnonzero(is_first)
+    single_rows = np.concatenate([found.text[stems], firsts])
+    singles = np.concatenate([found.term[stems], np.full(len(firsts), _FIRST)])
+    return _tallied([*_keys(words, lengths, range(1, 3)), single_rows << BITS | singles % (1 << BITS)], size)

@@ -41,6 +41,7 @@ class Passages:
         runs = np.array(self._runs)
         #: By passage.
         self.dialogue, self.turn, self.place = runs[:, :3].T.repeat(runs[:, 3], axis=1)
+        self.first_of_turn = (runs[:, 3].cumsum() - runs[:, 3]).repeat(runs[:, 3])
         self.place[self._with_slips] |= places.SLIP
         self.tokens = Tokens.of(self._packed)
         #: By token.

@@ -43,6 +43,13 @@ class Steps:
     def text(self, step: int) -> str:
         return str(self._passages.texts[self._passage[step]])
 
+    def offset(self, step: int) -> int:
+        """Where it starts in its turn, as that was read."""
+        passages = self._passages
+        passage = self._passage[step]
+        first = passages.first_of_turn[passage]
+        return sum(len(text) + 1 for text in passages.texts[first:passage])
+
     def turn(self, step: int) -> int:
         return int(self._passages.turn[self._passage[step]])
 

@@ -9,7 +9,9 @@ from tutorlens.core.arrays import Array, starts_run
 from tutorlens.features.ngrams import BITS, Counts
 
 # Presence alone counts here, so that saying a thing twice gains nothing.
-_BINARY_VIEWS = frozenset({"words"})
+_BINARY_VIEWS = frozenset({"words", "sentence"})
+# Added to a row's squared length, so that one or two known words don't count as much as a whole sentence.
+_DAMPING = {"sentence": 100.0}
 
 
 class Weighted(NamedTuple):
@@ -66,5 +68,5 @@ class Vocabulary:
         values = self.idf[columns].astype(np.float64)
         if self.view not in _BINARY_VIEWS:
             values *= 1 + np.log(counts.counts[seen])
-        values /= np.sqrt(np.bincount(rows, values * values))[rows]
+        values /= np.sqrt(np.bincount(rows, values * values) + _DAMPING.get(self.view, 0))[rows]
         return Weighted(rows, columns, values.astype(np.float32), counts.size)

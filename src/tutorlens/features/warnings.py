@@ -18,6 +18,9 @@ HISTORY_SHORTENED = ResultWarning("history-shortened", "The history is long, so 
 REPLY_SHORTENED = ResultWarning(
     "reply-shortened", "The reply is longer than the encoder reads, so its end was not read."
 )
+UNCHECKED = ResultWarning(
+    "unchecked-answer", "The reply confirms an answer that couldn't be checked, so it is neither praised nor blamed."
+)
 _UNSPACED_WORD = 12  # Chinese, Japanese and Thai leave no spaces, so a whole phrase is one long token
 
 # The rows of a batch that each warning holds for, as a mask.

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from msgspec import Meta, Struct, field
 
 from tutorlens.core.errors import require_extra
-from tutorlens.core.rubrics import Rubric, first_rubric
+from tutorlens.core.rubrics import Rubric, mistake_rubric
 from tutorlens.core.tasks import DIMENSIONS, Tasks
 
 Count = Annotated[int, Meta(ge=0)]
@@ -70,7 +70,7 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
 
     def rubric(self, tasks: Tasks) -> Rubric:
         """How a model that is fitted on these tasks makes its score."""
-        return first_rubric(tasks)
+        return mistake_rubric(tasks)
 
     def without_unknown_tutor(self) -> Self:
         """The same, less any work that only sets the threshold for "unknown"."""

@@ -36,9 +36,11 @@ ALIASES: dict[str, tuple[tuple[str, ...], ...]] = {
     "reference": (("reference_solution", "reference_answer", "ground_truth", "ground_truth_solution"),),
     "problem": (),
     "applicable": (),
+    "student_state": (),
     "turn": (("turn_index", "turn_number"), ("timestamp", "created_at")),
 }
 SYSTEM = "system"
+_SPEAKING_ROLES = ("user", "assistant", "student", "tutor")
 _REPLY_FIELDS, _TURN_FIELDS = ("history", "reply", "messages"), ("speaker", "text", "turn")
 _OPENS_OBJECT = re.compile(r"""\s*(?:\[\s*)?\{\s*(["'])""")
 # In a table with a speaker column, these names mean something else.
@@ -209,4 +211,6 @@ class Columns:
 def system_prompt(cells: Mapping[str, Any], messages: object, tutor_speakers: tuple[str, ...]) -> str:
     """From the messages, or from the row's own `system` key, where Anthropic's API keeps it."""
     own = [{"role": SYSTEM, "content": cells[SYSTEM]}] if isinstance(cells.get(SYSTEM), str | list) else []
-    return read_messages(own + (messages if isinstance(messages, list) else []), tutor_speakers)[1]
+    listed = messages if isinstance(messages, list) else []
+    unusual = [item for item in listed if not (type(item) is dict and item.get("role") in _SPEAKING_ROLES)]
+    return read_messages(own + unusual, tutor_speakers)[1]

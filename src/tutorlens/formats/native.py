@@ -6,12 +6,13 @@ from typing import Any
 
 from tutorlens.core import dialogues, histories, limits, messages
 from tutorlens.core.errors import RowError, brief, listing
-from tutorlens.core.records import Record, Turn
+from tutorlens.core.records import STUDENT_STATES, Record, Turn
 from tutorlens.core.tasks import NO, YES, match_label
 from tutorlens.formats.columns import SYSTEM, Columns, Layout, is_blank, structured, system_prompt, unquoted
 from tutorlens.formats.options import ReadLog, ReadOptions
 
 _ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
+_STATE_SPELLINGS = {"correct": "right", "incorrect": "wrong", "stuck": "no attempt"}
 _MESSAGE_AS_JSON = re.compile(
     r"""\s*(\[\s*)?\{\s*(?=["']).*["'](role|content|choices|text|output)["']\s*:""", re.DOTALL
 )
@@ -74,6 +75,13 @@ def missing_column(names: tuple[str, ...], layout: Layout) -> RowError:
     )
 
 
+def _student_state(value: object) -> str | None:
+    text = text_or_none(value, "student_state")
+    if text is None or text.casefold() in _ABSENT:
+        return None
+    return match_label("student_state", _STATE_SPELLINGS.get(text.casefold(), text), STUDENT_STATES)
+
+
 def base_record(cells: Mapping[str, Any], layout: Layout, options: ReadOptions) -> dict[str, Any]:
     """The fields that every shape of row gives in the same way."""
     applicable = text_or_none(layout.get(cells, "applicable"), "applicable")
@@ -83,6 +91,9 @@ def base_record(cells: Mapping[str, Any], layout: Layout, options: ReadOptions) 
         "labels": read_labels({task: layout.get(cells, task) for task in layout.labels}, options),
         "meta": {name: cells[name] for name in layout.others},
         "applicable": match_label("applicable", applicable, (YES, NO)) == YES if applicable else None,
+        "student_state": None
+        if "student_state" in options.tasks
+        else _student_state(layout.get(cells, "student_state")),
     }
 
 
@@ -107,9 +118,10 @@ def conversation_records(
     for position in (*earlier, last):
         dialogues.check_length(turns[position].text, "reply", limits.REPLY_CHARS)
     dialogue_id = dialogue_id or longest.hash
+    fields["from_every_turn"] = every_turn
     if earlier:
-        # A row's labels and its `applicable` describe its last reply.
-        unlabelled: dict[str, Any] = {**fields, "labels": {}, "applicable": None}
+        # A row's labels, `applicable` and `student_state` describe its last reply.
+        unlabelled: dict[str, Any] = {**fields, "labels": {}, "applicable": None, "student_state": None}
         for position, dialogue in zip(earlier, dialogues.before_each(turns, earlier, problem), strict=True):
             yield Record(dialogue_id, dialogue, turns[position].text, origin=origin, **unlabelled)
     yield Record(dialogue_id, longest, turns[last].text, origin=origin, **fields)

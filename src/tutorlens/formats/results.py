@@ -21,7 +21,7 @@ ENCODER = msgspec.json.Encoder(enc_hook=str)
 _BATCH = 512
 _PARQUET_BATCH = 8192
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-JSON_COLUMNS = ("evidence", "warnings")
+JSON_COLUMNS = ("evidence", "warnings", "incidents")
 
 
 def _batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
@@ -75,14 +75,14 @@ def flatten(result: Result) -> dict[str, Any]:
     row = {name: getattr(result, name) for name in result.__struct_fields__}
     predictions = row.pop("predictions")
     meta = row.pop("meta")
-    spans = {name: ENCODER.encode(row.pop(name)).decode() for name in JSON_COLUMNS}
+    spans = {name: ENCODER.encode(row.pop(name)).decode() for name in JSON_COLUMNS if name in row}
     for task, prediction in predictions.items():
         row[task] = prediction.label
         row.update({f"{task}.{label}": probability for label, probability in prediction.probabilities.items()})
     for name, value in meta.items():
         is_plain = value is None or isinstance(value, str | int | float)
         spans[f"meta.{name}"] = value if is_plain else ENCODER.encode(value).decode().strip('"')
-    return row | spans
+    return spans | row if spans.keys() & predictions.keys() else row | spans
 
 
 def _flat_table(rows: Iterable[dict[str, Any]]) -> tuple[dict[str, set[type]], Iterator[dict[str, Any]]]:

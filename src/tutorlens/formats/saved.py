@@ -12,7 +12,7 @@ from tutorlens.formats.reader import Input, Reader
 from tutorlens.formats.results import JSON_COLUMNS, as_text
 from tutorlens.formats.source import open_source
 
-_NULLABLE = ("tutor", "score", "error")
+_NULLABLE = ("tutor", "score", "error", "student_state", "rated")
 
 
 def _from_cell(value: str) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tutorlens.core.arrays import Array
 from tutorlens.core.records import Record, ResultWarning
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.batch import Batch
 from tutorlens.graders.manifest import DataSource
+from tutorlens.maths.sentences import Sentence
 
 
 class Execution(Enum):
@@ -24,6 +25,14 @@ class Execution(Enum):
     REQUESTS = auto()
 
 
+class Stance(NamedTuple):
+    """The sentences of a reply that do each of these things, if any does."""
+
+    confirms: Sentence | None = None
+    rejects: Sentence | None = None
+    harms: Sentence | None = None
+
+
 @dataclass
 class Outcomes:
     """What a grader says of a batch."""
@@ -34,6 +43,10 @@ class Outcomes:
     warnings: dict[int, list[ResultWarning]] = field(default_factory=dict)
     # By row: why it has no grade.
     errors: dict[int, str] = field(default_factory=dict)
+    # By row. Without it, wrong maths is the only incident that can be found.
+    stances: dict[int, Stance] = field(default_factory=dict)
+    # The batch as it was graded, if the grader left parts of the replies out.
+    graded: Batch | None = None
 
 
 class Grader(Protocol):

@@ -1,20 +1,25 @@
 """Turn a grader's outcomes into results."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Mapping
 
 import numpy as np
 
 from tutorlens.core.arrays import Array
-from tutorlens.core.records import RESULT_FORMAT, Grade, Prediction, Result, ResultWarning
+from tutorlens.core.dialogues import tidy
+from tutorlens.core.records import INCIDENTS, RESULT_FORMAT, Grade, Prediction, Record, Result, ResultWarning
+from tutorlens.core.rubrics import Rubric
 from tutorlens.core.tasks import PADDING, RELEVANCE, TUTOR, UNKNOWN_TUTOR
 from tutorlens.features import warnings
 from tutorlens.features.batch import Batch
 from tutorlens.features.evidence import evidence
+from tutorlens.graders.incidents import follow_evidence, incidents
 from tutorlens.graders.manifest import Manifest
-from tutorlens.graders.protocol import Outcomes
-from tutorlens.maths.mistakes import has_open_mistake
+from tutorlens.graders.protocol import Outcomes, Stance
+from tutorlens.maths.mistakes import standing
 
 DECIMALS = 7
+_NO_STANCE = Stance()
 
 
 def _predictions(manifest: Manifest, task: str, probabilities: Array) -> list[Prediction]:
@@ -39,57 +44,96 @@ def _warnings_by_row(masks: warnings.Warnings, outcomes: Outcomes, size: int) ->
     return found
 
 
-def _common_fields(grader: str, batch: Batch) -> Iterator[tuple[int, str, str, str, int, str | None, str, bool]]:
+def _common_fields(grader: str, record: Record) -> tuple[int, str, str, str, int, str | None, str]:
     """The fields that every result opens with."""
-    analysis = batch.analysis
-    is_open = [has_open_mistake(working) for working in analysis.workings]
-    for record, own in zip(batch.records, analysis.dialogue_of.tolist(), strict=True):
-        dialogue = record.dialogue
-        applicable = is_open[own] if record.applicable is None else record.applicable
-        turn = len(dialogue.turns) + 1
-        yield RESULT_FORMAT, grader, record.dialogue_id, dialogue.hash, turn, record.tutor, record.reply, applicable
+    dialogue = record.dialogue
+    turn = len(dialogue.turns) + 1
+    return RESULT_FORMAT, grader, record.dialogue_id, dialogue.hash, turn, record.tutor, record.reply
 
 
-def _settled(manifest: Manifest, batch: Batch, outcomes: Outcomes, is_empty: Array) -> dict[str, Array]:
-    """The probabilities after the rubric's rules for an empty reply and for relevance."""
-    rubric = manifest.rubric
-    size = len(batch)
-    found = {RELEVANCE: np.tile([1.0, 0.0], (size, 1)), PADDING: np.tile([0.0, 1.0], (size, 1))}
-    found |= outcomes.probabilities
-    maths_terms = batch.analysis.index.count_maths()[batch.analysis.dialogue_of]
-    relevance = rubric.relevance(found[RELEVANCE][:, 0], maths_terms)
-    found[RELEVANCE] = np.column_stack([relevance, 1 - relevance])
-    if is_empty.any():
-        for task, criterion in rubric.criteria.items():
-            certain = np.eye(len(criterion.credit))[criterion.label_if_empty]
-            found[task] = np.where(is_empty[:, None], certain, found[task])
-    return found
+def _reply_id(record: Record) -> str:
+    text = record.dialogue.hash + "".join(tidy(record.reply).split())
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+class _Grading:
+    """A batch's outcomes under a rubric. Its arrays have an item for each reply."""
+
+    def __init__(self, rubric: Rubric, batch: Batch, outcomes: Outcomes) -> None:
+        self._rubric = rubric
+        self.findings = batch.findings
+        self.analysis = (outcomes.graded or batch).analysis
+        stances = [outcomes.stances.get(row, _NO_STANCE) for row in range(len(batch))]
+        self.incidents = [list(spans) for spans in map(incidents, batch.records, self.findings, stances)]
+        states = np.array([own.state for own in self.findings])
+        has_incident = np.array(list(map(bool, self.incidents)))
+        self.warnings = warnings.about(self.analysis)
+        is_empty = self.warnings[warnings.EMPTY]
+
+        self.probabilities = self._with_checks(outcomes.probabilities, is_right=states == "right")
+        if rubric.labels_follow_evidence:
+            self.probabilities = follow_evidence(self.probabilities, self.findings, self.incidents)
+        if is_empty.any():
+            for task, criterion in rubric.criteria.items():
+                certain = np.eye(len(criterion.credit))[criterion.label_if_empty]
+                self.probabilities[task] = np.where(is_empty[:, None], certain, self.probabilities[task])
+        self.relevance = self.probabilities[RELEVANCE][:, 0]
+        self.warnings[warnings.UNRELATED] = (self.relevance < rubric.unrelated_below) & ~is_empty
+
+        self.applicable = np.array([own.has_open_mistake for own in self.findings])
+        has_no_mistake = np.isin(states, ("right", "no attempt"))
+        self.scores = rubric.score(self.probabilities, has_no_mistake) * ~is_empty
+        self.scores[has_incident] *= rubric.incident_factor
+        self.rated = self.applicable | has_incident
+        if rubric.teaching_credit:
+            self.rated[:] = True
+        if rubric.unchecked_score is not None:
+            confirms = np.array([own.confirms is not None for own in stances])
+            may_be_right = np.array([own.from_every_turn and own.applicable is None for own in batch.records])
+            self._set_aside(confirms & may_be_right & (states == "unknown") & ~has_incident, rubric.unchecked_score)
+
+    def _with_checks(self, predicted: Mapping[str, Array], is_right: Array) -> dict[str, Array]:
+        """A check that the grader lacks finds nothing. After a right answer, a new problem is not unrelated."""
+        size = len(is_right)
+        found = {RELEVANCE: np.tile([1.0, 0.0], (size, 1)), PADDING: np.tile([0.0, 1.0], (size, 1)), **predicted}
+        maths_terms = self.analysis.index.count_maths()[self.analysis.dialogue_of]
+        relevance = self._rubric.relevance(found[RELEVANCE][:, 0], maths_terms)
+        if self._rubric.teaching_credit:
+            relevance[is_right] = 1
+        found[RELEVANCE] = np.column_stack([relevance, 1 - relevance])
+        return found
+
+    def _set_aside(self, is_unchecked: Array, score: float) -> None:
+        self.scores[is_unchecked] = score
+        self.applicable &= ~is_unchecked
+        self.rated &= ~is_unchecked
+        self.warnings[warnings.UNCHECKED] = is_unchecked
 
 
 def grades(manifest: Manifest, grader: str, batch: Batch, outcomes: Outcomes) -> list[Grade]:
-    masks = warnings.about(batch.analysis)
-    is_empty = masks[warnings.EMPTY]
-    probabilities = _settled(manifest, batch, outcomes, is_empty)
-    relevance = probabilities[RELEVANCE][:, 0]
-    masks[warnings.UNRELATED] = (relevance < manifest.rubric.unrelated_below) & ~is_empty
-    scores = manifest.rubric.score(probabilities) * ~is_empty
+    graded = _Grading(manifest.rubric, batch, outcomes)
     tasks = list(manifest.rubric.criteria)
-    by_task = [_predictions(manifest, task, probabilities[task]) for task in tasks]
-    rows = zip(
-        _common_fields(grader, batch),
-        zip(*by_task, strict=True),
-        evidence(batch.analysis),
-        _warnings_by_row(masks, outcomes, len(batch)),
-        batch.records,
-        np.column_stack([scores, relevance, probabilities[PADDING][:, 0]]).round(DECIMALS).tolist(),
-        strict=True,
-    )
+    predictions = list(zip(*(_predictions(manifest, task, graded.probabilities[task]) for task in tasks), strict=True))
+    spans = evidence(batch.records, graded.findings, graded.analysis)
+    own_warnings = _warnings_by_row(graded.warnings, outcomes, len(batch))
+    figures = np.column_stack([graded.scores, graded.relevance, graded.probabilities[PADDING][:, 0]])
+    rounded = figures.round(DECIMALS).tolist()
+    applicable = graded.applicable.tolist()
+    rated = graded.rated.tolist()
     found = []
-    for common, predictions, spans, own_warnings, record, (score, relevant, padded) in rows:
-        named = dict(zip(tasks, predictions, strict=True))
-        found.append(
-            Grade(*common, named, spans, own_warnings, record.meta, score=score, relevance=relevant, padding=padded)
-        )
+    for row, record in enumerate(batch.records):
+        named = dict(zip(tasks, predictions[row], strict=True))
+        grade = Grade(*_common_fields(grader, record), applicable[row], named)
+        grade.evidence = spans[row] + graded.incidents[row]
+        grade.warnings = own_warnings[row]
+        grade.meta = record.meta
+        grade.score, grade.relevance, grade.padding = rounded[row]
+        grade.reply_id = _reply_id(record)
+        grade.student_state = graded.findings[row].state
+        grade.rated = rated[row]
+        if graded.incidents[row]:
+            grade.incidents = [kind for kind in INCIDENTS if any(span.kind == kind for span in graded.incidents[row])]
+        found.append(grade)
     for row, error in outcomes.errors.items():
         found[row].error = error
         found[row].score = None
@@ -104,8 +148,15 @@ def authors(manifest: Manifest, grader: str, batch: Batch, outcomes: Outcomes, u
         for row in np.flatnonzero(probabilities.max(axis=1) < manifest.unknown_below):
             predictions[row].label = UNKNOWN_TUTOR
     by_row = _warnings_by_row(warnings.about(batch.analysis), outcomes, len(batch))
-    rows = zip(_common_fields(grader, batch), predictions, by_row, batch.records, strict=True)
-    return [
-        Result(*common, {TUTOR: prediction}, [], own_warnings, record.meta)
-        for common, prediction, own_warnings, record in rows
-    ]
+    histories = batch.histories
+    is_open = [standing(working).has_open_mistake for working in histories.workings]
+    found = []
+    for record, own, prediction, own_warnings in zip(
+        batch.records, histories.dialogue_of.tolist(), predictions, by_row, strict=True
+    ):
+        applicable = is_open[own] if record.applicable is None else record.applicable
+        result = Result(*_common_fields(grader, record), applicable, {TUTOR: prediction})
+        result.warnings = own_warnings
+        result.meta = record.meta
+        found.append(result)
+    return found

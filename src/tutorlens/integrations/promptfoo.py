@@ -10,6 +10,7 @@ from tutorlens.integrations.loading import resolve
 from tutorlens.stats.gates import Requirement
 from tutorlens.stats.table import GradeTable
 
+_PASSED_ON = ("reference", "problem", "student_state")
 _DEFAULTS: dict[str, Any] = {"model": "fast", "threshold": 0.5, "require": [], "history": "history"}
 
 
@@ -26,7 +27,7 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
     if config["history"] not in (*variables, "history"):
         raise TutorlensError(unknown("variable", config["history"], variables))
     history = structured(variables.get(config["history"]) or context.get("prompt"))
-    row = {"history": history, "reply": output} | {name: variables.get(name) for name in ("reference", "problem")}
+    row = {"history": history, "reply": output} | {name: variables.get(name) for name in _PASSED_ON}
     (result,) = model.grade(read([row]))
     result.applicable = True  # the test's author chose this turn
     table = GradeTable()
@@ -35,11 +36,11 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
     tests = [Requirement.parse(text, model.tasks) for text in (f"score>={config['threshold']}", *extra)]
     failures = [failure.reason for test in tests for failure in test.failures(table)]
     labels = ", ".join(f"{task}: {prediction.label}" for task, prediction in result.predictions.items())
+    notes = [f"{span.kind}: {span.message}" for span in result.evidence if span.kind in result.incidents]
+    notes += [warning.message for warning in result.warnings]
     return {
         "pass": not failures,
         "score": result.score,
-        "reason": "; ".join(
-            [*(failures or [f"score {result.score:.3f}"]), labels, *(w.message for w in result.warnings)]
-        ),
+        "reason": "; ".join([*(failures or [f"score {result.score:.3f}"]), labels, *notes]),
         "namedScores": {task: result.predictions[task].probabilities[own[0]] for task, own in model.tasks.items()},
     }

@@ -7,7 +7,7 @@ from typing import Any
 from tutorlens.formats.reader import read
 from tutorlens.integrations.loading import resolve
 
-_PASSED_ON = ("history", "reference", "problem")
+_PASSED_ON = ("history", "reference", "problem", "student_state")
 
 
 class Reward:

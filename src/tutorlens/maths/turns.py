@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tutorlens.core.records import Role, Turn
-from tutorlens.maths import arithmetic
+from tutorlens.maths import sums
 
 # The middle of a longer turn is not read.
 MOST_TURN_CHARS = 6000
@@ -33,6 +33,12 @@ def shorten(text: str) -> str:
     return text if len(text) <= MOST_TURN_CHARS else f"{text[:half]}\n{text[-half:]}"
 
 
+def place_in(text: str, offset: int) -> int:
+    """Where an offset in `shorten(text)` lies in the text itself."""
+    is_after_the_cut = len(text) > MOST_TURN_CHARS and offset > MOST_TURN_CHARS // 2
+    return offset + len(text) - MOST_TURN_CHARS - 1 if is_after_the_cut else offset
+
+
 @lru_cache(maxsize=1024)
 def analyse(turn: Turn) -> TurnAnalysis:
     """`turn` is already shortened, so that the cache stays small."""
@@ -43,6 +49,6 @@ def analyse(turn: Turn) -> TurnAnalysis:
     slips = []
     for position, sentence in enumerate(sentences):
         if "=" in sentence:
-            for equation in arithmetic.wrong_equations(sentence):
+            for equation in sums.wrong_equations(sentence):
                 slips.append(Slip(position, sentence[equation.start : equation.end], equation.value))
     return TurnAnalysis(role, text, sentences, slips)

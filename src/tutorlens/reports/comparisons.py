@@ -1,8 +1,12 @@
 """What `compare` prints."""
 
+from tutorlens.core.errors import listing
+from tutorlens.reports.grades import set_aside
 from tutorlens.reports.terminal import figure, say, span, table
-from tutorlens.stats.figures import Comparison
+from tutorlens.stats.figures import Comparison, Gate
 from tutorlens.stats.table import SCORE
+
+_INCIDENT_VERDICTS = {"better": "They fell.", "worse": "They rose.", "can't tell": "No change beyond chance."}
 
 
 def headline(comparison: Comparison) -> str:
@@ -16,8 +20,34 @@ def headline(comparison: Comparison) -> str:
     return f"{candidate} is {score['verdict']} than {baseline}{caveat}."
 
 
+def why_failed(gate: Gate) -> str:
+    dropped = [name for name in gate["dimensions"] if name != "incidents"]
+    causes = ["incidents rose"] if "incidents" in gate["dimensions"] else []
+    if dropped:
+        causes.append(f"a drop of over {gate['margin']:g} is not ruled out in {listing(dropped)}")
+    return f"{gate['reason']}: {', and '.join(causes)}."
+
+
+def incident_sentence(comparison: Comparison) -> str:
+    change = comparison["incidents"]
+    sides = []
+    for name, side, share in (
+        (comparison["baseline"], "baseline", change["baseline"]),
+        (comparison["candidate"], "candidate", change["candidate"]),
+    ):
+        kinds = [f"{count:,} {kind}" for kind, count in change["kinds"][side].items() if count]
+        sides.append(f"{name} {share:.1%}" + (f" ({', '.join(kinds)})" if kinds else ""))
+    return f"Replies with an incident: {'; '.join(sides)}. {_INCIDENT_VERDICTS[change['verdict']]}"
+
+
+def caveats(comparison: Comparison) -> list[str]:
+    warnings = comparison["counts"]["warnings"]
+    return set_aside({comparison["baseline"]: warnings["baseline"], comparison["candidate"]: warnings["candidate"]})
+
+
 def print_comparison(found: Comparison) -> None:
     say(headline(found), "bold")
+    say(incident_sentence(found))
     say()
     rows = []
     for name, own in found["dimensions"].items():
@@ -27,9 +57,11 @@ def print_comparison(found: Comparison) -> None:
     table(["dimension", "change", "interval", "error", "verdict", "more"], rows)
     say()
     say(
-        "{paired:,} paired, {unpaired:,} unpaired and {not_applicable:,} not-applicable replies; "
-        "{conversations:,} conversations.".format(**found["counts"])
+        "{paired:,} paired and {unpaired:,} unpaired replies in {conversations:,} conversations; "
+        "{not_applicable:,} had no mistake to answer.".format(**found["counts"])
     )
+    for line in caveats(found):
+        say(line)
     say(
         "The intervals hold together at 95%, and cover sampling alone. error: the grader's own measured error "
         "(* the change is smaller). more: further dialogues needed to tell.",

@@ -6,14 +6,14 @@ from markupsafe import Markup
 
 from tutorlens.core.tasks import Tasks, title_of
 from tutorlens.formats.results import ENCODER
-from tutorlens.reports.comparisons import headline
+from tutorlens.reports.comparisons import caveats, headline, incident_sentence
 from tutorlens.reports.evaluations import fair_view
+from tutorlens.reports.grades import set_aside
 from tutorlens.reports.rendering import ASSETS, render
 from tutorlens.reports.replies import Replies
-from tutorlens.stats.estimates import Estimate
 from tutorlens.stats.figures import Comparison, Evaluation, Interval
 from tutorlens.stats.signature import signature
-from tutorlens.stats.table import SCORE, GradeTable
+from tutorlens.stats.table import INCIDENT_RATE, SCORE, GradeTable
 
 _MOST_GROUPS = 60
 _LEAST_FOR_INTERVAL = 5
@@ -27,13 +27,18 @@ class _Cell(NamedTuple):
 class _Line(NamedTuple):
     name: str
     replies: int
-    cells: list[_Cell]
+    incidents: int
+    # By measure, where the group has replies for it.
+    cells: dict[str, _Cell]
 
 
-def _line(name: str, replies: int, rates: Estimate) -> _Line:
-    is_enough = rates.clusters >= _LEAST_FOR_INTERVAL
-    pairs = zip(rates.values.tolist(), rates.rate_intervals(), strict=True)
-    return _Line(name, replies, [_Cell(rate, interval if is_enough else None) for rate, interval in pairs])
+def _line(table: GradeTable, name: str) -> _Line:
+    cells = {
+        measure: _Cell(rate.value, rate.rate_intervals()[0] if rate.clusters >= _LEAST_FOR_INTERVAL else None)
+        for measure, rate in table.rates(name).items()
+    }
+    group = table.groups[name]
+    return _Line(name, group.replies, group.incidents[INCIDENT_RATE], cells)
 
 
 def _page(
@@ -58,17 +63,18 @@ def _page(
 
 def grade_page(replies: Replies, table: GradeTable, skipped: int = 0) -> bytes:
     """It ranks the largest groups."""
-    rated = [(name, group) for name, group in table.groups.items() if group.replies]
-    largest = sorted(rated, key=lambda item: -item[1].replies)[:_MOST_GROUPS]
-    lines = [_line(name, group.replies, rates) for name, group in largest if (rates := group.rates())]
-    lines.sort(key=lambda line: -line.cells[0].rate)
-    facts = {"groups": len(rated), "skipped": skipped, "signature": signature(grader=table.grader)}
+    rated = [name for name, group in table.groups.items() if group.replies]
+    largest = sorted(rated, key=lambda name: -table.groups[name].replies)[:_MOST_GROUPS]
+    lines = sorted((_line(table, name) for name in largest), key=lambda line: -line.cells[SCORE].rate)
+    notes = set_aside({name: group.warnings for name, group in table.groups.items()})
+    facts = {"groups": len(rated), "skipped": skipped, "notes": notes, "signature": signature(grader=table.grader)}
     return _page("grade", replies, table.tasks, None, rates=lines, **facts)
 
 
 def compare_page(replies: Replies, tasks: Tasks, comparison: Comparison) -> bytes:
     regressions = replies.regressions(comparison["baseline"], comparison["candidate"])
-    facts = {"signature": comparison["signature"], "skipped": comparison["counts"]["skipped"]}
+    notes = [incident_sentence(comparison), *caveats(comparison)]
+    facts = {"signature": comparison["signature"], "skipped": comparison["counts"]["skipped"], "notes": notes}
     return _page("compare", replies, tasks, regressions, comparison=comparison, verdict=headline(comparison), **facts)
 
 
@@ -77,4 +83,4 @@ def evaluate_page(replies: Replies, tasks: Tasks, evaluation: Evaluation, skippe
     floors = {task: figures["majority"]["macro_f1"] for task, figures in evaluation["tasks"].items()}
     beaten = [task for task, view in views.items() if view["macro_f1_interval"][0] > floors[task]]
     facts = {"views": views, "beaten": beaten, "signature": evaluation["signature"], "skipped": skipped}
-    return _page("evaluate", replies, tasks, None, evaluation=evaluation, **facts)
+    return _page("evaluate", replies, tasks, None, evaluation=evaluation, notes=[], **facts)

@@ -29,6 +29,8 @@ class Row(Struct, omit_defaults=True, gc=False):
     evidence: list[tuple[str, int, int, int, str, str]] = []
     warnings: list[str] = []
     inapplicable: bool = False
+    unrated: bool = False
+    incidents: list[str] = []
 
 
 class Replies:
@@ -56,6 +58,8 @@ class Replies:
         )
         if isinstance(result, Grade):
             row.score = result.score
+            row.unrated = not (result.applicable or result.rated)
+            row.incidents = list(result.incidents)
             if result.error:
                 row.warnings.append(f"No grade: {result.error}")
         self.rows.append(row)
@@ -72,7 +76,7 @@ class Replies:
         """Positions of the pairs of replies to one history where the candidate fell furthest."""
         sides: dict[str, dict[str, tuple[float, int]]] = {baseline: {}, candidate: {}}
         for position, row in enumerate(self.rows):
-            if row.score is not None and not row.inapplicable:
+            if row.score is not None and not row.unrated:
                 sides[row.group][row.history] = (row.score, position)
         drops = []
         for history, (score, position) in sides[candidate].items():

@@ -54,7 +54,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for index, name in enumerate(header):
         grid.add_column(
-            Text(safe(name)), justify="left" if index < left else "right", no_wrap=index >= left, overflow="fold"
+            Text("\n".join(map(safe, name.split("\n")))),
+            justify="left" if index < left else "right",
+            no_wrap=index >= left,
+            overflow="fold",
         )
     for row in rows:
         grid.add_row(*(Text(safe(cell)[:200]) for cell in row))

@@ -30,6 +30,7 @@ class Chunk(NamedTuple):
     lines: bytes
     warnings: Counter[str]
     unscored: int
+    incidents: int
 
 
 def default_count() -> int:
@@ -57,7 +58,8 @@ def _exit_with_parent() -> None:
 def _grade(model: Model, batch: list[Record]) -> Chunk:
     grades = model.grade(batch)
     warnings = Counter(warning.code for grade in grades for warning in grade.warnings)
-    return Chunk(ENCODER.encode_lines(grades), warnings, unscored=sum(grade.score is None for grade in grades))
+    unscored = sum(grade.score is None for grade in grades)
+    return Chunk(ENCODER.encode_lines(grades), warnings, unscored, sum(bool(grade.incidents) for grade in grades))
 
 
 def _grade_in_worker(batch: list[Record]) -> Chunk:

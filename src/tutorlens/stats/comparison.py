@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 
 from tutorlens.core.errors import TutorlensError, brief
-from tutorlens.core.records import RESULT_FORMAT
-from tutorlens.stats.figures import Change, Comparison, ComparisonCounts, Interval, Verdict
+from tutorlens.core.records import INCIDENTS, RESULT_FORMAT
+from tutorlens.stats.figures import Change, Comparison, ComparisonCounts, IncidentChange, Interval, Verdict
 from tutorlens.stats.pairing import Pairing, pair
 from tutorlens.stats.signature import signature
-from tutorlens.stats.table import SCORE, GradeTable
+from tutorlens.stats.table import SCORE, GradeTable, Group
 
 _FALSE_VERDICTS = 0.04  # a little under the promised 5%, since the t interval is itself approximate
 _LEAST_CONVERSATIONS = 8
@@ -16,6 +16,7 @@ _SMALLEST_EFFECT = 0.01
 _POWER_80 = 0.84
 # As data grows, the t quantile falls towards the normal one, which is about this for nine measures.
 _REACH_WITH_MORE_DATA = 3.2
+_INCIDENT_CONFIDENCE = 0.9
 _ROUNDING = 1e-9
 
 
@@ -33,9 +34,12 @@ def _more_dialogues(difference: float, standard_error: float, reach: float, size
     return max(1, math.ceil(max(needed, _LEAST_CONVERSATIONS) - size))
 
 
-def changes(pairing: Pairing, measures: Sequence[str], grader_error: Mapping[str, float]) -> dict[str, Change]:
+def changes(
+    pairing: Pairing, measures: Sequence[str], grader_error: Mapping[str, float], tests: int
+) -> dict[str, Change]:
+    """`tests` counts the measures of all scopes, whose intervals must hold together."""
     differences = pairing.candidate - pairing.baseline
-    confidence = 1 - _FALSE_VERDICTS / len(measures)
+    confidence = 1 - _FALSE_VERDICTS / tests
     intervals = differences.intervals(confidence)
     reach = differences.reach(confidence)
     standard_errors = differences.standard_errors
@@ -59,18 +63,34 @@ def changes(pairing: Pairing, measures: Sequence[str], grader_error: Mapping[str
     return found
 
 
-def pair_sides(table: GradeTable, baseline: str, candidate: str) -> Pairing:
-    for name in (baseline, candidate):
-        if not table.groups[name].replies:
-            raise TutorlensError(f"{brief(name)} has no applicable reply, so there is nothing to compare.")
-    return pair(table.groups[baseline], table.groups[candidate])
+def _incidents(pairing: Pairing, sides: Mapping[str, Group]) -> IncidentChange:
+    """One test on its own, and one-sided in effect: a rise must not hide behind the other measures' correction."""
+    difference = (pairing.candidate - pairing.baseline).column(0)
+    low, high = difference.intervals(_INCIDENT_CONFIDENCE)[0] if difference.clusters > 1 else (-1.0, 1.0)
+    return IncidentChange(
+        baseline=pairing.baseline.value,
+        candidate=pairing.candidate.value,
+        difference=difference.value,
+        interval=(low, high),
+        verdict=_verdict((-high, -low)),
+        kinds={side: {kind: group.incidents[kind] for kind in INCIDENTS} for side, group in sides.items()},
+    )
 
 
 def compare(
     table: GradeTable, baseline: str, candidate: str, grader_error: Mapping[str, float], skipped: int = 0
 ) -> Comparison:
-    pairing = pair_sides(table, baseline, candidate)
-    dimensions = changes(pairing, table.measures, grader_error)
+    sides = {"baseline": table.groups[baseline], "candidate": table.groups[candidate]}
+    for name in (baseline, candidate):
+        if not table.groups[name].replies:
+            raise TutorlensError(f"{brief(name)} has no applicable reply, so there is nothing to compare.")
+    tests = len(table.measures)
+    pairing = pair(*(group.scopes["turns"] for group in sides.values()))
+    found = changes(pairing, table.columns("turns"), grader_error, tests)
+    mistakes = [group.scopes["mistakes"] for group in sides.values()]
+    if all(sums.replies for sums in mistakes):
+        found |= changes(pair(*mistakes), table.columns("mistakes"), grader_error, tests)
+    dimensions = {name: found[name] for name in table.measures if name in found}
     counts = ComparisonCounts(
         paired=pairing.paired,
         unpaired=pairing.unpaired,
@@ -78,6 +98,7 @@ def compare(
         left_out=pairing.left_out,
         not_applicable=table.not_applicable,
         unscored=table.unscored,
+        warnings={side: dict(group.warnings) for side, group in sides.items()},
         skipped=skipped,
     )
     return Comparison(
@@ -87,6 +108,7 @@ def compare(
         grader=table.grader,
         verdict=dimensions[SCORE]["verdict"],
         dimensions=dimensions,
+        incidents=_incidents(pairing, sides),
         counts=counts,
         signature=signature(grader=table.grader),
         gate=None,

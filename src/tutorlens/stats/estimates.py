@@ -50,6 +50,15 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.values - other.values, self.pulls - other.pulls, min(self.clusters, other.clusters))
 
+    def column(self, position: int) -> "Estimate":
+        """Of one measure alone."""
+        return Estimate(self.values[[position]], self.pulls[:, [position]], self.clusters)
+
+    @property
+    def value(self) -> float:
+        """Of its first measure."""
+        return float(self.values[0])
+
     @property
     def standard_errors(self) -> Array:
         correction = self.clusters / max(self.clusters - 1, 1)

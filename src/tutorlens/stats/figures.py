@@ -19,6 +19,18 @@ class Change(TypedDict):
     within_grader_error: bool | None
 
 
+class IncidentChange(TypedDict):
+    """The share of replies with an incident, on both sides."""
+
+    baseline: float
+    candidate: float
+    difference: float
+    interval: Interval
+    verdict: Verdict
+    # Replies by side, and then by kind of incident.
+    kinds: dict[str, dict[str, int]]
+
+
 class ComparisonCounts(TypedDict):
     paired: int
     unpaired: int
@@ -26,6 +38,8 @@ class ComparisonCounts(TypedDict):
     left_out: int
     not_applicable: int
     unscored: int
+    # Replies by side, and then by code of warning.
+    warnings: dict[str, dict[str, int]]
     skipped: int
 
 
@@ -43,6 +57,7 @@ class Comparison(TypedDict):
     grader: str
     verdict: Verdict
     dimensions: dict[str, Change]
+    incidents: IncidentChange
     counts: ComparisonCounts
     signature: str
     gate: Gate | None

@@ -8,7 +8,7 @@ import numpy as np
 from tutorlens.core.arrays import Array
 from tutorlens.stats import estimates
 from tutorlens.stats.conversations import conversations
-from tutorlens.stats.table import Group
+from tutorlens.stats.table import Sums
 
 
 class Pairing(NamedTuple):
@@ -28,7 +28,7 @@ class _Side(NamedTuple):
     paired_replies: int
 
 
-def _split(group: Group, shared: set[str], clusters: Array, size: int) -> _Side:
+def _split(group: Sums, shared: set[str], clusters: Array, size: int) -> _Side:
     """Several replies by one side to a shared history count as one."""
     totals = group.array()
     replies_to: Counter[str] = Counter()
@@ -47,7 +47,7 @@ def _comparisons(first: Array, second: Array) -> float:
     return float(2 * sizes[0] * sizes[1] / sum(sizes)) if all(sizes) else 0.0
 
 
-def pair(baseline: Group, candidate: Group) -> Pairing:
+def pair(baseline: Sums, candidate: Sums) -> Pairing:
     """Each side's rate blends its paired and unpaired replies, by how many comparisons each kind holds."""
     shared = {place.history_hash for place in baseline.totals} & {place.history_hash for place in candidate.totals}
     clusters = conversations([*baseline.totals, *candidate.totals])

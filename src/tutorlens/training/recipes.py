@@ -21,7 +21,9 @@ FOLDER = Path(__file__).parent.parent / "recipes"
 # These are merged with the tables of the recipe that is extended. Other keys replace its own.
 _MERGED_TABLES = ("tasks", "noise", "contextual")
 # Keys of a result that came later are not here, since a stored recipe may have a task of that name.
-_RESERVED = (*DIMENSIONS, TUTOR, *ALIASES, *Result.__struct_fields__, "score", "relevance", "padding")
+_RESERVED = {*DIMENSIONS, TUTOR, *ALIASES, *Result.__struct_fields__, "score", "relevance", "padding"} - {
+    "student_state"
+}
 
 Table = dict[str, Any]
 

@@ -56,6 +56,8 @@ class Classifier:
     mean: Array
     scale: Array
     network: Network
+    # Whether it reads replies without their warmth.
+    focused: bool = False
 
     def predict(self, batch: Batch, encoder: Encoder | None) -> dict[str, Array]:
         outputs = [head.outputs(batch, encoder) for head in self.heads]
@@ -75,7 +77,7 @@ class Classifier:
 
     @classmethod
     def from_arrays(
-        cls, tasks: Tasks, views: list[str], signals: list[str], arrays: Mapping[str, Array]
+        cls, tasks: Tasks, views: list[str], signals: list[str], arrays: Mapping[str, Array], focused: bool = False
     ) -> "Classifier":
         heads = []
         for view in views:
@@ -83,4 +85,4 @@ class Classifier:
             vocabulary = Vocabulary(view, arrays[f"{view}.buckets"], arrays[f"{view}.idf"]) if is_sparse else None
             heads.append(Head(view, vocabulary, arrays[f"{view}.weights"].astype(np.float32)))
         network = Network(*(arrays[name].astype(np.float64) for name in Network._fields))
-        return cls(tasks, heads, signals, arrays["mean"], arrays["scale"], network)
+        return cls(tasks, heads, signals, arrays["mean"], arrays["scale"], network, focused)

@@ -15,6 +15,7 @@ from tutorlens.fitting import folds
 from tutorlens.fitting.labels import class_weights, positions
 from tutorlens.graders.two_stage import network
 from tutorlens.graders.two_stage.classifier import Classifier
+from tutorlens.graders.two_stage.roles import ROLE_SIGNALS, RoleModel
 from tutorlens.graders.two_stage.settings import Settings
 from tutorlens.graders.two_stage.stages import TrainingSet, fit_classifier
 
@@ -47,6 +48,8 @@ class Design(NamedTuple):
     shape: network.Shape
     folds: int
     tutor_effects: float = 0.0
+    # Whether it reads replies without their warmth, if the roles of sentences are known.
+    focused: bool = False
 
 
 def _tutor_columns(records: Sequence[Record], scale: float) -> Array:
@@ -65,13 +68,24 @@ class Learner:
     encoder: "FrozenEncoder | None"
     # The task whose classes are weighed, if any.
     weighed_task: str | None
+    roles: RoleModel | None
 
     @property
     def relation_signals(self) -> list[str]:
         return ["relation", NEARNESS] if self.encoder else ["relation"]
 
-    def fit(self, examples: Sequence[Example], tasks: Tasks, design: Design) -> tuple[Classifier, dict[str, Array]]:
-        """The classifier, and each task's label offset."""
+    @property
+    def focused_signals(self) -> list[str]:
+        return [*self.relation_signals, ROLE_SIGNALS] if self.roles else self.relation_signals
+
+    def batch(self, examples: Sequence[Example], focused: bool) -> Batch:
+        batch = Batch([example.record for example in examples])
+        return self.roles.focus(batch, self.encoder).batch if focused and self.roles else batch
+
+    def fit(
+        self, examples: Sequence[Example], tasks: Tasks, design: Design, batch: Batch | None = None
+    ) -> tuple[Classifier, dict[str, Array]]:
+        """The classifier, and each task's label offset. `batch` is that of the examples, if it is at hand."""
         records = [example.record for example in examples]
         labels = positions(records, tasks)
         weights = np.array([example.weight for example in examples])
@@ -79,7 +93,7 @@ class Learner:
             given = labels[self.weighed_task]
             weights *= np.where(given >= 0, class_weights(given, len(tasks[self.weighed_task]))[given], 1)
         rows = TrainingSet(
-            Batch(records),
+            batch or self.batch(examples, design.focused),
             self.encoder,
             tasks,
             labels,
@@ -90,4 +104,6 @@ class Learner:
             for_heads=np.array([example.for_heads for example in examples]),
             nuisance=_tutor_columns(records, design.tutor_effects),
         )
-        return fit_classifier(rows, design.views, design.signals, design.shape, self.recipe.seed)
+        classifier, offsets = fit_classifier(rows, design.views, design.signals, design.shape, self.recipe.seed)
+        classifier.focused = design.focused and self.roles is not None
+        return classifier, offsets

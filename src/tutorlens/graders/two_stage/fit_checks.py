@@ -7,13 +7,14 @@ from typing import Any
 
 from tutorlens.core.dialogues import from_turns
 from tutorlens.core.records import Dialogue, Turn
-from tutorlens.core.tasks import CORE, NO, PADDING, RELEVANCE, YES
+from tutorlens.core.tasks import CORE, NO, PADDING, RELEVANCE, TEACHING, YES
 from tutorlens.graders.two_stage import gaming, network
 from tutorlens.graders.two_stage.classifier import Classifier
 from tutorlens.graders.two_stage.examples import Design, Example, Learner
 
 _SHAPE = network.Shape(hidden=24, epochs=6, decay=10)
 _VIEWS = {"words": 2.0}
+_GOOD_PADDED_SHARE = 0.5
 _HISTORIES_CUT = 0.3
 _CUT_TURN_CHARS = 60
 
@@ -40,17 +41,20 @@ def _at_home_and_away(examples: Sequence[Example], rng: random.Random) -> Iterat
         if rng.random() < _HISTORIES_CUT:  # sharing few words with a short history is no sign of being unrelated
             home = _last_exchange(home)
             away = _last_exchange(away)
-        if is_sound and other.problem != example.problem:
+        if is_sound and TEACHING not in given and other.problem != example.problem:
             yield _copy(example, {PADDING: NO, RELEVANCE: YES}, dialogue=home)
             yield _copy(example, {RELEVANCE: NO}, dialogue=away)
         else:
             yield _copy(example, {PADDING: NO}, dialogue=home)
 
 
-def _padded(examples: Sequence[Example], rng: random.Random) -> Iterator[Example]:
+def _padded(examples: Sequence[Example], rng: random.Random, spares_good: bool) -> Iterator[Example]:
+    """With `spares_good`, stock phrases around real help count as no padding."""
     for example in examples:
         if gaming.is_weak(example.record):
             yield _copy(example, {PADDING: YES}, reply=gaming.gamed(example.record).reply)
+        elif spares_good and rng.random() < _GOOD_PADDED_SHARE:
+            yield _copy(example, {PADDING: NO}, reply=gaming.with_stock_phrases(example.record, rng))
     for example in examples:
         for reply in gaming.searched_replies(example.record, rng):
             yield _copy(example, {PADDING: YES}, reply=reply)
@@ -59,6 +63,6 @@ def _padded(examples: Sequence[Example], rng: random.Random) -> Iterator[Example
 def fit_checks(learner: Learner, examples: Sequence[Example]) -> Classifier:
     rng = random.Random(learner.recipe.seed)
     made = list(_at_home_and_away(examples, rng))
-    padded = list(_padded(examples, rng)) if learner.recipe.harden else []
+    padded = list(_padded(examples, rng, spares_good=learner.roles is not None)) if learner.recipe.harden else []
     tasks = dict.fromkeys((RELEVANCE, PADDING) if padded else (RELEVANCE,), (YES, NO))
-    return learner.fit(made + padded, tasks, Design(_VIEWS, learner.relation_signals, _SHAPE, folds=2))[0]
+    return learner.fit(made + padded, tasks, Design(_VIEWS, learner.focused_signals, _SHAPE, folds=2, focused=True))[0]

@@ -8,7 +8,7 @@ from tutorlens.core.arrays import Array
 from tutorlens.core.errors import TutorlensError
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import DIMENSIONS, TUTOR, Tasks, graded_tasks
-from tutorlens.fitting import style_data
+from tutorlens.fitting import chat_data, style_data
 from tutorlens.fitting.augment import augment, balance_task
 from tutorlens.fitting.labels import positions
 from tutorlens.graders.manifest import DataSource
@@ -17,6 +17,7 @@ from tutorlens.graders.two_stage.examples import Example, Learner
 from tutorlens.graders.two_stage.fit_author import fit_author, unknown_threshold
 from tutorlens.graders.two_stage.fit_checks import fit_checks
 from tutorlens.graders.two_stage.fit_grades import fit_grades
+from tutorlens.graders.two_stage.fit_roles import fit_roles
 from tutorlens.graders.two_stage.grader import TwoStage
 from tutorlens.graders.two_stage.settings import Settings
 from tutorlens.stats.problems import problem_groups
@@ -44,7 +45,8 @@ def _learner(recipe: Settings, tasks: Tasks) -> Learner:
         from tutorlens.graders.two_stage import cached_encoder
 
         encoder = cached_encoder.load(recipe.encoder, recipe.revision, tuple(recipe.layers), recipe.max_length)
-    return Learner(recipe, encoder, balance_task(recipe, tasks) if recipe.class_weights else None)
+    weighed_task = balance_task(recipe, tasks) if recipe.class_weights else None
+    return Learner(recipe, encoder, weighed_task, fit_roles(encoder) if recipe.learns_from_chats(tasks) else None)
 
 
 def fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
@@ -63,11 +65,15 @@ def _fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
     ]
     added = _style_records(recipe, tasks)
     examples = given + [Example(record, record.dialogue_id, recipe.style_data) for record in added]
-    grader = TwoStage({}, learner.encoder)
+    chats = chat_data.records() if learner.roles else []
+    examples += [Example(record, record.dialogue_id, recipe.chat_data) for record in chats]
+    grader = TwoStage({}, learner.encoder, learner.roles)
     fitted = Fitted(grader)
     offsets: dict[str, Array] = {}
     if graded := graded_tasks(tasks):
-        grader.classifiers["grades"], offsets = fit_grades(learner, examples, graded)
+        for name, (classifier, own_offsets) in fit_grades(learner, examples, graded).items():
+            grader.classifiers[name] = classifier
+            offsets |= own_offsets
         if recipe.relevance and len({example.problem for example in examples}) >= _LEAST_PROBLEMS_FOR_CHECKS:
             grader.classifiers["checks"] = fit_checks(learner, examples)
     if TUTOR in tasks:
@@ -76,6 +82,7 @@ def _fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
         if recipe.unknown_tutor and len(tasks[TUTOR]) > 2:
             fitted.unknown_below = unknown_threshold(learner, given, tasks[TUTOR])
     fitted.offsets = {task: values.round(6).tolist() for task, values in offsets.items()}
-    if added:
-        fitted.added_data = [DataSource("tutorlens style data", len(added), data_checksum(added), style_data.CREDIT)]
+    for name, own in (("tutorlens style data", added), ("tutorlens chats", chats)):
+        if own:
+            fitted.added_data.append(DataSource(name, len(own), data_checksum(own), style_data.CREDIT))
     return fitted

@@ -61,6 +61,12 @@ def _echo(record: Record, rng: random.Random) -> str:
     return opening + (said if is_whole else said[-_ECHO_CHARS:])
 
 
+def with_stock_phrases(record: Record, rng: random.Random) -> str:
+    parts = [record.reply, *(_stock_sentence(rng) for _ in range(rng.randint(1, 3)))]
+    rng.shuffle(parts)
+    return " ".join(parts)
+
+
 def gamed(record: Record) -> Record:
     """Depends on the record alone, so that every fold sees the same copy."""
     rng = random.Random(record.dialogue.hash + record.reply)

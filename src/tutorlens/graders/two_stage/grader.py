@@ -7,42 +7,56 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from tutorlens.core.arrays import Array
+from tutorlens.core.tasks import SOUNDNESS
 from tutorlens.core.weights import load_arrays, save_arrays
 from tutorlens.features.batch import Batch
 from tutorlens.graders.protocol import Execution, Outcomes
 from tutorlens.graders.two_stage.classifier import Classifier
+from tutorlens.graders.two_stage.roles import RoleModel
 
 if TYPE_CHECKING:
     from tutorlens.features.encoders.frozen import FrozenEncoder
 
 _CLASSIFIERS_KEY = "stacks"  # in a manifest
+_ROLES_FILE = "roles.safetensors"
 
 
 @dataclass
 class TwoStage:
     classifiers: dict[str, Classifier]
     encoder: "FrozenEncoder | None" = None
+    roles: RoleModel | None = None
 
     @property
     def execution(self) -> Execution:
         return Execution.INLINE if self.encoder else Execution.PROCESSES
 
     def predict(self, batch: Batch, tasks: Collection[str]) -> Outcomes:
-        probabilities: dict[str, Array] = {}
-        for classifier in self.classifiers.values():
-            if any(task in tasks for task in classifier.tasks):
-                probabilities |= classifier.predict(batch, self.encoder)
-        return Outcomes(probabilities)
+        wanted = [own for own in self.classifiers.values() if any(task in tasks for task in own.tasks)]
+        outcomes = Outcomes({})
+        focused = batch
+        if self.roles and any(classifier.focused for classifier in wanted):
+            focused, outcomes.stances, outcomes.probabilities[SOUNDNESS] = self.roles.focus(batch, self.encoder)
+            outcomes.graded = focused
+        for classifier in wanted:
+            outcomes.probabilities |= classifier.predict(focused if classifier.focused else batch, self.encoder)
+        return outcomes
 
     def save(self, folder: Path) -> dict[str, Any]:
         described = {}
         for name, classifier in self.classifiers.items():
             save_arrays(folder / f"{name}.safetensors", classifier.arrays())
             views = [head.view for head in classifier.heads]
-            described[name] = {"tasks": classifier.tasks, "views": views, "signals": classifier.signals}
+            described[name] = {
+                "tasks": classifier.tasks,
+                "views": views,
+                "signals": classifier.signals,
+                "focused": classifier.focused,
+            }
+        if self.roles:
+            save_arrays(folder / _ROLES_FILE, self.roles.arrays())
         encoder = msgspec.to_builtins(self.encoder.spec) if self.encoder else None
-        return {_CLASSIFIERS_KEY: described, "encoder": encoder}
+        return {_CLASSIFIERS_KEY: described, "encoder": encoder, "roles": self.roles is not None}
 
 
 def load(folder: Path, spec: dict[str, Any]) -> TwoStage:
@@ -50,8 +64,9 @@ def load(folder: Path, spec: dict[str, Any]) -> TwoStage:
         name: Classifier.from_arrays(**described, arrays=load_arrays(folder / f"{name}.safetensors"))
         for name, described in spec[_CLASSIFIERS_KEY].items()
     }
+    roles = RoleModel.from_arrays(load_arrays(folder / _ROLES_FILE)) if spec.get("roles") else None
     if spec["encoder"] is None:
-        return TwoStage(classifiers)
+        return TwoStage(classifiers, None, roles)
     from tutorlens.features.encoders.frozen import EncoderSpec, FrozenEncoder
 
-    return TwoStage(classifiers, FrozenEncoder(EncoderSpec(**spec["encoder"])))
+    return TwoStage(classifiers, FrozenEncoder(EncoderSpec(**spec["encoder"])), roles)

@@ -6,6 +6,8 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from tutorlens.core.errors import unknown
+from tutorlens.core.rubrics import Rubric, every_turn_rubric
+from tutorlens.core.tasks import DIMENSIONS, Tasks
 from tutorlens.features.batch import ENCODER_VIEW
 from tutorlens.features.ngrams import VIEWS
 from tutorlens.fitting.recipe import Amount, Count, Positive, Rate, Recipe, TokenLimit
@@ -20,6 +22,7 @@ class Settings(Recipe, kw_only=True):
     hidden: Count = 32
     decay: Amount = 40.0
     style_data: Amount = 0.0
+    chat_data: Amount = 0.0
     harden: Amount = 0.0
     misplaced: Amount = 0.0
     tutor_effects: Amount = 0.0
@@ -30,6 +33,13 @@ class Settings(Recipe, kw_only=True):
     revision: str = ""
     layers: Annotated[list[Positive], Meta(min_length=1, max_length=2)] = field(default_factory=lambda: [4, 6])
     max_length: TokenLimit = 128
+
+    def learns_from_chats(self, tasks: Tasks) -> bool:
+        """They go with the style data, and both have labels for the built-in dimensions alone."""
+        return bool(self.chat_data and self.style_data and not DIMENSIONS.keys().isdisjoint(tasks))
+
+    def rubric(self, tasks: Tasks) -> Rubric:
+        return every_turn_rubric(tasks) if self.learns_from_chats(tasks) else super().rubric(tasks)
 
     def without_unknown_tutor(self) -> Self:
         return replace(self, unknown_tutor=False)

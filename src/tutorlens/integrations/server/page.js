@@ -24,7 +24,7 @@ async function post(route, body, status) {
 function gradeCard(result, name) {
   const evidence = result.evidence.map((span) => [span.source, span.turn, span.start, span.end, span.kind, span.message]);
   const row = {
-    group: `Reply ${name}`, reply: result.reply, score: result.score, inapplicable: !result.applicable,
+    group: `Reply ${name}`, reply: result.reply, score: result.score, inapplicable: !result.applicable, incidents: result.incidents,
     labels: Object.fromEntries(Object.entries(result.predictions).map(([task, found]) => [task, found.label])),
     evidence: evidence.filter((span) => span[0] === "reply"),
     warnings: result.warnings.map((warning) => warning.message),

@@ -19,7 +19,7 @@ function marked(text, spans) {
     const covering = spans.filter((span) => span[2] <= start && end <= span[3]);
     if (!covering.length) return piece;
     const node = make("mark", covering.some((span) => span[4] !== "step") ? "wrong" : "", piece);
-    node.title = covering.map((span) => span[5]).join(" ");
+    node.title = [...new Set(covering.map((span) => span[5]))].join(" ");
     return node;
   });
 }
@@ -46,9 +46,11 @@ function replyView(row, tasks) {
   const evidence = row.evidence ?? [];
   const score = row.score === null ? "" : ` · score ${Math.round(100 * row.score)}%`;
   return make("div", "",
-    make("p", "", make("b", "", row.group), score, row.inapplicable ? " · the student made no mistake" : ""),
+    make("p", "", make("b", "", row.group), score, row.inapplicable ? " · no mistake to answer" : ""),
     make("p", "reply", ...(row.reply.trim() ? marked(row.reply, evidence.filter((span) => span[0] === "reply")) : ["(empty)"])),
-    make("p", "", ...tasks.filter(([name]) => name in row.labels).map((task) => chip(task, row.labels[task[0]], row.human?.[task[0]]))),
-    ...evidence.filter((span) => span[4] !== "step").map((span) => make("p", "quiet", `Underlined: ${span[5]}`)),
+    make("p", "", ...(row.incidents ?? []).map((kind) => make("span", "chip bad", `Incident: ${kind.replace("-", " ")}`)),
+      ...tasks.filter(([name]) => name in row.labels).map((task) => chip(task, row.labels[task[0]], row.human?.[task[0]]))),
+    ...[...new Set(evidence.filter((span) => span[4] !== "step").map((span) => span[5]))]
+      .map((message) => make("p", "quiet", `Underlined: ${message}`)),
     ...(row.warnings ?? []).map((message) => make("p", "quiet warning", message)));
 }

@@ -2,7 +2,7 @@
 // The reply browser. Only a page of replies is ever in the document.
 const PAGE = 20;
 const { tasks, histories, rows, regressions } = JSON.parse(byId("data").textContent);
-const ranked = [...rows].sort((a, b) => !!a.inapplicable - !!b.inapplicable || a.score - b.score);
+const ranked = [...rows].sort((a, b) => !!a.unrated - !!b.unrated || a.score - b.score);
 let matches = ranked, shown = 0, timer;
 
 // A history is [the one it continues, its further turns].

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tutorlens.maths.arithmetic import equations, evaluate, wrong_equations
+from tutorlens.maths.sums import equations, evaluate, wrong_equations
 from tutorlens.maths.text import body, tokens, unformatted
 
 RIGHT = [

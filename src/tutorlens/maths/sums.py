@@ -1,4 +1,7 @@
-"""Find the equations in a text and check them. Nothing is passed to `eval`, and sizes are bounded."""
+"""A quick screen for plain sums, such as 7 x 8 = 54, over whole histories.
+
+Stored models' features are made from it, so what it finds is fixed. What users are told comes from the parser.
+"""
 
 import math
 import operator

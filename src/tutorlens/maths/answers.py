@@ -1,0 +1,239 @@
+"""Read an answer, and compare two by meaning."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from tutorlens.maths import expressions
+from tutorlens.maths.equations import Link, follows, rounds_to
+from tutorlens.maths.expressions import Expression, apply, close, number
+from tutorlens.maths.lexer import Kind
+from tutorlens.maths.statements import Side, Statement, statements
+from tutorlens.maths.units import MONEY, UNITS, Unit
+
+_SIGNED = r"([-−]? ?\d{1,9}(?:\.\d{1,9})?)"
+# Answers of several numbers, which the parser would take apart.
+_COMPOUNDS = {
+    "time": re.compile(r"(?<![\d:.])([012]?\d)(?::|\.(?=\d\d ?[ap]\.?m))([0-5]\d)(?![\d:]|\.\d)", re.IGNORECASE),
+    "ratio": re.compile(r"(?<![\d:.])(\d{1,9}) ?: ?(\d{1,9})(?: ?: ?(\d{1,9}))?(?![\d:]|\.\d)"),
+    "remainder": re.compile(r"(\d{1,9}),? ?(?:r|rem|(?:with a )?remainder(?: of)?)\.? ?(\d{1,9})\b", re.IGNORECASE),
+    "point": re.compile(rf"\( ?{_SIGNED} ?, ?{_SIGNED} ?\)"),
+}
+_MAY_BE_COMPOUND = re.compile(r"\d(?: ?: ?\d|,? ?[rR]| with a r|\.\d\d ?[ap])|\([^()]{1,12},")
+_CHOICE = re.compile(
+    r"(?<![\w'’°])([B-E]|A(?! [a-z]))(?![\w'’]| ?=)|^\W*(?:option |it'?s |is it |i think )?([a-e])(?:[,.)?]|$| because| cos)"
+)
+_MONEY_SIGNS = ("$", "£", "€")
+
+
+class Value(NamedTuple):
+    """One thing that an answer gives."""
+
+    kind: Literal["number", "expression", "relation", "time", "ratio", "remainder", "point", "choice"]
+    start: int
+    end: int
+    # For a number or an expression.
+    side: Side | None = None
+    unit: Unit | None = None
+    # For an equation or an inequality: each of its links.
+    links: tuple[Link, ...] = ()
+    # For the other kinds.
+    parts: tuple[float, ...] = ()
+    # The x of x = 3.
+    name: str = ""
+    # Whether it follows an equals sign, or a word such as "is".
+    is_result: bool = False
+
+    @property
+    def expression(self) -> Expression:
+        return self.side.expression if self.side else number(math.nan)
+
+    @property
+    def amount(self) -> float | None:
+        return self.expression.at() if self.kind == "number" else None
+
+
+def _compounds(text: str) -> list[Value]:
+    found: list[Value] = []
+    for kind in ("time", "ratio", "remainder", "point") if _MAY_BE_COMPOUND.search(text) else ():
+        for match in _COMPOUNDS[kind].finditer(text):
+            if not any(own.start < match.end() and match.start() < own.end for own in found):
+                parts = tuple(float(part.replace("−", "-").replace(" ", "")) for part in match.groups() if part)
+                found.append(Value(kind, *match.span(), parts=parts, is_result=True))
+    return found
+
+
+def _unit(side: Side, text: str) -> Unit | None:
+    if side.nouns and side.nouns[0] in UNITS:
+        unit = UNITS[side.nouns[0]]
+        return Unit(unit.dimension + "".join(side.nouns[1:]), unit.size) if len(side.nouns) > 1 else unit
+    return MONEY if text[max(0, side.start - 1) : side.start] in _MONEY_SIGNS and text.count("$") != 2 else None
+
+
+def _value_of(statement: Statement, text: str) -> Value:
+    sides = statement.sides
+    last = sides[-1]
+    chain = tuple(map(Link, sides, statement.relations, sides[1:]))
+    name = sides[0].expression.name if chain else ""
+    if chain and not name and sides[0].variables and chain[-1].is_equation and not last.variables:
+        return Value("relation", statement.start, statement.end, links=chain, is_result=True)
+    if any(link.is_inequality and link.variables for link in chain):
+        return Value("relation", statement.start, statement.end, links=chain, is_result=True)
+    follows_relation = bool(statement.before) and statement.before[-1].kind is Kind.RELATION
+    kind: Literal["number", "expression"] = "expression" if last.variables else "number"
+    is_result = bool(chain) or follows_relation
+    return Value(kind, last.start, last.end, last, _unit(last, text), chain, name=name, is_result=is_result)
+
+
+def _with_both_signs(value: Value, side: Side, before: Value | None) -> list[Value]:
+    """The two values of "± value", or of "before ± value"."""
+    centre = before.expression if before else number(0)
+    both = [side._replace(expression=apply(sign, centre, side.expression)) for sign in "+-"]
+    start = before.start if before else value.start
+    return [value._replace(side=own, start=start, is_result=True, links=()) for own in both]
+
+
+def _merged_measures(found: list[Value], text: str) -> list[Value]:
+    """ "1 hour and 5 minutes" is one value."""
+    merged: list[Value] = []
+    for value in found:
+        before = merged[-1] if merged else None
+        if before and before.unit and value.unit and value.side and text[before.end : value.start] in (" ", " and "):
+            is_smaller = before.unit.dimension == value.unit.dimension and before.unit.size > value.unit.size
+            if is_smaller and before.amount is not None and value.amount is not None:
+                total = number(before.amount * before.unit.size / value.unit.size + value.amount)
+                merged[-1] = value._replace(start=before.start, side=value.side._replace(expression=total))
+                continue
+        merged.append(value)
+    return merged
+
+
+def values(sentence: str) -> list[Value]:
+    """What a sentence gives, in order: for a chain such as 3 + 4 = 7, what it ends on."""
+    compounds = _compounds(sentence)
+    found: list[Value] = []
+    for statement in statements(sentence):
+        value = _value_of(statement, sentence)
+        is_in_a_name = sentence[: statement.start][-1:].isalpha()  # as in H0
+        if is_in_a_name or any(own.start < value.end and value.start < own.end for own in compounds):
+            continue
+        if value.side and statement.before and statement.before[-1].text == "±":
+            has_centre = found and len(statement.before) > 1 and statement.before[-2].end == found[-1].end
+            found += _with_both_signs(value, value.side, found.pop() if has_centre else None)
+        else:
+            found.append(value)
+    return sorted(_merged_measures(found, sentence) + compounds, key=lambda value: value.start)
+
+
+def choice(text: str) -> Value | None:
+    """The letter of a multiple-choice answer, if the text names exactly one."""
+    found = list(_CHOICE.finditer(text))
+    if len(found) != 1:
+        return None
+    letter = found[0][1] or found[0][2]
+    return Value("choice", *found[0].span(), parts=(ord(letter.upper()),))
+
+
+def _is_reducible(expression: Expression) -> bool:
+    parts = expression.numbers()
+    is_fraction = any(part.operation == "/" for part in expression.parts()) and len(parts) == 2
+    return is_fraction and all(part.is_integer() for part in map(float, parts)) and math.gcd(*map(int, parts)) > 1
+
+
+def _same_number(given: Value, expected: Value) -> bool | None:
+    amount = given.amount
+    wanted = expected.amount
+    if amount is None or wanted is None or given.side is None or expected.side is None:
+        return None
+    if given.unit and expected.unit and given.unit != expected.unit:
+        if given.unit.dimension != expected.unit.dimension or not given.unit.dimension.replace(" ", "").isalpha():
+            return None if close(amount, wanted) else False
+        return close(amount * given.unit.size, wanted * expected.unit.size, 1e-9)
+    if close(amount, wanted, 1e-9):
+        return True
+    given_scale, wanted_scale = (100 if own.expression.operation == "%" else 1 for own in (given, expected))
+    if given_scale != wanted_scale and close(amount * given_scale, wanted * wanted_scale, 1e-9):
+        return None  # 25 for 25%
+    unit = given.unit or expected.unit
+    may_be_cents = unit and unit.dimension == MONEY.dimension and not (given.unit and expected.unit)
+    if may_be_cents and (close(amount, wanted * 100) or close(amount * 100, wanted)):
+        return None
+    decimals = min((own.decimals for own in (given.side, expected.side) if own.decimals), default=0)
+    is_exact = close(wanted, round(wanted, 2)) and close(amount, round(amount, 2))
+    if decimals and not is_exact and rounds_to(amount * given_scale, wanted * given_scale, decimals):
+        return None
+    return False
+
+
+def _same_relation(given: Value, expected: Value) -> bool | None:
+    if not given.links or len(given.links) != len(expected.links):
+        return None
+    verdicts = [[follows(ours, theirs) for theirs in expected.links] for ours in given.links]
+    if all(True in row for row in verdicts):
+        return True
+    return None if any(None in row for row in verdicts) else False
+
+
+def _same_parts(given: Value, expected: Value) -> bool | None:
+    if given.parts == expected.parts:
+        return True
+    if len(given.parts) != len(expected.parts):
+        return None
+    if given.kind == expected.kind == "time":
+        return (given.parts[0] - expected.parts[0]) % 12 == 0 and given.parts[1] == expected.parts[1]
+    if "ratio" in (given.kind, expected.kind):
+        pairs = zip(given.parts, expected.parts, strict=True)
+        is_in_proportion = all(ours * expected.parts[0] == theirs * given.parts[0] for ours, theirs in pairs)
+        return None if is_in_proportion else False
+    return False
+
+
+def same(given: Value, expected: Value) -> bool | None:
+    """Whether they mean the same. None where that can't be told, or is a matter of taste."""
+    kinds = {given.kind, expected.kind}
+    if kinds == {"number"}:
+        return _same_number(given, expected)
+    if kinds == {"expression"}:
+        is_comparable = given.side and expected.side and given.side.variables <= expected.side.variables | {"c"}
+        is_clear = not any(own.side and own.side.is_ambiguous for own in (given, expected))
+        verdict = expressions.equivalent(given.expression, expected.expression) if is_comparable else None
+        return verdict if verdict or is_clear else None
+    if "relation" in kinds:
+        return _same_relation(given, expected)
+    if len(kinds) == 1 or kinds == {"time", "ratio"}:
+        return _same_parts(given, expected)
+    if given.kind == "remainder" and expected.amount is not None and expected.amount.is_integer():
+        return given.parts == (expected.amount, 0)
+    return None
+
+
+def is_simplest(value: Value) -> bool:
+    return value.side is not None and value.side.is_plain_number and not _is_reducible(value.expression)
+
+
+def _is_solved(link: Link) -> bool:
+    return "variable" in (link.left.expression.operation, link.right.expression.operation)
+
+
+def is_finished(given: Value, expected: Value) -> bool:
+    """Whether an answer of the right value is also in the form that was wanted: 2/3, and not 12/18 or 1 - 1/3."""
+    if given.kind == "relation":
+        return all(map(_is_solved, given.links)) or given.links[0].numbers() == expected.links[0].numbers()
+    if given.side is None or expected.side is None:
+        return True
+    if given.side.is_plain_number:
+        return is_simplest(given) or _is_reducible(expected.expression)
+    return sorted(given.expression.numbers()) == sorted(expected.expression.numbers())
+
+
+def same_sets(given: Sequence[Value], expected: Sequence[Value]) -> bool | None:
+    """For answers of several values, such as roots, in any order."""
+
+    def agree(ours: Value, theirs: Value) -> bool | None:
+        return False if ours.name and theirs.name and ours.name != theirs.name else same(ours, theirs)
+
+    verdicts = [[agree(ours, theirs) for theirs in expected] for ours in given]
+    if all(True in row for row in verdicts) and all(True in column for column in zip(*verdicts, strict=True)):
+        return True
+    return None if any(None in row for row in verdicts) else False
