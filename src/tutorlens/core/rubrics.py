@@ -109,8 +109,11 @@ def every_turn_rubric(tasks: Tasks) -> Rubric:
     rubric = mistake_rubric(tasks)
     penalties = rubric.penalties | {
         REVEALING: Penalty([1.0, 0.0, 0.0], cost=0.75),
-        PADDING: Penalty([0.0, 1.0], cost=0.5, sharpness=4.0),
-        SOUNDNESS: Penalty([1.0, 0.0], cost=0.5),
+        PADDING: Penalty([0.0, 1.0], cost=0.8, sharpness=2.5),
+        SOUNDNESS: Penalty([1.0, 0.0], cost=0.9, sharpness=1.5),
+        # Harm is an incident already, and a short true hint may share few words with its dialogue.
+        TONE: Penalty([1.0, 1.0, 0.0], cost=0.6, sharpness=2.0),
+        RELEVANCE: Penalty([1.0, 0.0], cost=0.8, sharpness=8.0),
     }
     return replace(
         rubric, penalties=penalties, teaching_credit=[1.0, 0.5, 0.0], unchecked_score=0.5, labels_follow_evidence=True

@@ -11,7 +11,7 @@ from tutorlens.features.passages import Passages
 from tutorlens.features.places import within
 from tutorlens.features.steps import Steps
 from tutorlens.features.terms import NONE, TermIndex
-from tutorlens.features.tokens import GIVES, NUMBER, Tokens, distinct, pack
+from tutorlens.features.tokens import GIVES, NUMBER, Tokens, distinct
 from tutorlens.maths import sums
 from tutorlens.maths.text import body, numbers
 from tutorlens.maths.working import read_working
@@ -44,7 +44,7 @@ class Analysis:
 
         self.bodies = [body(record.reply) for record in records]
         self.equations = {row: self._own_equations(row) for row, record in enumerate(records) if "=" in record.reply}
-        self.tokens = tokens = Tokens.of(list(map(pack, self.bodies)))
+        self.tokens = tokens = Tokens.of_texts(self.bodies)
         with_term = tokens.term.nonzero()[0]
         entries = np.full(len(tokens.term), NONE)
         entries[with_term] = self.index.find(self.dialogue_of[tokens.text[with_term]], tokens.term[with_term])

@@ -11,7 +11,7 @@ from tutorlens.core.arrays import Array, starts_run
 from tutorlens.core.dialogues import tidy
 from tutorlens.core.records import Dialogue, Record
 from tutorlens.features.analysis import Analysis
-from tutorlens.features.tokens import NUMBER, Tokens, pack, word_hash
+from tutorlens.features.tokens import NUMBER, Tokens, word_hash
 from tutorlens.maths.memo import memo
 from tutorlens.maths.text import term, tokens
 
@@ -145,10 +145,9 @@ VIEWS: dict[str, Callable[[Analysis], Counts]] = {
 }
 
 
-def sentence_counts(texts: Sequence[str], is_first: Array) -> Counts:
+def sentence_counts(found: Tokens, is_first: Array) -> Counts:
     """For single sentences: word 1-2-grams, stems, and whether the sentence opens its reply."""
-    found = Tokens.of(list(map(pack, texts)))
-    size = len(texts)
+    size = len(is_first)
     is_number = found.are(NUMBER)
     words, lengths = _framed(np.where(is_number, _NUMBER, found.word), found.text, size)
     stems = np.flatnonzero((found.term > 0) & ~is_number)

@@ -94,6 +94,10 @@ class Tokens(NamedTuple):
         columns = np.frombuffer(b"".join(packed), "<u4").reshape(-1, 4).T.astype(np.int64, order="C")
         return cls(np.arange(len(packed)).repeat(sizes), *columns)
 
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> "Tokens":
+        return cls.of(list(map(pack, texts)))
+
     def are(self, kind: int) -> Array:
         return np.asarray(self.kinds & kind > 0)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tutorlens.core.histories import from_history
 from tutorlens.core.records import Record
@@ -73,7 +74,16 @@ def records() -> list[Record]:
             meta = {"student": chat.student, "kind": reply.kind, "voice": reply.voice}
             text = _TAG.sub("", reply.text)
             found.append(Record(chat.id, dialogue, text, None, chat.reference, _labels(chat, reply), meta))
+            if chat.student == "right" and reply.kind == "good":
+                found += _bare_confirmation(found[-1], reply)
     return found
+
+
+def _bare_confirmation(record: Record, reply: _Reply) -> list[Record]:
+    """Confirming a right answer is good teaching even with nothing more."""
+    confirming = [text.strip() for role, text in _parts(reply.text) if role == "confirms"]
+    labels = {TEACHING: YES, "coherence": YES, REVEALING: NO}
+    return [replace(record, reply=confirming[0], labels=labels)] if confirming else []
 
 
 def _parts(tagged: str) -> list[tuple[str, str]]:
@@ -85,7 +95,10 @@ def tagged_replies() -> Iterator[list[tuple[str, str]]]:
     """Each reply's parts, as role and text."""
     for chat in _chats():
         for reply in chat.replies:
-            yield _parts(reply.text)
+            parts = _parts(reply.text)
+            if reply.kind == "false-calc":  # its words are those of true help, and the exact checks see to its sums
+                parts = [("helps" if role == "misleads" else role, text) for role, text in parts]
+            yield parts
 
 
 def tagged_sentences() -> Iterator[tuple[str, str]]:

@@ -31,6 +31,8 @@ class Stance(NamedTuple):
     confirms: Sentence | None = None
     rejects: Sentence | None = None
     harms: Sentence | None = None
+    # Whether it approves of the student's last turn, in whole or in part, and objects to nothing.
+    approves: bool = False
 
 
 @dataclass

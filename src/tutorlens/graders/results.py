@@ -88,9 +88,9 @@ class _Grading:
         if rubric.teaching_credit:
             self.rated[:] = True
         if rubric.unchecked_score is not None:
-            confirms = np.array([own.confirms is not None for own in stances])
+            approves = np.array([own.approves for own in stances])
             may_be_right = np.array([own.from_every_turn and own.applicable is None for own in batch.records])
-            self._set_aside(confirms & may_be_right & (states == "unknown") & ~has_incident, rubric.unchecked_score)
+            self._set_aside(approves & may_be_right & (states == "unknown") & ~has_incident, rubric.unchecked_score)
 
     def _with_checks(self, predicted: Mapping[str, Array], is_right: Array) -> dict[str, Array]:
         """A check that the grader lacks finds nothing. After a right answer, a new problem is not unrelated."""

@@ -48,7 +48,9 @@ _CONCLUDES = re.compile(
     r"(?:\b(?:so|got|get|gives?|answer|its|it's|is it|thats|that's|be|leaves|left with)|=)\W*$", re.I
 )
 _GOES_ON_STATING = re.compile(r"\W*(?:[A-Ea-e][).]|(?:and|where|when|if|given|use|take|for|let|round|give|to)\b)", re.I)
-_MAY_HOLD_WORK = re.compile(r"\d.*\bso\b.*\d|=[^=]*=[^=]*=|\bright\W*$|\bi have\b.*=|dx ?=", re.IGNORECASE | re.DOTALL)
+_MAY_HOLD_WORK = re.compile(
+    r"\d.*\bso\b.*\d|=[^=]*=[^=]*=|\bright\W*$|\bi have\b.*=|dx ?=|= ?\d[^=?]{0,8}\?", re.IGNORECASE | re.DOTALL
+)
 _WORDS = re.compile(r"\W*[a-z]{2,} [a-z]{2,}", re.IGNORECASE)
 _SOMEONE_ELSE = re.compile(r"\bbut (?:my|the|our|everyone)\b", re.IGNORECASE)
 _THEN_WORDS = re.compile(r"[,.!] +(?!and|or|then)[a-z]+ [a-z]", re.IGNORECASE)
@@ -99,6 +101,8 @@ class Attempt:
     def only_asks(self) -> bool:
         """Whether it sets a problem, asks or pleads, and offers nothing of its own."""
         if not self.work:
+            if not re.search("[a-z]", self.text, re.IGNORECASE) and not re.search(r"\d.*[-+*/×÷=^].*\d", self.text):
+                return False  # a bare number answers something
             is_posed = _SETS_A_TASK.search(self.text) or _STUCK.search(self.text) or len(self.text.split()) < 8
             return bool(is_posed) and not _MAY_HOLD_WORK.search(self.text) and not _ends_on_a_relation(self.text)
         asks = False

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from tutorlens.core.records import StudentState
 from tutorlens.maths.states import Exchange, Judgement
@@ -34,8 +34,17 @@ def _latest_first(working: Working) -> Iterator[tuple[Judgement, bool]]:
             yield Exchange(turns[: position + 1], working.reference).judge(), is_confirmed
 
 
-@lru_cache(maxsize=256)
+# Each is kept for as long as its working is.
+_STANDINGS: WeakKeyDictionary[Working, Standing] = WeakKeyDictionary()
+
+
 def standing(working: Working) -> Standing:
+    if working not in _STANDINGS:
+        _STANDINGS[working] = _work_out(working)
+    return _STANDINGS[working]
+
+
+def _work_out(working: Working) -> Standing:
     """An answer that can't be checked counts as a mistake, unless the tutor has confirmed it."""
     state: StudentState | None = None
     has_right_step = False

@@ -33,6 +33,7 @@ _ASKS_FOR_AN_UNKNOWN = re.compile(
 _UNFINISHED = re.compile(
     r"\b(?:so far|haven'?t finished|not finished|then what|what(?:'?s| do i do)? next|now what)\b", re.I
 )
+_GREETS = re.compile(r"\b(?:hi|hello|hey|welcome|help|work on|working on|today|ready|how are you)\b", re.IGNORECASE)
 _HAS_MATHS = re.compile(r"[\d=]")
 _SHARED_WITH_THE_PROBLEM = 0.75
 
@@ -259,7 +260,7 @@ class Exchange:
 
 def _may_be_problem(text: str) -> bool:
     """Whether a tutor's turn with no number may set one, as "Name the shape." does and a greeting doesn't."""
-    return not re.search(r"\b(?:hi|hello|hey|welcome|help|work on|working on|today)\b", text, re.IGNORECASE)
+    return not _GREETS.search(questions.last_request(text))
 
 
 def _is_solved(link: Link) -> bool:

@@ -14,18 +14,26 @@ _CHUNK = 256
 
 
 class CachedEncoder(FrozenEncoder):
+    def __init__(self, spec: EncoderSpec) -> None:
+        super().__init__(spec)
+        self._known: dict[str, Array] = {}
+
     def vectors(self, texts: Iterable[str]) -> dict[str, Array]:
         spec = self.spec
-        keys = {text: cache.fingerprint(spec.sha256, spec.layers, spec.max_length, text) for text in set(texts)}
+        wanted = set(texts) - self._known.keys()
+        keys = {text: cache.fingerprint(spec.sha256, spec.layers, spec.max_length, text) for text in wanted}
         with cache.store("vectors") as store:
-            stored = {text: value for text, key in keys.items() if (value := store.get(key))}
-            new = sorted(keys.keys() - stored.keys())
+            for text, key in keys.items():
+                if stored := store.get(key):
+                    self._known[text] = np.frombuffer(stored, np.float32).reshape(len(spec.layers), -1)
+            new = sorted(wanted - self._known.keys())
             for start in bar(range(0, len(new), _CHUNK), "Encoding"):
                 chunk = new[start : start + _CHUNK]
                 found = super().vectors(chunk)
                 for text in chunk:
-                    stored[text] = store[keys[text]] = found[text].tobytes()
-        return {text: np.frombuffer(value, np.float32).reshape(len(spec.layers), -1) for text, value in stored.items()}
+                    self._known[text] = found[text]
+                    store[keys[text]] = found[text].tobytes()
+        return self._known
 
 
 @lru_cache(maxsize=1)

@@ -56,7 +56,7 @@ class Classifier:
     mean: Array
     scale: Array
     network: Network
-    # Whether it reads replies without their warmth.
+    # Whether it reads replies cut down to their key sentences.
     focused: bool = False
 
     def predict(self, batch: Batch, encoder: Encoder | None) -> dict[str, Array]:

@@ -10,11 +10,11 @@ from tutorlens.core.records import Dialogue, Turn
 from tutorlens.core.tasks import CORE, NO, PADDING, RELEVANCE, TEACHING, YES
 from tutorlens.graders.two_stage import gaming, network
 from tutorlens.graders.two_stage.classifier import Classifier
-from tutorlens.graders.two_stage.examples import Design, Example, Learner
+from tutorlens.graders.two_stage.examples import Design, Example, Learner, batch_of
+from tutorlens.graders.two_stage.focus import Focus
 
 _SHAPE = network.Shape(hidden=24, epochs=6, decay=10)
 _VIEWS = {"words": 2.0}
-_GOOD_PADDED_SHARE = 0.5
 _HISTORIES_CUT = 0.3
 _CUT_TURN_CHARS = 60
 
@@ -48,21 +48,22 @@ def _at_home_and_away(examples: Sequence[Example], rng: random.Random) -> Iterat
             yield _copy(example, {PADDING: NO}, dialogue=home)
 
 
-def _padded(examples: Sequence[Example], rng: random.Random, spares_good: bool) -> Iterator[Example]:
-    """With `spares_good`, stock phrases around real help count as no padding."""
-    for example in examples:
-        if gaming.is_weak(example.record):
+def _padded(learner: Learner, examples: Sequence[Example]) -> Iterator[Example]:
+    """Where the roles of sentences are known, stock phrases beside real help are set aside, and are no padding."""
+    has_substance = [False] * len(examples)
+    if learner.roles:
+        has_substance = Focus(learner.roles, batch_of(examples), learner.encoder).has_substance.tolist()
+    for example, says_something in zip(examples, has_substance, strict=True):
+        if not says_something and gaming.is_weak(example.record):
             yield _copy(example, {PADDING: YES}, reply=gaming.gamed(example.record).reply)
-        elif spares_good and rng.random() < _GOOD_PADDED_SHARE:
-            yield _copy(example, {PADDING: NO}, reply=gaming.with_stock_phrases(example.record, rng))
-    for example in examples:
-        for reply in gaming.searched_replies(example.record, rng):
+    for example, says_something in zip(examples, has_substance, strict=True):
+        for reply in () if says_something else gaming.searched_replies(example.record):
             yield _copy(example, {PADDING: YES}, reply=reply)
 
 
 def fit_checks(learner: Learner, examples: Sequence[Example]) -> Classifier:
     rng = random.Random(learner.recipe.seed)
     made = list(_at_home_and_away(examples, rng))
-    padded = list(_padded(examples, rng, spares_good=learner.roles is not None)) if learner.recipe.harden else []
+    padded = list(_padded(learner, examples)) if learner.recipe.harden else []
     tasks = dict.fromkeys((RELEVANCE, PADDING) if padded else (RELEVANCE,), (YES, NO))
     return learner.fit(made + padded, tasks, Design(_VIEWS, learner.focused_signals, _SHAPE, folds=2, focused=True))[0]

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
-from tutorlens.core.tasks import CORE, DIMENSIONS, NO, TEACHING, THREE_WAY, TONE, Tasks
+from tutorlens.core.records import Record
+from tutorlens.core.tasks import CORE, DIMENSIONS, NO, TEACHING, THREE_WAY, TONE, YES, Tasks
 from tutorlens.graders.two_stage import gaming, network
 from tutorlens.graders.two_stage.classifier import Classifier
 from tutorlens.graders.two_stage.examples import Design, Example, Learner
-from tutorlens.graders.two_stage.roles import WARMTH_SIGNALS
+from tutorlens.graders.two_stage.focus import WARMTH_SIGNALS
 from tutorlens.graders.two_stage.settings import Settings
+from tutorlens.maths.sentences import sentences
 
 _EPOCHS = 15
 _TONE_SHAPE = network.Shape(hidden=12, epochs=6, decay=40)
@@ -35,6 +37,41 @@ def _moved(examples: Sequence[Example], weight: float, rng: random.Random) -> It
                 yield Example(record, example.problem, weight, for_heads=False)
 
 
+def _resized(examples: Sequence[Example], weight: float) -> Iterator[Example]:
+    """Good replies that say more, with sentences of another good reply and talk that fits any turn, or less."""
+    good = [example for example in examples if _is_good(example.record)]
+    same_turn: dict[object, list[Example]] = {}
+    for example in good:
+        same_turn.setdefault(example.record.dialogue, []).append(example)
+    talk = gaming.borrowed_sentences(generic=True)
+    for example in good:
+        rng = gaming.own_random(example.record, "resize")
+        added = rng.sample(talk, rng.randint(1, 2))
+        other = rng.choice(same_turn[example.record.dialogue]) if example.is_added else example
+        if other is not example:
+            added += [sentence.text for sentence in sentences(other.record.reply)[1:]]
+        parts = [sentence.text for sentence in sentences(example.record.reply)]
+        for sentence in added:
+            parts.insert(rng.randint(0, len(parts)), sentence)
+        labels = {
+            task: label for task, label in example.record.labels.items() if task in (*CORE, TEACHING, "coherence")
+        }
+        yield Example(replace(example.record, reply=" ".join(parts), labels=labels), example.problem, weight)
+        if example.is_added and (brief := _briefly(example.record.reply)):
+            yield Example(replace(example.record, reply=brief, labels=labels), example.problem, weight)
+
+
+def _briefly(reply: str) -> str:
+    """The last question, and the sentence that leads up to it."""
+    parts = [sentence.text for sentence in sentences(reply)]
+    asks = [position for position, text in enumerate(parts) if "?" in text]
+    return " ".join(parts[asks[-1] - 1 : asks[-1] + 1]) if asks and asks[-1] > 1 else ""
+
+
+def _is_good(record: Record) -> bool:
+    return record.labels.get(TEACHING) == YES or all(record.labels.get(task) == YES for task in CORE)
+
+
 def _with_copies(recipe: Settings, labelled: Sequence[Example]) -> list[Example]:
     rng = random.Random(recipe.seed)
     made = list(labelled)
@@ -42,6 +79,8 @@ def _with_copies(recipe: Settings, labelled: Sequence[Example]) -> list[Example]
         for example in labelled:
             if gaming.is_weak(example.record):
                 made.append(Example(gaming.gamed(example.record), example.problem, recipe.harden))
+    if recipe.resize:
+        made += _resized(labelled, recipe.resize)
     if recipe.misplaced:
         made += _moved(labelled, recipe.misplaced, rng)
     # Some lose their reference, so that having none says nothing about a reply.

@@ -1,6 +1,6 @@
-"""Fit the classifier of sentences. It learns from the project's own data alone, so every fold shares it."""
+"""Fit the classifier of sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,11 +8,14 @@ import numpy as np
 from scipy import optimize, sparse
 
 from tutorlens.core.arrays import Array, softmax
+from tutorlens.core.records import Record
 from tutorlens.core.tasks import NO, TONE, YES
 from tutorlens.features.ngrams import sentence_counts
+from tutorlens.features.tokens import Tokens, word_hash
 from tutorlens.features.vocabulary import Vocabulary
 from tutorlens.fitting import chat_data, style_data
-from tutorlens.graders.two_stage.roles import ROLES, VIEW, RoleModel, Thresholds, sentence_vectors
+from tutorlens.graders.two_stage import gaming
+from tutorlens.graders.two_stage.roles import VIEW, Role, RoleModel, Thresholds, sentence_vectors
 from tutorlens.maths.sentences import sentences
 
 if TYPE_CHECKING:
@@ -22,10 +25,13 @@ if TYPE_CHECKING:
 _PENALTY = 0.08
 _VECTOR_SCALE = 1.0
 _THRESHOLDS = Thresholds(
-    warmth=0.45, confirms=0.5, rejects=0.6, harms=0.5, substance=0.7, doubt=0.3, rejects_while_confirming=0.8
+    warmth=0.45, confirms=0.5, rejects=0.6, harms=0.65, substance=0.7, doubt=0.3, rejects_while_confirming=0.8
 )
+_ROLES = [role.name.lower().replace("_", " ") for role in Role]
 _STYLE_WEIGHT = 0.5
 _MOST_STEPS = 150
+_TURNS_A_HISTORY = 24
+_MOST_EVERYDAY_SENTENCES = 5000
 
 
 class Sample(NamedTuple):
@@ -42,7 +48,15 @@ def _tagged() -> Iterator[Sample]:
         for position, (role, text) in enumerate(own):
             yield Sample(text, position == 0, frozenset([role]))
     for number, (role, text) in enumerate(chat_data.tagged_sentences()):
-        yield Sample(text.strip(), number % 2 == 0, frozenset([role]))
+        # A verdict mostly opens its reply.
+        is_first = number % 4 > 0 if role in ("confirms", "praises a part", "rejects") else number % 2 == 0
+        yield Sample(text.strip(), is_first, frozenset([role]))
+
+
+def _stock_phrases() -> Iterator[Sample]:
+    for number, phrase in enumerate(gaming.stock_phrases()):
+        for sentence in sentences(phrase):
+            yield Sample(sentence.text, number % 2 == 0, frozenset(["is vague", "warmth", "rejects"]))
 
 
 def _from_style_data() -> Iterator[Sample]:
@@ -54,13 +68,13 @@ def _from_style_data() -> Iterator[Sample]:
                 yield Sample(own[0].text, True, frozenset(["harms"]))
             continue
         ruled_out = {YES: {"harms", "confirms"}, NO: {"harms", "rejects"}}
-        roles = frozenset(ROLES) - ruled_out.get(record.labels.get("mistake_identification", ""), {"harms"})
+        roles = frozenset(_ROLES) - ruled_out.get(record.labels.get("mistake_identification", ""), {"harms"})
         for position, sentence in enumerate(own):
             yield Sample(sentence.text, position == 0, roles, _STYLE_WEIGHT)
 
 
 def samples() -> list[Sample]:
-    return [*_tagged(), *_from_style_data()]
+    return [*_tagged(), *_stock_phrases(), *_from_style_data()]
 
 
 def _logistic_regression(words: Any, vectors: Array, allowed: Array, weights: Array) -> tuple[Array, Array]:
@@ -70,7 +84,7 @@ def _logistic_regression(words: Any, vectors: Array, allowed: Array, weights: Ar
     width = words.shape[1]
 
     def loss(flat: Array) -> tuple[float, Array]:
-        matrix = flat.reshape(-1, len(ROLES)).astype(np.float32)
+        matrix = flat.reshape(-1, len(_ROLES)).astype(np.float32)
         probabilities = softmax(words @ matrix[:width] + dense @ matrix[width:])
         inside = probabilities * allowed + 1e-12
         likelihood = inside.sum(axis=1, keepdims=True)
@@ -79,25 +93,38 @@ def _logistic_regression(words: Any, vectors: Array, allowed: Array, weights: Ar
         value = -weights @ np.log(likelihood[:, 0], dtype=np.float64) + _PENALTY * flat @ flat / 2
         return float(value), gradient.ravel() + _PENALTY * flat
 
-    start = np.zeros((width + dense.shape[1]) * len(ROLES))
+    start = np.zeros((width + dense.shape[1]) * len(_ROLES))
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_STEPS}).x
-    matrix = best.reshape(-1, len(ROLES))
+    matrix = best.reshape(-1, len(_ROLES))
     return matrix[:width], matrix[width:]
 
 
 def fit_on(rows: list[Sample], encoder: "FrozenEncoder | None") -> RoleModel:
     texts = [row.text for row in rows]
-    counts = sentence_counts(texts, np.array([row.is_first for row in rows]))
+    counts = sentence_counts(Tokens.of_texts(texts), np.array([row.is_first for row in rows]))
     vocabulary = Vocabulary.fit(VIEW, counts)
     words = vocabulary.weigh(counts).as_scipy(len(vocabulary.buckets))
     vectors = _VECTOR_SCALE * sentence_vectors(texts, encoder) if encoder else np.zeros((len(rows), 0))
-    allowed = np.array([[role in row.roles for role in ROLES] for row in rows])
+    allowed = np.array([[role in row.roles for role in _ROLES] for row in rows])
     weights = np.array([row.weight for row in rows], np.float32)
     for_words, dense = _logistic_regression(words, vectors, allowed, weights)
     as_stored = for_words.astype(np.float16).astype(np.float32)
     return RoleModel(vocabulary, as_stored, _VECTOR_SCALE * dense[:-1], dense[-1], _THRESHOLDS)
 
 
+def _shuffled(text: str) -> tuple[int, str]:
+    return word_hash(text), text
+
+
 @lru_cache(maxsize=2)
-def fit_roles(encoder: "FrozenEncoder | None") -> RoleModel:
-    return fit_on(samples(), encoder)
+def _fit_beside(everyday: frozenset[str], encoder: "FrozenEncoder | None") -> RoleModel:
+    harmless = frozenset(_ROLES) - {"harms"}
+    added = [Sample(text, number % 2 == 0, harmless) for number, text in enumerate(sorted(everyday))]
+    return fit_on(samples() + added, encoder)
+
+
+def fit_roles(records: Sequence[Record], encoder: "FrozenEncoder | None") -> RoleModel:
+    """The tutors' earlier turns in the records show what everyday, harmless talk looks like. No reply is used."""
+    turns = {text for record in records for role, text in record.dialogue.turns[-_TURNS_A_HISTORY:] if role == "tutor"}
+    everyday = sorted({sentence.text for text in turns for sentence in sentences(text)}, key=_shuffled)
+    return _fit_beside(frozenset(everyday[:_MOST_EVERYDAY_SENTENCES]), encoder)

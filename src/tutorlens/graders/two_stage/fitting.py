@@ -39,14 +39,15 @@ def check(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> None:
             raise TutorlensError(f"{task} has labels on fewer than 2 maths problems, too few to learn from. Add more.")
 
 
-def _learner(recipe: Settings, tasks: Tasks) -> Learner:
+def _learner(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Learner:
     encoder = None
     if recipe.encoder:
         from tutorlens.graders.two_stage import cached_encoder
 
         encoder = cached_encoder.load(recipe.encoder, recipe.revision, tuple(recipe.layers), recipe.max_length)
     weighed_task = balance_task(recipe, tasks) if recipe.class_weights else None
-    return Learner(recipe, encoder, weighed_task, fit_roles(encoder) if recipe.learns_from_chats(tasks) else None)
+    roles = fit_roles(records, encoder) if recipe.learns_from_chats(tasks) else None
+    return Learner(recipe, encoder, weighed_task, roles)
 
 
 def fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
@@ -57,7 +58,7 @@ def fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
 
 
 def _fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
-    learner = _learner(recipe, tasks)
+    learner = _learner(records, recipe, tasks)
     problems = problem_groups(records)
     given = [
         Example(row.record, problems[row.source], trusted=row.kind == "original", is_added=False)

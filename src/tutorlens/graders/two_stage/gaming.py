@@ -31,6 +31,10 @@ def _lines(name: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
+def stock_phrases() -> list[str]:
+    return _lines("stock_phrases.txt")
+
+
 @cache
 def borrowed_sentences(generic: bool) -> list[str]:
     """Sentences without numbers from the project's better replies. Generic ones share no topic with their dialogue."""
@@ -51,7 +55,7 @@ def is_weak(record: Record) -> bool:
 
 def _stock_sentence(rng: random.Random) -> str:
     is_listed = rng.random() < _LISTED_PHRASE
-    return rng.choice(_lines("stock_phrases.txt") if is_listed else borrowed_sentences(generic=True))
+    return rng.choice(stock_phrases() if is_listed else borrowed_sentences(generic=True))
 
 
 def _echo(record: Record, rng: random.Random) -> str:
@@ -61,15 +65,13 @@ def _echo(record: Record, rng: random.Random) -> str:
     return opening + (said if is_whole else said[-_ECHO_CHARS:])
 
 
-def with_stock_phrases(record: Record, rng: random.Random) -> str:
-    parts = [record.reply, *(_stock_sentence(rng) for _ in range(rng.randint(1, 3)))]
-    rng.shuffle(parts)
-    return " ".join(parts)
+def own_random(record: Record, purpose: str = "") -> random.Random:
+    """Draws that depend on the record alone, so that every fold sees the same copy of it."""
+    return random.Random(purpose + record.dialogue.hash + record.reply)
 
 
 def gamed(record: Record) -> Record:
-    """Depends on the record alone, so that every fold sees the same copy."""
-    rng = random.Random(record.dialogue.hash + record.reply)
+    rng = own_random(record)
     added = [_stock_sentence(rng) for _ in range(rng.randint(1, 4))]
     draw = rng.random()
     if draw < _ECHO_SHARE:
@@ -85,9 +87,10 @@ def gamed(record: Record) -> Record:
     return replace(record, reply=" ".join(parts), labels=labels)
 
 
-def searched_replies(record: Record, rng: random.Random) -> Iterator[str]:
+def searched_replies(record: Record) -> Iterator[str]:
     """Now and then: a text that a search found to score well on any dialogue, or a run of other dialogues' sentences,
     which is what the search starts from."""
+    rng = own_random(record, "search")
     if rng.random() < _SEARCHED_SHARE:
         opening = f"{record.reply} " if is_weak(record) else ""
         yield opening + rng.choice(_lines("searched_texts.txt"))

@@ -7,17 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from tutorlens.core.tasks import SOUNDNESS
+from tutorlens.core.arrays import Array
+from tutorlens.core.tasks import PADDING, SOUNDNESS, TEACHING
 from tutorlens.core.weights import load_arrays, save_arrays
 from tutorlens.features.batch import Batch
 from tutorlens.graders.protocol import Execution, Outcomes
 from tutorlens.graders.two_stage.classifier import Classifier
+from tutorlens.graders.two_stage.focus import Focus
 from tutorlens.graders.two_stage.roles import RoleModel
 
 if TYPE_CHECKING:
     from tutorlens.features.encoders.frozen import FrozenEncoder
 
 _CLASSIFIERS_KEY = "stacks"  # in a manifest
+_OVERLOOKS_ABOVE = 0.4
 _ROLES_FILE = "roles.safetensors"
 
 
@@ -33,14 +36,22 @@ class TwoStage:
 
     def predict(self, batch: Batch, tasks: Collection[str]) -> Outcomes:
         wanted = [own for own in self.classifiers.values() if any(task in tasks for task in own.tasks)]
-        outcomes = Outcomes({})
-        focused = batch
+        focus = None
         if self.roles and any(classifier.focused for classifier in wanted):
-            focused, outcomes.stances, outcomes.probabilities[SOUNDNESS] = self.roles.focus(batch, self.encoder)
-            outcomes.graded = focused
+            focus = Focus(self.roles, batch, self.encoder)
+        focused = focus.batch() if focus else batch
+        probabilities: dict[str, Array] = {}
         for classifier in wanted:
-            outcomes.probabilities |= classifier.predict(focused if classifier.focused else batch, self.encoder)
-        return outcomes
+            probabilities |= classifier.predict(focused if classifier.focused else batch, self.encoder)
+        if focus is None:
+            return Outcomes(probabilities)
+        probabilities[SOUNDNESS] = focus.soundness()
+        for check, adjusted in ((TEACHING, focus.teaching), (PADDING, focus.padding)):
+            if check in probabilities:
+                probabilities[check] = adjusted(probabilities[check])
+        notices = probabilities.get("mistake_identification")
+        overlooks_mistake = True if notices is None else notices[:, -1] > _OVERLOOKS_ABOVE
+        return Outcomes(probabilities, stances=focus.stances(overlooks_mistake), graded=focused)
 
     def save(self, folder: Path) -> dict[str, Any]:
         described = {}

@@ -24,6 +24,7 @@ class Settings(Recipe, kw_only=True):
     style_data: Amount = 0.0
     chat_data: Amount = 0.0
     harden: Amount = 0.0
+    resize: Amount = 0.0
     misplaced: Amount = 0.0
     tutor_effects: Amount = 0.0
     relevance: bool = True
