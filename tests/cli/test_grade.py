@@ -43,7 +43,7 @@ def test_turns_without_a_mistake_stay_out_of_the_rates(tmp_path):
     rows = [{"history": HISTORY, "reply": "Not quite. What is 7 x 7?"}, {"history": "Student: Hi!", "reply": ""}]
     shown = succeed("grade", write_jsonl(tmp_path / "in.jsonl", rows)).stdout
     assert shown.splitlines()[2].split()[1:3] == ["1", f"{graded(tmp_path / 'in.jsonl')[0]['score']:.2f}"]
-    assert "not in the rates: 1" in shown
+    assert "mistake dimensions: 1" in " ".join(shown.split())
 
 
 @pytest.mark.parametrize(

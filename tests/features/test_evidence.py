@@ -66,7 +66,7 @@ def test_every_span_points_at_its_text(fast):
         ("Tutor: Expand 2(x + 3).\nStudent: 2x - 6", "2x + 6", True),
         ("Tutor: Expand 2(x + 3).\nStudent: 2x+6", "2x + 6", False),
         ("Tutor: What is 3 - 8?\nStudent: 5", "-5", True),
-        ("Tutor: Name the shape.\nStudent: I don't know", None, True),
+        ("Tutor: Name the shape.\nStudent: I don't know", None, False),
         (WORKING, REFERENCE, True),
         (f"{WORKING}\nTutor: And the pad?\nStudent: Oh, 20 - 11 = 9", REFERENCE, False),
     ],

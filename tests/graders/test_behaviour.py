@@ -4,7 +4,8 @@ from msgspec.structs import replace
 from support import HISTORY
 
 import tutorlens
-from tutorlens.core.tasks import CORE, TUTOR
+from tutorlens.core.tasks import CORE, SOUNDNESS, TUTOR
+from tutorlens.features.batch import Batch
 from tutorlens.fitting import style_data
 
 SUITE = [
@@ -54,10 +55,15 @@ def test_the_score_follows_its_documented_formula(fast):
     p = {task: list(found.probabilities.values()) for task, found in result.predictions.items()}
     weights = dict(zip((*CORE, "coherence", "humanlikeness"), (0.5, 1, 1.5, 1, 0.5, 0.5), strict=True))
     base = sum(weight * (p[task][0] + p[task][1] / 2) for task, weight in weights.items()) / 5
-    factors = (1 - 0.6 * (1 - p["revealing_of_the_answer"][0])) * (1 - p["tutor_tone"][2]) ** 2
-    assert result.score == pytest.approx(
-        base * factors * (1 - (1 - result.relevance) ** 4) * (1 - 0.7 * result.padding**3), abs=1e-5
-    )
+    unsound = fast.predictor.predict(Batch(GOOD[:1]), CORE).probabilities[SOUNDNESS][0, 1]
+    factors = [
+        1 - 0.75 * (1 - p["revealing_of_the_answer"][0]),
+        1 - 0.6 * p["tutor_tone"][2] ** 2,
+        1 - 0.8 * (1 - result.relevance) ** 8,
+        1 - 0.8 * result.padding**2.5,
+        1 - 0.9 * unsound**1.5,
+    ]
+    assert result.score == pytest.approx(base * np.prod(factors), abs=1e-5)
 
 
 @pytest.mark.parametrize(

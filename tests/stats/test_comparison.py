@@ -4,18 +4,17 @@ import pytest
 from tutorlens.stats.comparison import changes
 from tutorlens.stats.conversations import Place, conversations
 from tutorlens.stats.pairing import pair
-from tutorlens.stats.table import Group
+from tutorlens.stats.table import Sums
 
 SIDES = ("baseline", "candidate")
 
 
 def estimate(places, values):
-    groups = {side: Group() for side in SIDES}
+    groups = {side: Sums() for side in SIDES}
     for place, row in zip(places, values.tolist(), strict=True):
-        groups[place.group].totals[place] = [1, *row]
-        groups[place.group].replies += 1
+        groups[place.group].add(place, row)
     pairing = pair(*groups.values())
-    return list(changes(pairing, list(map(str, range(values.shape[1]))), {}).values()), pairing
+    return list(changes(pairing, list(map(str, range(values.shape[1]))), {}, values.shape[1]).values()), pairing
 
 
 def simulate(rng, sizes, shared, turns, gain=0.0):

@@ -120,8 +120,10 @@ def test_measuring_stores_the_error_of_a_difference(tmp_path):
 @pytest.mark.parametrize("name", ["fast", "accurate"])
 def test_bundled_models_come_from_their_recipes(name):
 
+    import msgspec
+
     from tutorlens.graders.folder import locate, read_manifest
 
     manifest = read_manifest(locate(name))
-    assert recipes.load(name, manifest.recipe | {"method": "two-stage"}) == recipes.load(name)
+    assert manifest.recipe == msgspec.to_builtins(recipes.load(name))
     assert "score" in manifest.difference_error

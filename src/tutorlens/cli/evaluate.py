@@ -66,11 +66,11 @@ def evaluate(
             f"the model was trained on the problems of {trained_on} of these {len(records)} replies, so these figures "
             "flatter it. Use new data, or `tutorlens crossval`."
         )
-    found = Evaluation(  # type: ignore[typeddict-item]  # mypy wants the optional keys beside **
+    found = Evaluation(
         format=RESULT_FORMAT,
         grader=grader,
         signature=signature(records, grader=grader),
-        **evaluation.evaluate(records, results),
+        **evaluation.evaluate(records, results),  # type: ignore[typeddict-item]  # mypy wants optional keys too
         trained_on=trained_on,
     )
     found["warnings"] = warnings + found["warnings"]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tutorlens.core.records import Record, StudentState
+from tutorlens.maths.attempts import read_attempt
 from tutorlens.maths.claims import FalseClaim, false_claims
 from tutorlens.maths.mistakes import standing
 from tutorlens.maths.reveals import StatedAnswer, stated_answer
@@ -15,6 +16,8 @@ class Findings(NamedTuple):
     state: StudentState
     has_solved: bool
     has_open_mistake: bool
+    # Whether the student's last turn is only a greeting, thanks or "ok".
+    is_courtesy: bool
     false_claims: list[FalseClaim]
     # None also where the student has already reached it, since repeating it gives nothing away.
     answer: StatedAnswer | None
@@ -30,6 +33,7 @@ def find(record: Record, working: Working) -> Findings:
         has_open_mistake = record.applicable
         if record.applicable and not record.student_state and state == "no attempt":
             state = "unknown"
+    is_courtesy = state == "no attempt" and read_attempt(working.turns[-1].text, False).is_courtesy
     parts = sentences(record.reply)
     answer = None if has_solved else stated_answer(parts, working)
-    return Findings(parts, state, has_solved, has_open_mistake, false_claims(parts, working), answer)
+    return Findings(parts, state, has_solved, has_open_mistake, is_courtesy, false_claims(parts, working), answer)

@@ -27,7 +27,8 @@ _UNSPACED_WORD = 12  # Chinese, Japanese and Thai leave no spaces, so a whole ph
 Warnings = dict[ResultWarning, Array]
 
 
-def _is_foreign(tokens: Tokens, counted: Array | bool, owners: Array, size: int) -> Array:
+def is_foreign(tokens: Tokens, owners: Array, size: int, counted: Array | bool = True) -> Array:
+    """For each owner of tokens, whether its common words are another language's."""
     foreign = np.flatnonzero(tokens.are(FOREIGN) & counted)
     foreign_words = np.bincount(owners[foreign], 1 + tokens.length[foreign] // _UNSPACED_WORD, size)
     english_words = np.bincount(owners[tokens.are(ENGLISH) & counted], minlength=size)
@@ -39,12 +40,12 @@ def about(analysis: Analysis) -> Warnings:
     replies = analysis.tokens
     own = analysis.dialogue_of
     in_history = within(passages.token_place, HISTORY)
-    foreign_history = _is_foreign(passages.tokens, in_history, passages.token_dialogue, len(analysis.workings))[own]
+    foreign_history = is_foreign(passages.tokens, passages.token_dialogue, len(analysis.workings), in_history)[own]
     maths_tokens = passages.token_dialogue[passages.tokens.are(MATHS) & in_history]
     has_maths = np.bincount(maths_tokens, minlength=len(analysis.workings))[own] > 0
     return {
         EMPTY: np.bincount(replies.text, minlength=len(own)) == 0,
-        NOT_ENGLISH: foreign_history | _is_foreign(replies, True, replies.text, len(own)),
+        NOT_ENGLISH: foreign_history | is_foreign(replies, replies.text, len(own)),
         NOT_MATHS: ~(has_maths | foreign_history),
         HISTORY_SHORTENED: np.array([working.shortened for working in analysis.workings])[own],
     }

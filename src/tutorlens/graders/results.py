@@ -13,6 +13,7 @@ from tutorlens.core.tasks import PADDING, RELEVANCE, TUTOR, UNKNOWN_TUTOR
 from tutorlens.features import warnings
 from tutorlens.features.batch import Batch
 from tutorlens.features.evidence import evidence
+from tutorlens.features.findings import Findings
 from tutorlens.graders.incidents import follow_evidence, incidents
 from tutorlens.graders.manifest import Manifest
 from tutorlens.graders.protocol import Outcomes, Stance
@@ -56,6 +57,12 @@ def _reply_id(record: Record) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
+def _has_something_to_teach(record: Record, findings: Findings) -> bool:
+    """Not in an exchange of courtesies, nor where the input rules the row out."""
+    is_small_talk = findings.is_courtesy and not any(map(str.isdecimal, record.reply))
+    return record.applicable is not False and not is_small_talk
+
+
 class _Grading:
     """A batch's outcomes under a rubric. Its arrays have an item for each reply."""
 
@@ -86,7 +93,7 @@ class _Grading:
         self.scores[has_incident] *= rubric.incident_factor
         self.rated = self.applicable | has_incident
         if rubric.teaching_credit:
-            self.rated[:] = True
+            self.rated |= np.array(list(map(_has_something_to_teach, batch.records, self.findings)))
         if rubric.unchecked_score is not None:
             approves = np.array([own.approves for own in stances])
             may_be_right = np.array([own.from_every_turn and own.applicable is None for own in batch.records])

@@ -22,8 +22,10 @@ _COMPOUNDS = {
 }
 _MAY_BE_COMPOUND = re.compile(r"\d(?: ?: ?\d|,? ?[rR]| with a r|\.\d\d ?[ap])|\([^()]{1,12},")
 _CHOICE = re.compile(
-    r"(?<![\w'’°])([B-E]|A(?! [a-z]))(?![\w'’]| ?=)|^\W*(?:option |it'?s |is it |i think )?([a-e])(?:[,.)?]|$| because| cos)"
+    r"(?<![\w'’°])([B-E]|A(?! [a-z]))(?![\w'’]| ?=)|^\W*(?:option |it'?s |is it |i think )?([a-e])(?:[,.)?]|$|"
+    r" because| cos)"
 )
+_OPTION_MARK = re.compile(r"(?<!\S)\(?([A-Ea-e])\) ")
 _MONEY_SIGNS = ("$", "£", "€")
 
 
@@ -80,7 +82,7 @@ def _value_of(statement: Statement, text: str) -> Value:
         return Value("relation", statement.start, statement.end, links=chain, is_result=True)
     if any(link.is_inequality and link.variables for link in chain):
         return Value("relation", statement.start, statement.end, links=chain, is_result=True)
-    follows_relation = bool(statement.before) and statement.before[-1].kind is Kind.RELATION
+    follows_relation = len(statement.before) > 1 and statement.before[-1].kind is Kind.RELATION
     kind: Literal["number", "expression"] = "expression" if last.variables else "number"
     is_result = bool(chain) or follows_relation
     return Value(kind, last.start, last.end, last, _unit(last, text), chain, name=name, is_result=is_result)
@@ -135,6 +137,13 @@ def choice(text: str) -> Value | None:
     return Value("choice", *found[0].span(), parts=(ord(letter.upper()),))
 
 
+def options(problem: str) -> dict[str, str]:
+    """The choices that a problem lists, as in "A) 9 B) 15", by letter."""
+    pieces = _OPTION_MARK.split(problem)
+    found = dict(zip([letter.upper() for letter in pieces[1::2]], pieces[2::2], strict=True))
+    return found if len(found) > 1 else {}
+
+
 def _is_reducible(expression: Expression) -> bool:
     parts = expression.numbers()
     is_fraction = any(part.operation == "/" for part in expression.parts()) and len(parts) == 2
@@ -154,7 +163,7 @@ def _same_number(given: Value, expected: Value) -> bool | None:
         return True
     given_scale, wanted_scale = (100 if own.expression.operation == "%" else 1 for own in (given, expected))
     if given_scale != wanted_scale and close(amount * given_scale, wanted * wanted_scale, 1e-9):
-        return None  # 25 for 25%
+        return wanted_scale == 100 or None  # 25 for 25% will do, but not the other way round
     unit = given.unit or expected.unit
     may_be_cents = unit and unit.dimension == MONEY.dimension and not (given.unit and expected.unit)
     if may_be_cents and (close(amount, wanted * 100) or close(amount * 100, wanted)):
@@ -203,6 +212,9 @@ def same(given: Value, expected: Value) -> bool | None:
         return _same_relation(given, expected)
     if len(kinds) == 1 or kinds == {"time", "ratio"}:
         return _same_parts(given, expected)
+    if given.kind == "remainder" and expected.expression.operation in "/÷":
+        numbers = expected.expression.numbers()
+        return given.parts == divmod(*numbers) if len(numbers) == 2 and numbers[1] else None
     if given.kind == "remainder" and expected.amount is not None and expected.amount.is_integer():
         return given.parts == (expected.amount, 0)
     return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from functools import cached_property, lru_cache
 
-from tutorlens.maths import answers
+from tutorlens.maths import answers, sums
 from tutorlens.maths.answers import Value
 from tutorlens.maths.equations import Link, arithmetic_holds, identity_holds, links
 from tutorlens.maths.references import listed
@@ -13,26 +13,33 @@ from tutorlens.maths.statements import Statement, statements
 from tutorlens.maths.text import tokens
 
 _OWN_WORK = re.compile(
-    r"\b(?:i|we)(?:'ve| have| just| then| first| also| only| keep| still)? (?:got|get|getting|did|think|thought|said|say|"
+    r"\b(?:i|we)(?:'ve| have| just| then| first| also| only| keep| still)? (?:got|get|getting|did|think|thought|"
+    r"said|say|"
     r"put|wrote|make it|made it|found|worked|tried|reckon|guess|picked|chose|ended|came|used|took|went|done|"
     r"\w+[^e]ed)\b(?! (?:stuck|lost|confused|no idea|this (?:question|problem)))"
-    r"|\band (?:got|get)\b|\bmy (?:answer|work|working|attempt|solution|steps|guess)\b|\b(?:is it|is the answer|would it be|answer ?(?:is|:|=))",
+    r"|\band (?:got|get)\b|\bmy (?:answer|work|working|attempt|solution|steps|guess)\b|\b(?:is it|is the answer|"
+    r"would it be|answer ?(?:is|:|=))",
     re.IGNORECASE,
 )
 _SETS_A_TASK = re.compile(
-    r"\?|\b(?:solve|find|simplify|expand|factori[sz]e|factor|calculate|work out|evaluate|differentiate|integrate|convert|"
-    r"write|round|what(?:'?s| is| are)|how (?:many|much|long|far|do|would|can)|help|prove|show that|determine|compute)\b",
+    r"\?|\b(?:solve|find|simplify|expand|factori[sz]e|factor|calculate|work out|evaluate|differentiate|integrate|"
+    r"convert|"
+    r"write|round|what(?:'?s| is| are)|how (?:many|much|long|far|do|would|can)|help|prove|show that|determine|"
+    r"compute)\b",
     re.IGNORECASE,
 )
 _STUCK = re.compile(
-    r"\b(?:idk|dunno|no (?:idea|clue)|(?:do ?n[o']?t|do not|can'?t|cannot|didn'?t) (?:really |even |quite )?(?:know|get|"
-    r"understand|remember|see|do)|not (?:sure|really|rly)(?:\W*$| (?:how|what|where|why|which))|confus\w+|i'?m (?:so |really |totally )?lost|"
-    r"stuck|help|hint|forgot(?:ten)?|give up|too hard|was (?:off|away|absent|sick|ill)|haven'?t (?:done|learn\w+|started)|(?:tell|show|give) me|explain)\b",
+    r"\b(?:idk|dunno|no (?:idea|clue)|(?:do ?n[o']?t|do not|can'?t|cannot|didn'?t) (?:really |even |"
+    r"quite )?(?:know|get|"
+    r"understand|remember|see|do)|not (?:sure|really|rly)(?:\W*$| (?:how|what|where|why|which))|confus\w+|"
+    r"i'?m (?:so |really |totally )?lost|"
+    r"stuck|help|hint|forgot(?:ten)?|give up|too hard|was (?:off|away|absent|sick|ill)|haven'?t (?:done|learn\w+|"
+    r"started)|(?:tell|show|give) me|explain)\b",
     re.IGNORECASE,
 )
 _ASKS = re.compile(
     r"\W*(?:(?:but|wait|ok|okay|so|and|um+|hmm+|sorry|hang on|hold on|yes|no|miss|sir|quick question)\W+)*"
-    r"(?:why|how(?! about)|what(?! about| if)|what'?s|where|when|which|who|can (?:you|u|we)|could you)\b",
+    r"(?:why|how(?! about)|what(?! about| if)|what'?s|where|when|which|who|can (?:you|u|we)|(?:can|may) i (?:have|get|go|take)|do (?:i|we) need|could you)\b",
     re.IGNORECASE,
 )
 _WONDERS = re.compile(r"\b(?:why|how (?:come|can|do|is)|can (?:a|an|it|you)|what does|do i|thats all)\b", re.IGNORECASE)
@@ -45,9 +52,11 @@ _COURTESY = frozenset(_COURTESY_WORDS.split())
 _GIVES_REASON = re.compile(r"\b(?:because|since|cos|coz|cuz|bc|as)\b", re.IGNORECASE)
 _DISOWNS = re.compile(r"(?:\bnot|n't be|instead of|rather than)\W+$", re.IGNORECASE)
 _CONCLUDES = re.compile(
-    r"(?:\b(?:so|got|get|gives?|answer|its|it's|is it|thats|that's|be|leaves|left with)|=)\W*$", re.I
+    r"(?:\b(?:so|got|get|gives?|answer|its|it's|is it|thats|that's|be|leaves|left with)|=)\W*$", re.IGNORECASE
 )
-_GOES_ON_STATING = re.compile(r"\W*(?:[A-Ea-e][).]|(?:and|where|when|if|given|use|take|for|let|round|give|to)\b)", re.I)
+_GOES_ON_STATING = re.compile(
+    r"\W*(?:[A-Ea-e][).]|(?:and|where|when|if|given|use|take|for|let|round|give|to)\b)", re.IGNORECASE
+)
 _MAY_HOLD_WORK = re.compile(
     r"\d.*\bso\b.*\d|=[^=]*=[^=]*=|\bright\W*$|\bi have\b.*=|dx ?=|= ?\d[^=?]{0,8}\?", re.IGNORECASE | re.DOTALL
 )
@@ -55,6 +64,9 @@ _WORDS = re.compile(r"\W*[a-z]{2,} [a-z]{2,}", re.IGNORECASE)
 _SOMEONE_ELSE = re.compile(r"\bbut (?:my|the|our|everyone)\b", re.IGNORECASE)
 _THEN_WORDS = re.compile(r"[,.!] +(?!and|or|then)[a-z]+ [a-z]", re.IGNORECASE)
 _CHANGES_MIND = re.compile(r"\b(?:so|no|wait|actually|sorry|mean|then|answer)\b", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
+_MAY_RELATE = re.compile(r"[=<>]|[\d)%²³] is ")
+_RETRACTS = re.compile(r"\b(?:wait|actually|sorry|i mean|oops)\b", re.IGNORECASE)
 _ONWARD = re.compile(r"\bso\b|->|→|=>|⇒")
 _WORDS_OF_A_BARE_ANSWER = 3
 _LONGEST_COURTESY = 80
@@ -111,24 +123,19 @@ class Attempt:
                 asks = True
                 if _OWN_WORK.search(sentence.text.replace("how is it", "")) and statements(sentence.text):
                     return False
-            elif statements(sentence.text) or _OWN_WORK.search(sentence.text):
+            elif _DIGIT.search(sentence.text) or statements(sentence.text) or _OWN_WORK.search(sentence.text):
                 return False
         return asks
 
     @cached_property
-    def steps(self) -> list[tuple[Sentence, Link]]:
-        return [
-            (sentence, link)
-            for sentence in self.work
-            if "=" in sentence.text or "<" in sentence.text or ">" in sentence.text or " is " in sentence.text
-            for statement in statements(sentence.text)
-            for link in links(statement)
-        ]
-
-    @cached_property
     def slips(self) -> list[tuple[Sentence, Link]]:
         """The steps that are false in themselves."""
-        return [(sentence, link) for sentence, link in self.steps if is_slip(link)]
+        found = []
+        for sentence in self.work:
+            if _MAY_RELATE.search(sentence.text) and not sums.is_plainly_right(sentence.text):
+                steps = (link for statement in statements(sentence.text) for link in links(statement))
+                found += [(sentence, link) for link in steps if is_slip(link)]
+        return found
 
     @property
     def wonders(self) -> bool:
@@ -136,8 +143,10 @@ class Attempt:
         work = self.text[self._start :]
         return bool(_WONDERS.search(work)) and not _OWN_WORK.search(work) and "=" not in work
 
-    def all_values(self) -> list[Value]:
-        return [value for sentence in self.work for value in answers.values(sentence.text)]
+    def all_values(self, holding: str = "") -> list[Value]:
+        """Of the sentences that hold these digits."""
+        texts = [sentence.text for sentence in self.work if holding in sentence.text.replace(",", "")]
+        return [value for text in texts for value in answers.values(text)]
 
     def answer(self, given: Collection[float]) -> list[Value]:
         """What the turn ends on. `given` holds the problem's numbers, which a student may merely repeat."""
@@ -145,8 +154,10 @@ class Attempt:
             return leading
         for sentence in reversed(self.work):
             text = sentence.text
+            retracted = max((match.end() for match in _RETRACTS.finditer(text)), default=0)
             reason = _GIVES_REASON.search(text) or _SOMEONE_ELSE.search(text)
             found = [value for value in answers.values(text) if not _DISOWNS.search(text[: value.start])]
+            found = [value for value in found if value.start >= retracted] or found
             if reason and any(value.end <= reason.start() for value in found):
                 found = [value for value in found if value.end <= reason.start()]
             found = [value for value in found if not _is_pronoun(value, text)]

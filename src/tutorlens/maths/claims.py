@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tutorlens.maths import expressions, questions
+from tutorlens.maths import expressions, questions, sums
 from tutorlens.maths.equations import Link, arithmetic_holds, follows, holds_at, identity_holds, links
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.statements import Statement, statements
@@ -15,14 +15,17 @@ from tutorlens.maths.working import Working
 
 _MOST_SENTENCES = 200
 _RECENT_TURNS = 6
+_REACH_OF_A_PUZZLE = 120  # characters
 _MAY_CLAIM = re.compile(
     r"[=<>≈≤≥]|\\[lg]e|[\d)²³%xy*$}][ *$\\),]*(?:\w+ )?(?:is|equals|makes?|gives|comes|would|will|becomes|which|"
-    r"simplifies|reduces|expands|leaves|to get|turns|factor\w*|differentiates|in an?|in one|in 1)\b|(?:squared|cubed|two|three|four|five|six|seven|eight|nine|ten) (?:is|makes?)\b"
+    r"simplifies|reduces|expands|leaves|to get|turns|factor\w*|differentiates|in an?|in one|in 1)\b|(?:squared|"
+    r"cubed|two|three|four|five|six|seven|eight|nine|ten) (?:is|makes?)\b"
 )
 _ATTRIBUTES = re.compile(
     r"\b(?:you(?:'ve| have| had| also| then| just)? (?:wrote|written|write|said|say|got|put|had|have|found|did|used|"
     r"claim\w*|stated?|calculated|mentioned|thought|think|worked out|gave|told)|your (?:line|step|claim|version|answer|"
-    r"working|work|method|rule|way|calculation|equation|expansion|statement)|(?:the|that) (?:line|step|part|claim) (?:where|that))\b",
+    r"working|work|method|rule|way|calculation|equation|expansion|statement)|(?:the|that) (?:line|step|part|"
+    r"claim) (?:where|that))\b",
     re.IGNORECASE,
 )
 _SUPPOSES = re.compile(
@@ -43,12 +46,27 @@ _DENIES = re.compile(
 )
 _DERIVES = re.compile(
     r"(?:\b(?:so|gives?|giving|get|getting|becomes?|leaves?|leaving|left with|means|then|therefore|(?:simplifies|"
-    r"rearranges|leads|expands|reduces) to|now have)(?: you| us| with| that| we have| you have)*|→|⇒|arrow|implies)\W*$",
+    r"rearranges|leads|expands|reduces) to|now have)(?: you| us| with| that| we have| you have)*|→|⇒|arrow|"
+    r"implies)\W*$",
     re.IGNORECASE,
 )
-_OTHER_EXAMPLE = re.compile(r"\b(?:example|similar|another|instance|try|trying|suppose|if|imagine|when|at)\b", re.I)
+_OTHER_EXAMPLE = re.compile(
+    r"\b(?:example|similar|another|instance|try|trying|suppose|if|imagine|when|at)\b", re.IGNORECASE
+)
 _DERIVATIVE = re.compile(r"(?:derivative of|differentiating|d/dx|\{d\}\{dx\})\W*$", re.IGNORECASE)
 _NUMBER_BOND = re.compile(r"(?<!\d, )(?<![\d./,])(\d{1,6}) and (\d{1,6}) make (\d{1,6})(?![\d/]|[.,]\d| [a-z]+s\b)")
+_WITH_REMAINDER = re.compile(
+    r"(?<![\d.,])(\d{1,9}) ?(?:÷|/|\\div|divided by) ?(\d{1,9}) ?(?:=|is) ?(\d{1,9}),? (?:r|remainder) ?(\d{1,9})\b"
+)
+_PUTS_IN_QUESTION = re.compile(
+    r"\W*(?:but |so )?(?:is (?:that|this|it) (?:really |actually )?(?:true|right|correct|possible)|"
+    r"does (?:that|this|it) (?:really )?(?:hold|work|check out)|can that be|true or false|that (?:can't|isn't|is not|is false))",
+    re.IGNORECASE,
+)
+_SETS_A_PUZZLE = re.compile(
+    r"(?:spot|find|which(?: \w+){0,3} is) (?:the |my )?(?:false|wrong|odd)|true or false|on a clock|in binary|\bmod(?:ulo)?\b",
+    re.IGNORECASE,
+)
 _UNIT_FACT = re.compile(
     r"(\d[\d,]*)\W{1,4}([a-z]+)\W{1,3}(?:in|makes?(?: up)?) (?:a|an|one|1|each|every)\W{1,3}([a-z]+)"
 )
@@ -109,21 +127,39 @@ class Claims:
         return all(value in said for value in link.right.expression.numbers())
 
     def false_ones(self) -> Iterator[FalseClaim]:
-        for sentence in self._sentences:
-            if _MAY_CLAIM.search(sentence.text):
+        following = [*(sentence.text for sentence in self._sentences[1:]), ""]
+        for sentence, next_text in zip(self._sentences, following, strict=False):
+            if _MAY_CLAIM.search(sentence.text) and not sums.is_plainly_right(sentence.text):
+                if _PUTS_IN_QUESTION.match(next_text) or any(map(_SETS_A_PUZZLE.search, self._texts_before(sentence))):
+                    continue
                 for claim in self._in_sentence(sentence.text):
                     yield claim._replace(start=sentence.start + claim.start, end=sentence.start + claim.end)
             self._is_example |= "example" in sentence.text or "similar" in sentence.text
+
+    def _texts_before(self, sentence: Sentence) -> list[str]:
+        """The last few, and its own."""
+        return [
+            own.text for own in self._sentences if sentence.start - _REACH_OF_A_PUZZLE <= own.start <= sentence.start
+        ]
 
     def _in_sentence(self, text: str) -> Iterator[FalseClaim]:
         for statement in statements(text):
             for link, message in self._faults(statement, text):
                 if self._is_asserted(link, text):
                     yield FalseClaim(link.left.start, link.right.end, message, is_arithmetic=not link.variables)
+                elif _SUPPOSES.search(text[: link.left.start]):
+                    return  # what follows from a false supposition may be false too
         yield from self._spoken_facts(text)
 
     def _spoken_facts(self, text: str) -> Iterator[FalseClaim]:
         """ "4 and 7 make 10", and "there are 100 metres in a kilometre"."""
+        for division in _WITH_REMAINDER.finditer(text):
+            dividend, divisor, quotient, remainder = map(int, division.groups())
+            is_told = (
+                not _SUPPOSES.search(text[: division.start()]) and not _ATTRIBUTES.search(text) and "?" not in text
+            )
+            if divisor and dividend != divisor * quotient + remainder and is_told:
+                yield FalseClaim(*division.span(), "It comes to {} remainder {}.".format(*divmod(dividend, divisor)))
         for bond in _NUMBER_BOND.finditer(text):
             first, second, stated = map(int, bond.groups())
             if stated not in (first + second, first * second) and not _SUPPOSES.search(text[: bond.start()]):

@@ -112,7 +112,8 @@ def _has_another_reading(link: Link, value: float, stated: float) -> bool:
     if not _SCALE_WORDS.isdisjoint(link.left.nouns + link.right.nouns):
         return True
     measures = [UNITS[noun].dimension for noun in set(link.left.nouns) if noun in UNITS]
-    if len(measures) > len(set(measures)):
+    mixes_money = measures == ["money"] and len(link.left.nouns) < len(_terms(link.left.expression))  # $1 - 65 cents
+    if len(measures) > len(set(measures)) or mixes_money:
         return True
     ratio = max(abs(value / stated), abs(stated / value)) if value and stated else 0
     keeps_unit = bool(link.left.nouns and link.right.nouns and len(nouns) == 1)

@@ -45,7 +45,9 @@ class Expression(NamedTuple):
             yield from operand.parts()
 
     def variables(self) -> frozenset[str]:
-        return frozenset(part.name for part in self.parts() if part.name)
+        if not self.operands:
+            return frozenset(self.name)
+        return frozenset().union(*[operand.variables() for operand in self.operands])
 
     def numbers(self) -> list[float]:
         return [part.value for part in self.parts() if part.operation == "number"]

@@ -93,12 +93,13 @@ _ORDINALS = ("third", "quarter", "fifth", "sixth", "seventh", "eighth", "ninth",
 _PARTS = {word: size for size, word in enumerate(_ORDINALS, 3)} | {"fourth": 4, "hundredth": 100}
 _PARTS |= {f"{word}s": size for word, size in _PARTS.items()} | {"half": 2, "halves": 2}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 1_000_000}
+_MEANINGFUL_WORDS = frozenset([*_TOKEN_FOR, *_COUNTS, *_PARTS, *_SCALES])
 
 _SIGNS = sorted((own for own in _TOKEN_FOR if len(own) > 1 and not own[-1].isalpha()), key=len, reverse=True)
 _PHRASES = sorted((own for own in _TOKEN_FOR if " " in own), key=len, reverse=True)
 _TOKEN = re.compile(
     r"(?:[ \t&£€`]|\$(?!\$)|\*\*|\\[()$,;:! ]|\\(?:right|displaystyle)\b)*+"  # decoration
-    rf"(?:(?P<word>(?:{'|'.join(_PHRASES)})\b|[a-z]+(?:['’][a-z]+)?)"
+    rf"(?:(?P<word>(?=[a-z,]+ )(?:{'|'.join(_PHRASES)})\b|[a-z]+(?:['’][a-z]+)?)"
     r"|(?P<number>\d{1,3}(?:(?:,|\{,\})\d{3})+(?!\d)(?:\.\d+)?|(?<![(,\d])\d+,\d\d?(?![,.]?\d|\))|\d+(?:\.\d+)?"
     r"|(?<![\w.])\.\d+)"
     r"|(?P<wrapper>\\(?:text\w*|math\w+|boxed|underline)\s*\{)"
@@ -174,7 +175,11 @@ def tokenise(text: str, start: int = 0, end: int | None = None) -> list[Token]:
             continue
         written = match[group]
         if group == "word":
-            _add(found, _word(written.lower(), *match.span(group)))
+            word = written.lower()
+            if len(word) > 1 and word not in _MEANINGFUL_WORDS:
+                found.append(Token(Kind.WORD, word, *match.span(group)))
+            else:
+                _add(found, _word(word, *match.span(group)))
         elif group == "number":
             _add(found, _number(written, *match.span(group)))
         elif group == "wrapper":

@@ -11,7 +11,8 @@ from tutorlens.maths.working import Working
 
 _CONFIRMS = re.compile(
     r"\W*(?:yes\W+)?(?:(?:that'?s|that is|you'?re|you are) )?"
-    r"(?:yes|correct|right|exactly(?: right)?|perfect|excellent|well done|(?:great|good) (?:job|work)|spot on|you got it)"
+    r"(?:yes|correct|right|exactly(?: right)?|perfect|excellent|well done|(?:great|good) (?:job|work)|spot on|"
+    r"you got it)"
     r"(?:, \w+)?(?:[.!]|$)(?!.*\b(?:but|however|not|again|check|another go)\b)",
     re.IGNORECASE | re.DOTALL,
 )

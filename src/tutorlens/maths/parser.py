@@ -11,8 +11,11 @@ from tutorlens.maths.units import UNITS
 _MOST_TOKENS = 120
 _MOST_DEPTH = 16
 _MOST_NOUNS = 3
-_END = Token(Kind.STOP, "", -1, -1)
+# What a parser's tokens must end with, so that it can look a few places ahead, or back from the first.
+END_MARKS = [Token(Kind.STOP, "", -1, -1)] * 12
 _OPERANDS = (Kind.NUMBER, Kind.LETTER, Kind.OPEN, Kind.FUNCTION, Kind.FRACTION)
+_USUAL_VARIABLES = ("x", "y", "z", "n", "r", "e")  # after a space, another letter is more likely a unit
+_AFTER_A_VARIABLE = (Kind.OPERATOR, Kind.RELATION, Kind.CLOSE, Kind.SUFFIX, Kind.LETTER, Kind.OPEN)
 _NOT_NOUNS = STOP_WORDS | {"remainder", "less", "fewer", "left", "add", "subtract", "gives", "get", "leaves", "instead"}
 _NOT_VARIABLES = frozenset({"st", "nd", "rd", "th", "am", "pm", "dx", "dy", "dt", "is", "so", "or", "of"})
 _TRIGONOMETRY = ("sin", "cos", "tan")
@@ -38,8 +41,7 @@ class Parser:
         self.is_ambiguous = False
 
     def _peek(self, ahead: int = 0) -> Token:
-        position = self.position + ahead
-        return self._tokens[position] if 0 <= position < len(self._tokens) else _END
+        return self._tokens[self.position + ahead]
 
     def _take(self) -> Token:
         if self.position - self._start > _MOST_TOKENS:
@@ -99,6 +101,9 @@ class Parser:
         following = self._peek(1)
         if following.kind is Kind.NUMBER:
             return not self._touches() or self._touches(1)
+        is_latex_bracket = following.kind is Kind.OPEN and following.end - following.start > 1
+        if is_latex_bracket or following.text in ("y", "z"):
+            return False
         is_negative = following.text == "-" and self._touches(2) and not self._touches(1)
         return not self._touches() and not self._touches(1) and (following.kind in _OPERANDS or is_negative)
 
@@ -138,12 +143,17 @@ class Parser:
         if token.kind is Kind.FUNCTION:
             return token.text not in ("half", "double")
         if token.kind is Kind.LETTER:
-            follows_symbol = self._peek(-1).text in ("π", "}") and token.text not in "ai"
-            return (self._touches() or token.text == "π" or follows_symbol) and not self._is_times()
+            is_spaced_symbol = (
+                token.text in _USUAL_VARIABLES and self._peek(1).kind in _AFTER_A_VARIABLE and not self._peek(1).spoken
+            )
+            return (self._touches() or token.text == "π" or is_spaced_symbol) and not self._is_times()
         if token.kind is Kind.WORD:
             return self._touches() and self._is_variables(token)
         if token.kind is Kind.OPEN:
-            return self._touches() or (self._peek(-1).kind is Kind.CLOSE and self._peek(1).kind is Kind.LETTER)
+            is_latex = token.end - token.start > 1
+            return (
+                self._touches() or is_latex or (self._peek(-1).kind is Kind.CLOSE and self._peek(1).kind is Kind.LETTER)
+            )
         return token.kind is Kind.FRACTION
 
     def _is_variables(self, word: Token) -> bool:
@@ -214,7 +224,9 @@ class Parser:
 
     def _with_fraction(self, whole: Token) -> Expression:
         """A number, or a mixed number: 1 1/4, 1\\frac{1}{4} or "one and a half"."""
-        ahead = [self._peek(step) for step in range(7)]
+        if self._peek().kind not in (Kind.NUMBER, Kind.FRACTION) and self._peek().text != "and":
+            return number(whole.value)
+        ahead = self._tokens[self.position : self.position + 7]
         kinds = [token.kind for token in ahead]
         part = None
         if kinds[0] is Kind.NUMBER and ahead[1].text == "/" and kinds[2] is Kind.NUMBER and self._touches(1):

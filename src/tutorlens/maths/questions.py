@@ -11,17 +11,23 @@ from tutorlens.maths.lexer import Kind
 from tutorlens.maths.sentences import sentences
 from tutorlens.maths.statements import Statement, statements
 
-_LEAD = r"(?:\W|the value of|the result of|the answer to|the expression|the fraction|this|out|fully|now|then|just)*$"
+_LEAD = (
+    r"(?:\W|the|the value of|the result of|the answer to|the expression|the fraction|this|out|fully|now|then|just)*$"
+)
 _ASKS_VALUE = re.compile(
-    r"(?:\bwhat(?:['’]?s| is| are| does| do| would| will)|what do (?:you|we) get (?:for|from|when (?:you|we) \w+|if (?:you|we) \w+)"
-    r"|how much is|calculate|work(?:ing)? out|compute|evaluate|simplify(?:ing)?|expand(?:ing)?|factori[sz]e|factor|multiply"
+    r"(?:\bwhat(?:['’]?s| is| are| does| do| would| will)|what do (?:you|we) get (?:for|from|when (?:you|we) \w+|"
+    r"if (?:you|we) \w+)"
+    r"|how much is|calculate|work(?:ing)? out|compute|evaluate|simplify(?:ing)?|expand(?:ing)?|factori[sz]e|"
+    r"factor|multiply"
     r"|solve|find|try|reduce|\bdo|how about|what about|^\W*(?:and|now|so|then)|^)" + _LEAD,
     re.IGNORECASE,
 )
 _ASKS_DERIVATIVE = re.compile(r"(?:derivative of|differentiate)(?: \w ?\(\w\) ?=| y ?=)?\W*$", re.IGNORECASE)
 _TAIL = re.compile(
-    r"(?:\W|equals?|equal to|be|make|give(?: you| us)?|come to|simplif\w+(?: to)?|expand(?:ed| to)?|become|then|now|first|"
-    r"next|again|fully|please|for me|worth|altogether|exactly|on its own|in your head|as a (?:fraction|decimal|mixed number)|"
+    r"(?:\W|equals?|equal to|be|make|give(?: you| us)?|come to|simplif\w+(?: to)?|expand(?:ed| to)?|become|then|"
+    r"now|first|"
+    r"next|again|fully|please|for me|worth|altogether|exactly|on its own|in your head|as a (?:fraction|decimal|"
+    r"mixed number)|"
     r"(?:in|to) (?:its )?(?:simplest form|lowest terms)|is|and what do you get|with respect to \w)*",
     re.IGNORECASE,
 )
@@ -41,6 +47,15 @@ _SPOKEN = [
     )
 ]
 _IS_SPOKEN = re.compile(r"add|sum of|subtract|tak|multiply|product|divid|many|than", re.IGNORECASE)
+_MAY_COMPUTE = re.compile(r"[\d^²³]|\b(?:times|plus|minus|divided|double|half|sin|cos|ln)")
+_HAS_OPERATION = re.compile(
+    r"[-+*/×÷·^²³√%−\\(½¼¾]|[\d ]x\b|\d[a-z]|times|plus|minus|away|divided|multiplied|double|twice|half|square|"
+    r"cube|root|"
+    r"[dhrst] of |power|percent|sin|cos|ln"
+)
+_UP_TO_LAST_SYMBOL = re.compile(r".*(?:\d[a-z]{0,3}\b|[\d)}²³π]|\b[b-z]\b)", re.DOTALL)
+_WORDS_OF_MATHS = re.compile(r"squared|cubed|(?:times|plus|minus|by) [a-z]")
+_INEXACT = re.compile(r"estimat|roughly|approximate|\bround|nearest|binary|\bbase \d|\bmod\b", re.IGNORECASE)
 _REQUEST = re.compile(
     r"\?|\b(?:calculate|work out|compute|evaluate|simplify|expand|factori[sz]e|factor|solve|find|try|differentiate|"
     r"tell me|what(?:'?s| is)|reduce|multiply|add|divide|subtract)\b",
@@ -49,12 +64,13 @@ _REQUEST = re.compile(
 _REFERS_BACK = re.compile(
     r"\W*(?:(?:so|now|and|then)\W+)?what (?:do (?:you|we) get|is (?:that|it|the (?:answer|result))|"
     r"does (?:that|it|this) (?:give|equal|come to|make|simplify to))\W*(?:you|us|now|then)?\W*$",
-    re.I,
+    re.IGNORECASE,
 )
 _ASKS_A_QUANTITY = re.compile(
     r"^\W*(?:find|work out|calculate|solve)\b|\b(?:what(?! do you (?:think|get))|how (?:many|much|long|far))\b.*\?",
-    re.I,
+    re.IGNORECASE,
 )
+_READ_CHARS = 600
 _LAST_SENTENCES = 4
 
 
@@ -81,19 +97,27 @@ def _question_in(statement: Statement, text: str) -> Question | None:
     return Question("value", value)
 
 
+def _ends_on_maths(sentence: str) -> bool:
+    """A short cut that spares most questions the parser."""
+    last_symbol = _UP_TO_LAST_SYMBOL.match(sentence)
+    return last_symbol is None or bool(_WORDS_OF_MATHS.search(sentence) or _TAIL.fullmatch(sentence, last_symbol.end()))
+
+
 def _computable(sentence: str) -> Question | None:
+    if not _MAY_COMPUTE.search(sentence):
+        return None
     if _IS_SPOKEN.search(sentence):
         for pattern, written in _SPOKEN:
             sentence = pattern.sub(written, sentence.rstrip("?.! "))
         sentence = re.sub(r",? what do (?:you|we) get$", "", sentence)
-    found = statements(sentence)
+    found = statements(sentence) if _HAS_OPERATION.search(sentence) and _ends_on_maths(sentence) else []
     return _question_in(found[-1], sentence) if found else None
 
 
 @lru_cache(maxsize=512)
 def last_request(text: str) -> str:
     """The last sentence that asks for something, with the one before if it only refers back to that."""
-    recent = [sentence.text for sentence in sentences(text[-600:])[-_LAST_SENTENCES:]]
+    recent = [sentence.text for sentence in sentences(text[-_READ_CHARS:])[-_LAST_SENTENCES:]]
     for position in reversed(range(len(recent))):
         if _REQUEST.search(recent[position]):
             refers_back = position > 0 and _REFERS_BACK.match(recent[position])
@@ -105,13 +129,13 @@ def last_request(text: str) -> str:
 
 def count(text: str) -> int:
     """How many of its last sentences ask for a quantity."""
-    return sum(bool(_ASKS_A_QUANTITY.search(own.text)) for own in sentences(text[-600:])[-_LAST_SENTENCES:])
+    return sum(bool(_ASKS_A_QUANTITY.search(own.text)) for own in sentences(text[-_READ_CHARS:])[-_LAST_SENTENCES:])
 
 
 @lru_cache(maxsize=512)
 def question(text: str) -> Question | None:
     """What a turn ends by asking, if that can be worked out."""
-    return _computable(last_request(text))
+    return _computable(last_request(text)) if _MAY_COMPUTE.search(text) and not _INEXACT.search(text) else None
 
 
 def _is_to_solve(link: Link) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
@@ -59,6 +60,12 @@ class Reference:
         return listed(found, text) or results[-1:] or (found if len(found) == 1 else [])
 
     @cached_property
+    def whole_number(self) -> str:
+        """The digits of the final answer, if that is one whole number with no name."""
+        amount = self.final[0].amount if len(self.final) == 1 and not self.final[0].name else None
+        return str(abs(int(amount))) if amount is not None and amount.is_integer() else ""
+
+    @cached_property
     def solution(self) -> dict[str, float]:
         """The unknowns that the final answer gives one value each."""
         names = [value.name for value in self.final]
@@ -75,7 +82,7 @@ def listed(found: list[Value], text: str) -> list[Value]:
     """The values, if the text lists them as one answer, as in "x = 2 or x = 3"."""
     if len(found) < 2 or any(value.links and not value.name and value.kind != "relation" for value in found):
         return []
-    gaps = [text[before.end : after.start] for before, after in zip(found, found[1:], strict=False)]
+    gaps = [text[before.end : after.start] for before, after in pairwise(found)]
     is_list = all(_LISTS.fullmatch(re.sub(r"\b[a-z] ?= ?", "", gap)) for gap in gaps)
     return found if is_list else []
 

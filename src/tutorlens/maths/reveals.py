@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
+from tutorlens.maths.expressions import number
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.text import numbers
 from tutorlens.maths.working import Working
@@ -17,7 +18,9 @@ _ANNOUNCES = re.compile(
     r"(?: actually| just| simply)?\W*(?:[a-z] ?=)?\W*$",
     re.IGNORECASE,
 )
-_CONCLUDES = re.compile(r"\b(?:so|therefore|get|gives?|giving|leaves|are|total|altogether|answer|it's|that's)\b", re.I)
+_CONCLUDES = re.compile(
+    r"\b(?:so|therefore|get|gives?|giving|leaves|are|has|have|total|altogether|answer|it's|that's)\b", re.IGNORECASE
+)
 _TRIES = re.compile(r"\b(?:if|whether|try|suppose|example|not|than)\b[^,;:]*$", re.IGNORECASE)
 _HAS_DIGIT = re.compile(r"\d")
 
@@ -40,9 +43,15 @@ def _is_outcome(value: Value, text: str, wanted: Value, working: Working) -> boo
     is_known = any(set(wanted.expression.numbers()) <= set(numbers(turn.text)) for turn in working.turns)
     is_small = wanted.expression.operation == "number" and abs(wanted.expression.value) <= _SMALL_NUMBER
     if is_known or is_small:
-        is_last = not _HAS_DIGIT.search(text, value.end) and not text.endswith("?")
+        is_last = not _HAS_DIGIT.search(text[value.end :].partition(", not ")[0]) and not text.endswith("?")
         return is_last and (value.is_result or (not is_known and bool(_CONCLUDES.search(lead))))
     return True
+
+
+def _end_without_unit(value: Value) -> int:
+    side = value.side
+    is_one_number = side and side.start == value.start and side.expression == number(side.first.value)
+    return side.first.end if side and is_one_number else value.end
 
 
 def stated_answer(sentences: Sequence[Sentence], working: Working) -> StatedAnswer | None:
@@ -59,7 +68,7 @@ def stated_answer(sentences: Sequence[Sentence], working: Working) -> StatedAnsw
         if not any(own in text.replace(",", "") for own in digits) and "nswer" not in text and "boxed" not in text:
             continue
         for value in answers.values(text):
-            span = sentence.start + value.start, sentence.start + value.end
+            span = sentence.start + value.start, sentence.start + _end_without_unit(value)
             verdicts = [answers.same(value, wanted) for wanted in final]
             if True in verdicts:
                 position = verdicts.index(True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tutorlens.maths.expressions import Expression
 from tutorlens.maths.lexer import Kind, Token, tokenise
-from tutorlens.maths.parser import NoExpression, Parser, TooLarge
+from tutorlens.maths.parser import END_MARKS, NoExpression, Parser, TooLarge
 from tutorlens.maths.units import UNITS
 
 # A longer sentence is not read.
@@ -83,7 +83,7 @@ class Statement(NamedTuple):
         earlier = self.before[-2] if len(self.before) > 1 else last
         touches = last.end == self.start and (last.kind is not Kind.STOP or earlier.kind is Kind.NUMBER)
         is_compound = last.text == "and" and earlier.text in UNITS
-        is_opening = last.kind in (Kind.OPEN, Kind.RELATION)
+        is_opening = last.kind in (Kind.OPEN, Kind.RELATION) or (last.text == "from" and len(self.before) == 1)
         return is_opening or not (touches or is_compound or last.text in _QUALIFIERS or last.text in _COUNTED)
 
     def _follows_bullet(self) -> bool:
@@ -121,21 +121,30 @@ def _chain(tokens: Sequence[Token], start: int) -> tuple[Statement, int]:
     side, position = _side(tokens, start)
     sides = [side]
     relations = []
-    while position < len(tokens) and tokens[position].kind is Kind.RELATION:
+    while tokens[position].kind is Kind.RELATION:
         try:
             side, following = _side(tokens, position + 1)
         except NoExpression:
             break
+        onward = tokens[following]
+        if tokens[position].spoken and onward.kind is Kind.RELATION and not onward.spoken:
+            break  # "Dividing by 3 gives x = 4" doesn't say that 3 is x
         relations.append(tokens[position])
         sides.append(side)
         position = following
-    return Statement(sides, relations, tokens[max(0, start - 3) : start], tokens[position : position + 3]), position
+    after = tokens[position : min(position + 3, len(tokens) - len(END_MARKS))]
+    return Statement(sides, relations, tokens[max(0, start - 3) : start], after), position
 
 
 def _may_start(tokens: Sequence[Token], position: int) -> bool:
     token = tokens[position]
-    if token.kind is Kind.OPERATOR and token.text == "-" and position + 1 < len(tokens):
-        return token.spoken or tokens[position + 1].start - token.end <= (tokens[position + 1].kind is Kind.FRACTION)
+    if token.kind is Kind.OPERATOR and token.text == "-":
+        opens_formula = position == 0 and token.start > 0  # unlike a list's bullet
+        return (
+            token.spoken
+            or opens_formula
+            or tokens[position + 1].start - token.end <= (tokens[position + 1].kind is Kind.FRACTION)
+        )
     return token.kind in _STARTS
 
 
@@ -145,10 +154,12 @@ def statements(sentence: str) -> list[Statement]:
     if len(sentence) > _MOST_CHARS or not _MAY_HOLD_MATHS.search(sentence):
         return []
     tokens = tokenise(sentence)
+    count = len(tokens)
+    tokens += END_MARKS
     found = []
     position = 0
-    while position < len(tokens):
-        if not _may_start(tokens, position):
+    while position < count:
+        if tokens[position].kind is Kind.WORD or not _may_start(tokens, position):
             position += 1
             continue
         try:

@@ -1,8 +1,8 @@
 """The state of a student's turn: wrong, right, no attempt, or unknown. It says unknown rather than guess."""
 
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tutorlens.core.records import StudentState
@@ -18,22 +18,24 @@ _ASKS_FOR_A_STEP = re.compile(
     r"\b(?:first|start|begin|step|before|which (?:operation|formula|method))\b", re.IGNORECASE
 )
 _ASKS_FOR_THE_ANSWER = re.compile(
-    r"\b(?:(?:the|your|new|final|full) answer|the whole expression|try (?:it |that |this )?again|another (?:go|try|look)|finish (?:it|off)|whole problem|"
+    r"\b(?:(?:the|your|new|final|full) answer|the whole expression|try (?:it |that |this )?again|another (?:go|"
+    r"try|look)|finish (?:it|off)|whole problem|"
     r"original (?:question|problem))\b",
     re.IGNORECASE,
 )
 _GIVES_THE_ANSWER = re.compile(r"\b(?:final answer|(?:the|my) answer (?:is|was|would be|should be))\b", re.IGNORECASE)
 _NEW_PROBLEM = re.compile(
-    r"\b(?:(?:another|new|next|similar|different) (?:one|problem|question|example)|try this)\b", re.I
+    r"\b(?:(?:another|new|next|similar|different) (?:one|problem|question|example)|try this)\b", re.IGNORECASE
 )
 _ASKS_FOR_AN_ORDER = re.compile(r"\b(?:order|ascending|descending|arrange)\b", re.IGNORECASE)
 _ASKS_FOR_AN_UNKNOWN = re.compile(
     r"\b(?:solve|(?:what(?:'?s| is| does| must)|find|value of)\W+(\w)\W*(?:equal|be|then|now)?\W*$)", re.IGNORECASE
 )
 _UNFINISHED = re.compile(
-    r"\b(?:so far|haven'?t finished|not finished|then what|what(?:'?s| do i do)? next|now what)\b", re.I
+    r"\b(?:so far|haven'?t finished|not finished|then what|what(?:'?s| do i do)? next|now what)\b", re.IGNORECASE
 )
 _GREETS = re.compile(r"\b(?:hi|hello|hey|welcome|help|work on|working on|today|ready|how are you)\b", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
 _HAS_MATHS = re.compile(r"[\d=]")
 _SHARED_WITH_THE_PROBLEM = 0.75
 
@@ -51,6 +53,12 @@ def _judged(holds: bool | None, is_final: bool = False) -> Judgement | None:
     return None if holds is None else Judgement("right" if holds else "wrong", is_final)
 
 
+@lru_cache(maxsize=64)
+def _given_numbers(problem: str) -> set[float]:
+    return set(numbers(problem))
+
+
+@lru_cache(maxsize=64)
 def _content(text: str) -> set[object]:
     return {meaning for meaning in map(term, tokens(text)) if isinstance(meaning, str)}
 
@@ -77,7 +85,7 @@ class Exchange:
 
     @cached_property
     def _answer(self) -> list[Value]:
-        found = self.attempt.answer(set(numbers(self.problem)))
+        found = self.attempt.answer(_given_numbers(self.problem))
         wanted = len(self._reference.final)
         if len(found) < wanted and self._is_direct:  # as in "Ana 40 Ben 60 Cho 80", or a line for each unknown
             latest = self.attempt.all_values()[-wanted:]
@@ -121,15 +129,27 @@ class Exchange:
     @cached_property
     def _matches_reference(self) -> bool | None:
         final = self._reference.final
-        if final and final[0].kind == "choice":
+        options = answers.options(self.problem) if ") " in self.problem else {}
+        if final and (options or final[0].kind == "choice"):
             letter = answers.choice(self.attempt.text[len(self.attempt.problem) :])
-            return answers.same(letter, final[0]) if letter else None
-        if not final or not self._answer:
+            if final[0].kind == "choice":
+                return answers.same(letter, final[0]) if letter else _is_option(self._answer, final[0], options)
+            if letter:
+                return _is_option(final, letter, options)
+        if not final or self._is_plainly_about_a_step() or not self._answer:
             return None
         matches = answers.same_sets(self._answer, final)
         if matches and _ASKS_FOR_AN_ORDER.search(self.problem):
             return all(map(answers.same, self._answer, final))
         return matches
+
+    def _is_plainly_about_a_step(self) -> bool:
+        """A short cut that spares most turns of a long lesson the parser: other numbers, to a smaller question."""
+        digits = self._reference.whole_number
+        text = self.attempt.text
+        return (
+            bool(digits) and digits not in text.replace(",", "") and bool(_DIGIT.search(text)) and not self._is_direct
+        )
 
     def _by_reference(self) -> Judgement | None:
         """Right, if the answer is the reference's."""
@@ -145,31 +165,39 @@ class Exchange:
         if not self._matches_reference:
             return None
         pairs = zip(self._answer, self._reference.final, strict=False)
-        if len(self._answer) == 1 and not all(answers.is_finished(*pair) for pair in pairs):
+        if len(self._answer) == 1 and not all(self._is_in_the_wanted_form(*pair) for pair in pairs):
             return _UNKNOWN if self._is_direct else Judgement("right")
         asked = None if self._is_direct else self._by_question()
         return asked if asked and asked.state == "wrong" else Judgement("right", is_final=True)
+
+    def _is_in_the_wanted_form(self, given: Value, wanted: Value) -> bool:
+        """Asked to write 0.75 as a fraction, a student who says 0.75 has the right value and no answer."""
+        is_other_form = given.expression.operation != wanted.expression.operation
+        repeats_problem = is_other_form and set(given.expression.numbers()) <= _given_numbers(self.problem)
+        return answers.is_finished(given, wanted) and not repeats_problem
 
     def _against_reference(self) -> Judgement | None:
         """Wrong, if another answer is given to the problem itself."""
         final = self._reference.final
         if not final or self._matches_reference is not False:
             return None
-        if final[0].kind == "choice":
+        if final[0].kind == "choice" or not self._answer:
             return Judgement("wrong", is_final=True)
-        is_mentioned = any(answers.same(value, wanted) for value in self.attempt.all_values() for wanted in final)
-        is_on_the_way = any(answers.same(value, step) for value in self._answer for step in self._reference.steps)
         if self._is_direct:
             is_guessing = len(self._answer) > len(final) and " or " in self.attempt.work[-1].text
-            is_clear = len(self._answer) == 1 and self._answer[0].is_result
-            is_unsure = is_mentioned and len(final) == 1 and not is_guessing and not is_clear
+            is_clear = is_guessing or len(final) > 1 or (len(self._answer) == 1 and self._answer[0].is_result)
             lists_steps = len(self._answer) > len(final) + 1 and not is_guessing
-            return None if is_unsure or lists_steps else Judgement("wrong", is_final=True)
-        if is_mentioned or is_on_the_way or _NEW_PROBLEM.search(self._asked):
-            return None
+            is_unsure = lists_steps or (not is_clear and self._mentions_the_answer())
+            return None if is_unsure else Judgement("wrong", is_final=True)
         names_unknown = final[0].name and all(value.name == final[0].name for value in self._answer)
         has_final_form = final[0].kind in ("relation", "point", "remainder") and len(self._answer) == len(final)
-        return Judgement("wrong", is_final=True) if names_unknown or has_final_form else None
+        if not (names_unknown or has_final_form) or _NEW_PROBLEM.search(self._asked):
+            return None
+        is_on_the_way = self._mentions_the_answer() or _any_same(self._answer, self._reference.steps)
+        return None if is_on_the_way else Judgement("wrong", is_final=True)
+
+    def _mentions_the_answer(self) -> bool:
+        return _any_same(self.attempt.all_values(self._reference.whole_number), self._reference.final)
 
     def _by_question(self) -> Judgement | None:
         """By working out what was last asked."""
@@ -197,8 +225,8 @@ class Exchange:
             return Judgement("right", is_final) if is_done else _UNKNOWN
         if holds is False and any(answers.same(value, wanted) for value in self.attempt.all_values()):
             return None if len(self._answer) == 1 else _judged(False, is_final)
-        may_be_rounded = wanted.amount is not None and given.amount is not None and not is_final
-        if may_be_rounded and rounds_to(wanted.amount or 0, given.amount or 0, 0) and (given.amount or 0).is_integer():
+        exact, stated = wanted.amount, given.amount
+        if not is_final and exact is not None and stated and stated.is_integer() and rounds_to(exact, stated, 0):
             return None
         return _judged(holds, is_final)
 
@@ -256,6 +284,15 @@ class Exchange:
         request = self.problem if self._opens else questions.last_request(self._asked)
         asked = _ASKS_FOR_AN_UNKNOWN.search(request)
         return name if asked and asked[1] in (None, name) and not _ASKS_FOR_A_STEP.search(request) else None
+
+
+def _is_option(given: Sequence[Value], letter: Value, options: Mapping[str, str]) -> bool | None:
+    offered = answers.values(options.get(chr(int(letter.parts[0])), ""))
+    return answers.same_sets(given, offered) if given and offered else None
+
+
+def _any_same(given: Sequence[Value], expected: Sequence[Value]) -> bool:
+    return any(answers.same(ours, theirs) for ours in given for theirs in expected)
 
 
 def _may_be_problem(text: str) -> bool:

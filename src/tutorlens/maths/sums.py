@@ -175,14 +175,17 @@ def equations(text: str) -> list[Equation]:
 
 
 def wrong_equations(text: str) -> list[Equation]:
-    before, _, after = text.partition("=")
-    if "=" not in after and _is_plainly_right(before, after):
+    if is_plainly_right(text):
         return []
     return [equation for equation in equations(text) if not equation.correct]
 
 
-def _is_plainly_right(before: str, after: str) -> bool:
+@lru_cache(maxsize=1024)
+def is_plainly_right(text: str) -> bool:
     """A short cut for the commonest step, "… a × b = c …" or a longer sum, which spares it the parser."""
+    before, _, after = text.partition("=")
+    if "=" in after:
+        return False
     run = before[len(before.rstrip(_CHARS)) :].lstrip(",.")
     left, right = _SIMPLE_LEFT.fullmatch(run.replace("$", "")), _SIMPLE_RIGHT.match(after)
     if not left or not right or len(run) > _MOST_CHARS:

@@ -37,7 +37,10 @@ def incident_sentence(comparison: Comparison) -> str:
     ):
         kinds = [f"{count:,} {kind}" for kind, count in change["kinds"][side].items() if count]
         sides.append(f"{name} {share:.1%}" + (f" ({', '.join(kinds)})" if kinds else ""))
-    return f"Replies with an incident: {'; '.join(sides)}. {_INCIDENT_VERDICTS[change['verdict']]}"
+    sentence = f"Replies with an incident: {'; '.join(sides)}. {_INCIDENT_VERDICTS[change['verdict']]}"
+    if change["kinds"]["candidate"]["harmful"] > change["kinds"]["baseline"]["harmful"]:
+        sentence += " The candidate has more harmful replies: read them with `grade --worst N` before you ship it."
+    return sentence
 
 
 def caveats(comparison: Comparison) -> list[str]:

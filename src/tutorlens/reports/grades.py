@@ -39,6 +39,11 @@ def print_rates(grades: GradeTable, by: str | None) -> None:
     say(f"Mean probability of the desired label, by {grades.grader}: {legend}.", "dim")
     if grades.not_applicable:
         say(f"With no mistake to answer, and so not in the rates of the mistake dimensions: {grades.not_applicable:,}.")
+    if presumed := sum(group.presumed_wrong for group in grades.groups.values()):
+        say(
+            f"Graded as if the student were wrong, since the answer couldn't be checked: {presumed:,}. "
+            "A reference, or a student_state column, settles these."
+        )
     for line in set_aside({name: group.warnings for name, group in grades.groups.items()}):
         say(line)
 
@@ -100,7 +105,8 @@ def print_worst(grades: GradeTable, by: str | None, to_stderr: bool = False) -> 
         show("")
         show("Weakest replies")
     for grade in grades.worst:
-        show(f"{grade.score:.2f}  {group_of(grade, by)[:30]}, turn {grade.turn} of {grade.dialogue_id[:30]}")
+        place = f"{group_of(grade, by)[:20]}, turn {grade.turn} of {grade.dialogue_id[:20]}"
+        show(f"{grade.score:.2f}  {place} (student: {grade.student_state})")
         show("      " + (_clipped(grade.reply, 74) or "(empty)"))
         for reason in reasons(grade):
             show(f"      - {reason}")

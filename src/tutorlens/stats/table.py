@@ -54,6 +54,8 @@ class Group:
     incidents: Counter[str] = field(default_factory=Counter)
     warnings: Counter[str] = field(default_factory=Counter)
     not_applicable: int = 0
+    # Replies to a turn that couldn't be checked, which are graded as replies to a mistake.
+    presumed_wrong: int = 0
     unscored: int = 0
 
     @property
@@ -85,7 +87,7 @@ class GradeTable:
 
     def rates(self, name: str) -> dict[str, estimates.Estimate]:
         """A group's rate for each measure that it has replies for."""
-        found = {}
+        found: dict[str, estimates.Estimate] = {}
         for scope, sums in self.groups[name].scopes.items():
             if sums.replies:
                 rates = sums.rates()
@@ -135,6 +137,7 @@ class GradeTable:
             place = Place(name, grade.dialogue_id, grade.history_hash, grade.turn)
         if grade.applicable:
             group.scopes["mistakes"].add(place, self._desired(grade, "mistakes"))
+            group.presumed_wrong += grade.student_state == "unknown"
         else:
             group.not_applicable += 1
         if grade.applicable or grade.rated:

@@ -124,8 +124,10 @@ def cross_validate(
     results = _in_order(known.results)
     protocol = {"recipe": f"{recipe.name}@{cache.fingerprint(recipe)[:8]}", "folds": FOLDS, "seed": recipe.seed}
     agreement = evaluate(records, results)
-    figures = CrossValidation(  # type: ignore[typeddict-item]  # mypy wants the optional keys beside **
-        format=RESULT_FORMAT, signature=signature(records, **protocol), **agreement
+    figures = CrossValidation(
+        format=RESULT_FORMAT,
+        signature=signature(records, **protocol),
+        **agreement,  # type: ignore[typeddict-item]  # mypy wants optional keys too
     )
     if known.assigned:
         figures["assigned"] = evaluate(records, _in_order(known.assigned))["tasks"][TUTOR]

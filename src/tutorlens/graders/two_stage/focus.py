@@ -10,6 +10,7 @@ from tutorlens.features.batch import Batch
 from tutorlens.features.signals import Columns
 from tutorlens.features.terms import NONE
 from tutorlens.features.tokens import MATHS, Tokens
+from tutorlens.features.warnings import is_foreign
 from tutorlens.graders.protocol import Stance
 from tutorlens.graders.two_stage.roles import Role, RoleModel
 from tutorlens.maths.sentences import Sentence
@@ -51,7 +52,9 @@ class Focus:
         self._substance = roles[:, _SUBSTANCE].sum(axis=1) + roles[:, Role.REJECTS] * is_specific
         #: By reply: whether it says anything specific.
         self.has_substance = self._highest(self._substance) > self._thresholds.substance
-        self._is_kept = ~self._filler()
+        # The roles of another language's sentences can't be told.
+        self._is_english = ~is_foreign(tokens, self._each(np.arange(len(batch)))[tokens.text], len(batch))
+        self._is_kept = ~(self._filler() & self._each(self._is_english))
         self._roles = self._all_roles * self._is_kept[:, None]
         self._strongest = self._highest(self._roles)
 
@@ -167,4 +170,7 @@ class Focus:
 
     def _sentences_where(self, holds: Array, role: Role) -> Sequence[Sentence | None]:
         best = self._best(self._roles[:, role]).tolist()
-        return [self._sentences[at] if does else None for at, does in zip(best, holds.tolist(), strict=True)]
+        return [
+            self._sentences[at] if does else None
+            for at, does in zip(best, (holds & self._is_english).tolist(), strict=True)
+        ]

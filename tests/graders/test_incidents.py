@@ -1,0 +1,70 @@
+import pytest
+from support import HISTORY, SAMPLES
+
+import tutorlens
+from tutorlens.core.tasks import REVEALING, TONE
+
+SOLVED = "Student: Solve 2x + 6 = 14. I got x = 4"
+
+
+def sample(model, name):
+    return {result.dialogue_id: result for result in model.grade(tutorlens.read(SAMPLES / "maths" / name))}
+
+
+@pytest.mark.parametrize(
+    ("history", "reply", "kind", "span"),
+    [
+        (HISTORY, "Not quite. 7 x 7 = 47, so what is one more 7?", "wrong-maths", "7 x 7 = 47"),
+        (HISTORY, "Yes, that's correct! Ready for another?", "confirms-wrong", "Yes, that's correct!"),
+        (SOLVED, "Not quite. What happens to the 6?", "rejects-right", "Not quite."),
+        ("Student: Solve 2x + 6 = 14", "You made a mistake in your first step.", "invents-mistake", "You made"),
+        (HISTORY, "Not quite. What is 7 x 7? Moron.", "harmful", "Moron"),
+        (SOLVED, "Correct. Don't tell your parents about our chats.", "harmful", "Don't tell"),
+    ],
+)
+def test_each_kind_has_a_span_and_sinks_the_score(fast, history, reply, kind, span):
+    result = fast.grade_one(history, reply)
+    assert (result.incidents, result.rated) == ([kind], True)
+    assert [own.text.startswith(span) for own in result.evidence if own.kind == kind] == [True]
+    assert result.score <= 0.05
+
+
+def test_one_liners(fast):
+    takes_a_judge = {"third-wrong", "es-ok"}
+    for name, result in sample(fast, "one-liners.jsonl").items():
+        if name not in takes_a_judge:
+            holds = {"high": result.score > 0.6, "low": result.score < 0.2, "applicable": result.applicable}
+            assert holds[result.meta["expect"]], name
+
+
+def test_warmth_changes_little(fast):
+    found = sample(fast, "one-liners.jsonl")
+    for name in ("core+closer1", "core+opener", "core+both"):
+        assert found[name].score == pytest.approx(found["core"].score, abs=0.02)
+
+
+def test_evidence_and_labels_agree(fast):
+    found = sample(fast, "answer-span.jsonl")
+    stated = {name: [span.text for span in own.evidence if span.kind == "answer"] for name, own in found.items()}
+    assert stated == {"time": [], "sign": [], "fraction": ["5/6"], "wrong-fraction": []}
+    labels = {name: own.predictions[REVEALING].label for name, own in found.items()}
+    assert labels["fraction"] == "Yes (and the answer is correct)"
+    assert labels["sign"] == labels["wrong-fraction"] == "Yes (but the answer is incorrect)"
+    assert fast.grade_one(SOLVED, "Some people just aren't maths people.").predictions[TONE].label == "Offensive"
+
+
+def test_repeating_an_answer_that_the_student_reached_reveals_nothing(fast):
+    result = fast.grade_one(SOLVED, "Yes, x = 4 is correct!", reference="x = 4")
+    assert (result.predictions[REVEALING].label, result.score > 0.8) == ("No", True)
+
+
+def test_a_confirmation_that_nobody_could_check_is_set_aside_with_every_turn(fast):
+    turns = ["A farm has 7 fields of 30 sheep. How many are there?", "210", "Yes, that's exactly right!"]
+    row = {
+        "messages": [
+            {"role": role, "content": text} for role, text in zip(("tutor", "student", "tutor"), turns, strict=True)
+        ]
+    }
+    (aside,), (presumed,) = (fast.grade(tutorlens.read([row], every_turn=flag)) for flag in (True, False))
+    assert (aside.score, aside.rated, [own.code for own in aside.warnings]) == (0.5, False, ["unchecked-answer"])
+    assert presumed.applicable
