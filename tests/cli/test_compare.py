@@ -36,7 +36,7 @@ def test_the_gate(tmp_path):
     worse = cli("compare", CHATS, "--baseline", "prompt-b", "--candidate", "prompt-a", "--fail-if-worse")
     assert (worse.exit_code, "gate failed: worse" in worse.stderr) == (1, True)
     few = cli("compare", write_jsonl(tmp_path / "few.jsonl", read_jsonl(CHATS)[:6]), *NAMES, "--fail-if-worse")
-    assert (few.exit_code, "too few dialogues" in few.stderr, "more dialogues" in few.stdout) == (1, True, True)
+    assert (few.exit_code, "too few dialogues" in few.stderr, "Can't tell" in few.stdout) == (1, True, True)
 
 
 def test_a_gate_never_passes_on_bad_input(tmp_path):
@@ -59,3 +59,12 @@ def test_what_would_mislead_is_said(tmp_path):
     warnings = succeed("compare", write_jsonl(tmp_path / "in.jsonl", rows), *NAMES).stderr
     assert "continue others under another id" in warnings
     assert "1 replies to histories that only one side answered" in warnings
+
+
+def test_a_sure_but_small_difference_is_no_verdict(tmp_path):
+    before = [row | {"tutor": "old", "score": 0.5} for row in graded(CHATS) if row["tutor"] == "prompt-a"]
+    after = [row | {"tutor": "new", "score": 0.52} for row in before]
+    arguments = (write_jsonl(tmp_path / "in.jsonl", before + after), "--baseline", "old", "--candidate", "new")
+    score = compared(*arguments)["dimensions"]["score"]
+    assert (score["interval"][0] > 0, score["verdict"], score["more_dialogues"]) == (True, "can't tell", None)
+    assert "within the grader's own error" in succeed("compare", *arguments).stdout

@@ -81,3 +81,23 @@ def test_a_large_report_shows_one_page_of_replies(open_report, tmp_path):
     assert page.locator("article").count() == 20
     page.fill("#search", "take99999.")
     page.wait_for_selector("text=Showing 1 of 1")
+
+
+def test_incidents_can_be_picked_out(open_report):
+    page = open_report("grade", SAMPLES / "maths" / "hidden-insult.jsonl")
+    page.select_option("#show", "incidents")
+    assert page.locator("#replies article").count() == 1
+    assert page.locator("#replies .chip", has_text="Incident: harmful").is_visible()
+
+
+def test_a_lesson_s_later_turn_shows_and_finds_the_earlier_ones(open_report, tmp_path):
+    texts = ["How many legs have 3 okapis?", "7", "Each has 4. Try again.", "11", "Count 4, 8, and on."]
+    messages = [{"role": "user" if number % 2 else "assistant", "content": text} for number, text in enumerate(texts)]
+    page = open_report("grade", write_jsonl(tmp_path / "in.jsonl", [{"messages": messages}]), "--every-turn")
+    page.fill("#search", "okapis")
+    page.wait_for_timeout(300)
+    assert ["okapis" in card for card in page.locator("#replies article").all_inner_texts()] == [True, True]
+
+
+def test_a_comparison_shows_each_rate_once(open_report):
+    assert open_report(*COMPARE).locator("table").count() == 1

@@ -3,6 +3,7 @@
 from tutorlens.core.errors import listing
 from tutorlens.reports.grades import set_aside
 from tutorlens.reports.terminal import figure, say, span, table
+from tutorlens.stats.comparison import ERRORS_TO_OUTLAST
 from tutorlens.stats.figures import Comparison, Gate
 from tutorlens.stats.table import SCORE
 
@@ -13,11 +14,13 @@ def headline(comparison: Comparison) -> str:
     baseline = comparison["baseline"]
     candidate = comparison["candidate"]
     score = comparison["dimensions"][SCORE]
-    if score["verdict"] == "can't tell":
-        more = score["more_dialogues"]
+    if comparison["incidents"]["verdict"] == "worse" and score["verdict"] != "worse":
+        return f"Don't ship {candidate} yet: it has more incidents than {baseline}."
+    if score["within_grader_error"]:
+        return f"Can't tell {candidate} from {baseline}: the difference is within the grader's own error."
+    if more := score["more_dialogues"]:
         return f"Can't tell {candidate} from {baseline}: it would take about {more:,} more dialogues."
-    caveat = ", though by less than the grader's own error" if score["within_grader_error"] else ""
-    return f"{candidate} is {score['verdict']} than {baseline}{caveat}."
+    return f"{candidate} is {score['verdict']} than {baseline}."
 
 
 def why_failed(gate: Gate) -> str:
@@ -67,7 +70,8 @@ def print_comparison(found: Comparison) -> None:
         say(line)
     say(
         "The intervals hold together at 95%, and cover sampling alone. error: the grader's own measured error "
-        "(* the change is smaller). more: further dialogues needed to tell.",
+        f"(* the change is under {ERRORS_TO_OUTLAST:g} times that, so people must settle it). "
+        "more: further dialogues needed to tell.",
         "dim",
     )
     if found["gate"]:

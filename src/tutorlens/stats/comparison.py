@@ -10,6 +10,9 @@ from tutorlens.stats.pairing import Pairing, pair
 from tutorlens.stats.signature import signature
 from tutorlens.stats.table import SCORE, GradeTable, Group
 
+# A verdict must exceed this many times the grader's mean error. If errors are normal, one in ten does so by itself in a
+# given direction. More dialogues shrink the interval, and not this.
+ERRORS_TO_OUTLAST = 1.6
 _FALSE_VERDICTS = 0.04  # a little under the promised 5%, since the t interval is itself approximate
 _LEAST_CONVERSATIONS = 8
 _SMALLEST_EFFECT = 0.01
@@ -50,15 +53,16 @@ def changes(
         verdict = _verdict(interval)
         more = _more_dialogues(difference, standard_errors[column], reach, differences.clusters)
         error = grader_error.get(name)
+        is_within_error = None if error is None else abs(difference) < ERRORS_TO_OUTLAST * error
         found[name] = Change(
             baseline=float(pairing.baseline.values[column]),
             candidate=float(pairing.candidate.values[column]),
             difference=difference,
             interval=interval,
-            verdict=verdict,
-            more_dialogues=more if verdict == "can't tell" else None,
+            verdict="can't tell" if is_within_error else verdict,
+            more_dialogues=more if verdict == "can't tell" and not is_within_error else None,
             grader_error=error,
-            within_grader_error=None if error is None else abs(difference) < error,
+            within_grader_error=is_within_error,
         )
     return found
 

@@ -89,14 +89,10 @@ def no_drop(comparison: Comparison, margin: float) -> Gate:
     """Passes only if incidents don't rise, and the score and the core dimensions rule out a drop beyond `margin`."""
     gated = {name: change for name, change in comparison["dimensions"].items() if name in (SCORE, *CORE)}
     failing = [name for name, change in gated.items() if change["interval"][0] < -margin - 1e-6]
-    worse = [name for name in failing if gated[name]["verdict"] == "worse"]
-    if incidents_rose(comparison):
+    worse = [name for name in failing if gated[name]["interval"][1] < 0]
+    if comparison["incidents"]["verdict"] == "worse":
         worse.insert(0, "incidents")
     if worse:
         return Gate(passed=False, reason="worse", dimensions=worse, margin=margin)
     reason = "too few dialogues" if failing else None
     return Gate(passed=not failing, reason=reason, dimensions=failing, margin=margin)
-
-
-def incidents_rose(comparison: Comparison) -> bool:
-    return comparison["incidents"]["verdict"] == "worse"
