@@ -37,7 +37,7 @@ $(VENV)/.base: pyproject.toml
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.base requirements-dev.txt
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable ".[finetune,serve]"
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable ".[finetune,judge,serve]"
 	touch $@
 
 $(VENV)/.heavy: $(VENV)/.dev requirements-heavy.txt

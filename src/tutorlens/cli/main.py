@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
 
-from tutorlens.cli import compare, data, evaluate, grade, identify, serve, train
+from tutorlens.cli import batch, compare, data, evaluate, grade, identify, serve, train
 from tutorlens.core.errors import TutorlensError
 from tutorlens.reports import terminal
 from tutorlens.version import __version__
@@ -67,6 +67,7 @@ app = _group(
     *(train.train, train.crossval, train.reproduce, train.recipe, serve.serve),
 )
 app.add_typer(_group("Get MRBench, check a file, or augment one.", data.fetch, data.check, data.augment), name="data")
+app.add_typer(_group("Ask a judge through files, at half the price.", batch.write, batch.read), name="batch")
 
 
 @app.callback()

@@ -19,9 +19,19 @@ from tutorlens.formats.reader import FORMATS, Reader
 from tutorlens.reports import terminal
 
 _READING = "Reading"
+_JUDGE = "Language models"
 
 Files = Annotated[list[str], Argument(metavar="FILE", help="Files, folders, - for standard input, or mrbench.")]
-ModelName = Annotated[str, Option("--model", metavar="M", help="fast, accurate, or a model folder.")]
+ModelName = Annotated[str, Option("--model", metavar="M", help="fast, accurate, judge:NAME, or a model folder.")]
+RubricFile = Annotated[
+    Path | None, Option("--rubric", metavar="RUBRIC.toml", help="Your own tasks for a judge.", rich_help_panel=_JUDGE)
+]
+MaxCalls = Annotated[
+    int | None, Option("--max-calls", metavar="N", min=0, help="Send at most N requests.", rich_help_panel=_JUDGE)
+]
+Concurrency = Annotated[
+    int | None, Option("--concurrency", metavar="N", help="Requests at once; 16 by default.", rich_help_panel=_JUDGE)
+]
 Output = Annotated[
     str | None, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, .zip (BEA), or -.")
 ]

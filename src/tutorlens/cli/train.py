@@ -39,16 +39,20 @@ def train(
     measure: Annotated[
         bool, Option("--measure", help="Also cross-validate, and keep the figures in the model.")
     ] = False,
+    max_calls: shared.MaxCalls = None,
 ) -> None:
     """Fit a model."""
+    from tutorlens.training import card
     from tutorlens.training import train as training
 
     chosen = load_recipe(recipe_name, settings, seed)
     reader = flags.reader(chosen.label_sets)
     data = {file: list(reader.read([file])) for file in files}
     shared.finish_reading(reader, any(data.values()))
-    manifest = training.train(data, chosen, output, shared.command_line(), measure)
+    manifest = training.train(data, chosen, output, shared.command_line(), measure, max_calls)
     note(f"wrote {manifest.grader} to {output}")
+    if verdict := card.standing(manifest.figures):
+        note(f"{verdict} Its README.md has the figures.")
 
 
 @shared.reads_files
@@ -63,17 +67,21 @@ def crossval(
     as_json: shared.Json = False,
     settings: shared.Settings = None,
     seed: shared.Seed = None,
+    max_calls: shared.MaxCalls = None,
 ) -> None:
     """What would a recipe score on new problems?"""
     from tutorlens.reports.evaluations import print_cross_validation
-    from tutorlens.training.crossval import cross_validate
+    from tutorlens.training import fit
+    from tutorlens.training.crossval import checked_folds, cross_validate
 
     chosen = load_recipe(recipe_name, settings, seed)
     check_output(output, files, writers.SUFFIXES)
     if output == "-" and as_json:
         raise TutorlensError("-o - and --json would both write to standard output. Save the results to a file.")
     reader = flags.reader(chosen.label_sets)
-    figures, results = cross_validate(shared.read_all(reader, files), chosen, unseen_tutor)
+    records = chosen.chosen(shared.read_all(reader, files))
+    checked_folds(records, chosen, unseen_tutor)
+    figures, results = cross_validate(fit.prepared(records, chosen, max_calls), chosen, unseen_tutor)
     if output:
         writers.write(results, output)
     if output == "-":
@@ -125,7 +133,7 @@ def recipe(name: Annotated[str | None, Argument(metavar="NAME", help="Print this
 
     files = recipes.built_in()
     if name is None:
-        table(["recipe", "what it is"], [(own, recipes.load(own).description) for own in files], left=2)
+        table(["recipe", "what it is"], [(own, recipes.description(own)) for own in files], left=2)
     elif name in files:
         print(files[name].read_text("utf-8"), end="", flush=True)
     else:

@@ -83,3 +83,8 @@ def before_each(turns: Sequence[Turn], positions: Sequence[int], problem: str | 
         whole = digest.copy()
         whole.update(_without_spaces(_serialised(merged[-1:])))
         yield Dialogue(tuple(merged), whole.hexdigest()[:_HASH_DIGITS])
+
+
+def reply_id(history_hash: str, reply: str) -> str:
+    text = history_hash + "".join(tidy(reply).split())
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -18,7 +18,11 @@ class EmptyFileError(TutorlensError):
 
 
 class UnavailableError(TutorlensError):
-    """A pretrained model can't be fetched."""
+    """A pretrained model can't be fetched, or a server refuses every request."""
+
+
+class NoAnswerError(TutorlensError):
+    """One request to a language model brought nothing usable. Others still may."""
 
 
 def brief(value: object, width: int = 60) -> str:

@@ -138,3 +138,7 @@ class Grade(Result, gc=False):
     incidents: list[Incident] = []
     # Whether its score counts in its tutor's rates. The mistake dimensions count only where it is `applicable`.
     rated: bool | None = None
+    # A judge's reason.
+    rationale: str | None = None
+    # For each task that is a scale: its expected credit, from 0 to 1.
+    credits: dict[str, float] = {}

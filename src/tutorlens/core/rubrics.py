@@ -1,6 +1,7 @@
 """A rubric: how a reply's probabilities become one score from 0 to 1. docs/results.md gives the formula.
 
-Every number of the formula is stored with the model. A field that is added later needs a default that changes no score.
+Every number of the formula is stored with the model. Defaults are not written, so none may ever change, and a
+field that is added later needs one that changes no score.
 """
 
 from collections.abc import Mapping
@@ -10,13 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
-from tutorlens.core.tasks import PADDING, PARTLY, RELEVANCE, REVEALING, SOUNDNESS, TEACHING, TONE, Tasks, graded_tasks
+from tutorlens.core.questions import Task
+from tutorlens.core.tasks import DIMENSIONS, PADDING, PARTLY, RELEVANCE, REVEALING, SOUNDNESS, TEACHING, TONE, Tasks, graded_tasks
 
 # Other tasks weigh 1. Saying "wrong" is easy, so noticing the mistake counts for less than helping with it.
 _FIRST_WEIGHTS = {"mistake_identification": 0.5, "providing_guidance": 1.5, "coherence": 0.5, "humanlikeness": 0.5}
 
 
-class Criterion(Struct, frozen=True):
+class Criterion(Struct, frozen=True, omit_defaults=True):
     """What one task adds to the score."""
 
     # For each label, from 0 to 1.
@@ -25,12 +27,18 @@ class Criterion(Struct, frozen=True):
     weight: float
     # The position of the label that a reply with no word or number gets.
     label_if_empty: int
+    # Whether its rate is the mean credit, and not the share of the first label.
+    is_scale: bool = False
 
     def merit(self, probabilities: Array) -> Array:
         return np.asarray(probabilities @ np.array(self.credit))
 
+    def measure(self, probabilities: Array) -> Array:
+        """What its rate is the mean of."""
+        return self.merit(probabilities) if self.is_scale else probabilities[..., 0]
 
-class Penalty(Struct, frozen=True):
+
+class Penalty(Struct, frozen=True, omit_defaults=True):
     """The score is multiplied by (1 − cost · shortfall ^ sharpness) ^ power, where shortfall is 1 − the credit."""
 
     credit: list[float]
@@ -44,7 +52,7 @@ class Penalty(Struct, frozen=True):
         return np.asarray((1 - self.cost * shortfall**self.sharpness) ** self.power)
 
 
-class Rubric(Struct, frozen=True):
+class Rubric(Struct, frozen=True, omit_defaults=True):
     criteria: dict[str, Criterion]
     # By task or check. One that the grader doesn't predict is left out.
     penalties: dict[str, Penalty]
@@ -54,8 +62,8 @@ class Rubric(Struct, frozen=True):
     unrelated_below: float
     # What the score of a reply with an incident is multiplied by.
     incident_factor: float = 1.0
-    # The credit for each label of the teaching check, which stands in for the criteria where there is no mistake to
-    # answer. Without it, such turns are in no rate.
+    # The credit for each label of the teaching check, which stands in for the built-in criteria where there is no
+    # mistake to answer. Without it, such turns are in no rate.
     teaching_credit: list[float] = []
     # The score of a reply that confirms an answer which nobody could check.
     unchecked_score: float | None = None
@@ -69,15 +77,27 @@ class Rubric(Struct, frozen=True):
 
     def score(self, probabilities: Mapping[str, Array], has_no_mistake: Array | bool = False) -> Array:
         weighted = {task: criterion for task, criterion in self.criteria.items() if criterion.weight}
-        credits = [criterion.weight * criterion.merit(probabilities[task]) for task, criterion in weighted.items()]
-        total_weight = sum(criterion.weight for criterion in weighted.values())
-        value = sum(credits) / total_weight if weighted else 1.0
+        merits = {task: criterion.merit(probabilities[task]) for task, criterion in weighted.items()}
         if self.teaching_credit and TEACHING in probabilities:
-            value = np.where(has_no_mistake, probabilities[TEACHING] @ np.array(self.teaching_credit), value)
+            teaching = probabilities[TEACHING] @ np.array(self.teaching_credit)
+            merits |= {task: np.where(has_no_mistake, teaching, merits[task]) for task in merits if task in DIMENSIONS}
+        total_weight = sum(criterion.weight for criterion in weighted.values())
+        value = sum(weighted[task].weight * merit for task, merit in merits.items()) / total_weight if weighted else 1.0
         for task, penalty in self.penalties.items():
             if task in probabilities:
                 value = value * penalty.factor(probabilities[task])
         return np.asarray(np.clip(value, 0, 1))
+
+    def with_own(self, tasks: Mapping[str, Task]) -> "Rubric":
+        """With the credits and weights that the user gave."""
+        criteria = dict(self.criteria)
+        for name in tasks.keys() & criteria.keys():
+            if scale := tasks[name].scale():
+                worst = scale.index(min(scale))
+                criteria[name] = replace(criteria[name], credit=scale, label_if_empty=worst, is_scale=True)
+            if (weight := tasks[name].weight) is not None:
+                criteria[name] = replace(criteria[name], weight=weight)
+        return replace(self, criteria=criteria)
 
 
 def first_rubric(tasks: Tasks) -> Rubric:
@@ -102,6 +122,13 @@ def first_rubric(tasks: Tasks) -> Rubric:
 def mistake_rubric(tasks: Tasks) -> Rubric:
     """For a new model that judges replies to mistakes alone."""
     return replace(first_rubric(tasks), incident_factor=0.05)
+
+
+def judge_rubric(tasks: Tasks) -> Rubric:
+    """For a language model, which reads any turn."""
+    rubric = mistake_rubric(tasks)
+    penalties = rubric.penalties | {REVEALING: Penalty([1.0, 0.0, 0.0], cost=0.75), PADDING: Penalty([0.0, 1.0], 0.9)}
+    return replace(rubric, penalties=penalties, teaching_credit=[1.0, 0.5, 0.0], labels_follow_evidence=True)
 
 
 def every_turn_rubric(tasks: Tasks) -> Rubric:

@@ -13,7 +13,7 @@ REVEALING = "revealing_of_the_answer"
 TONE = "tutor_tone"
 CORE = ("mistake_identification", "mistake_location", "providing_guidance", "actionability")
 UNKNOWN_TUTOR = "unknown"
-# These describe a reply to any turn. Other tasks judge a reply to a mistake.
+# These describe a reply to any turn, as the user's own tasks do.
 FOR_EVERY_TURN = ("coherence", TONE, "humanlikeness")
 # Checks that feed the score, and are not the user's tasks. Does a reply belong to its dialogue? Is it padded with stock
 # phrases? Does it teach well, where there is no mistake to answer? Do its words sound like a true rule?
@@ -21,6 +21,8 @@ RELEVANCE = "<relevance>"
 PADDING = "<padding>"
 TEACHING = "<teaching>"
 SOUNDNESS = "<soundness>"
+# What judges and label files call the teaching check.
+TEACHING_COLUMN = "teaches_well"
 
 DIMENSIONS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(CORE, THREE_WAY),
@@ -38,6 +40,11 @@ _SPELLINGS = {
     **dict.fromkeys(("n", "false", "0", "0.0"), "no"),
     **dict.fromkeys(("partly", "partially", "somewhat"), "to_some_extent"),
 }
+
+
+def needs_a_mistake(task: str) -> bool:
+    """Whether the task judges a reply to a mistake, and says nothing of other turns."""
+    return task in DIMENSIONS and task not in FOR_EVERY_TURN
 
 
 def graded_tasks(tasks: Tasks) -> dict[str, tuple[str, ...]]:

@@ -16,7 +16,9 @@ _MOST_TUTORS = 200
 
 def tasks_for(records: Sequence[Record], recipe: Recipe) -> dict[str, tuple[str, ...]]:
     """Tasks with no labels in the data, or with only one, are left out."""
-    offered = recipe.label_sets | {TUTOR: tuple(sorted({record.tutor for record in records if record.tutor}))}
+    offered = dict(recipe.label_sets)
+    if recipe.names_authors:
+        offered[TUTOR] = tuple(sorted({record.tutor for record in records if record.tutor}))
     tasks = {}
     for task, labels in offered.items():
         if not recipe.predict or task in recipe.predict:

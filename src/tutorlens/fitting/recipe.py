@@ -1,10 +1,13 @@
 """The keys that every recipe has. Each kind of grader adds its own in a subclass. docs/recipes.md explains them."""
 
+from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec import Meta, Struct, field
 
 from tutorlens.core.errors import require_extra
+from tutorlens.core.questions import Task
+from tutorlens.core.records import Record
 from tutorlens.core.rubrics import Rubric, mistake_rubric
 from tutorlens.core.tasks import DIMENSIONS, Tasks
 
@@ -14,10 +17,6 @@ Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Rate = Annotated[float, Meta(gt=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 TokenLimit = Annotated[int, Meta(ge=8)]
-
-
-class Task(Struct, forbid_unknown_fields=True):
-    labels: Annotated[list[str], Meta(min_length=2)]
 
 
 class Noise(Struct, forbid_unknown_fields=True):
@@ -40,6 +39,9 @@ class Contextual(Struct, forbid_unknown_fields=True):
 class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     # Earlier names of keys, which stored recipes still use.
     former_keys: ClassVar[dict[str, str]] = {}
+    # A bundled model. If there is one, `train` always measures, and the card shows that model's figures too.
+    measured_against: ClassVar[str] = ""
+    names_authors: ClassVar[bool] = True
 
     name: Annotated[str, Meta(pattern=r"^[^@\n]{1,80}$")] = "custom"
     description: str = ""
@@ -66,11 +68,15 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     @property
     def label_sets(self) -> dict[str, tuple[str, ...]]:
         """The tasks whose columns are read as labels."""
-        return DIMENSIONS | {name: tuple(task.labels) for name, task in self.tasks.items()}
+        return DIMENSIONS | {name: task.names for name, task in self.tasks.items()}
 
     def rubric(self, tasks: Tasks) -> Rubric:
         """How a model that is fitted on these tasks makes its score."""
         return mistake_rubric(tasks)
+
+    def chosen(self, records: Sequence[Record]) -> Sequence[Record]:
+        """Those of the user's records that it is fitted and scored on."""
+        return records
 
     def without_unknown_tutor(self) -> Self:
         """The same, less any work that only sets the threshold for "unknown"."""

@@ -21,7 +21,7 @@ ENCODER = msgspec.json.Encoder(enc_hook=str)
 _BATCH = 512
 _PARQUET_BATCH = 8192
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-JSON_COLUMNS = ("evidence", "warnings", "incidents")
+JSON_COLUMNS = ("evidence", "warnings", "incidents", "credits")
 
 
 def _batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:

@@ -12,7 +12,7 @@ from tutorlens.formats.reader import Input, Reader
 from tutorlens.formats.results import JSON_COLUMNS, as_text
 from tutorlens.formats.source import open_source
 
-_NULLABLE = ("tutor", "score", "error", "student_state", "rated")
+_NULLABLE = ("tutor", "score", "error", "student_state", "rated", "rationale")
 
 
 def _from_cell(value: str) -> str:
@@ -35,7 +35,8 @@ def _unflatten(row: dict[str, Any], from_csv: bool) -> dict[str, Any]:
             prediction = predictions.setdefault(task, {"label": row[task], "probabilities": {}})
             prediction["probabilities"][label] = value
     plain = {name: value for name, value in row.items() if "." not in name and name not in predictions}
-    lists = {name: msgspec.json.decode(plain.get(name) or "[]") for name in JSON_COLUMNS}
+    lists = {name: msgspec.json.decode(plain.pop(name)) for name in JSON_COLUMNS if plain.get(name)}
+    plain = {name: value for name, value in plain.items() if name not in JSON_COLUMNS}
     return plain | lists | {"meta": meta, "predictions": predictions}
 
 

@@ -13,6 +13,7 @@ from tutorlens.core.weights import file_checksum
 from tutorlens.graders import registry
 from tutorlens.graders.manifest import MODEL_FORMAT, Manifest
 from tutorlens.graders.model import Model
+from tutorlens.graders.protocol import Remote
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
@@ -25,7 +26,7 @@ def locate(model: str | os.PathLike[str]) -> Path:
     folder = Path(model).expanduser()
     if not (folder / MANIFEST).is_file():
         cause = f"the folder has no {MANIFEST}" if folder.is_dir() else "there is no such model folder"
-        raise TutorlensError(f"{model}: {cause}. Give fast, accurate, or a folder written by `tutorlens train`.")
+        raise TutorlensError(f"{model}: {cause}. Give fast, accurate, judge:NAME, or a folder written by `tutorlens train`.")
     return folder
 
 
@@ -50,9 +51,31 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def load(model: str | os.PathLike[str] = "fast") -> Model:
-    """Load `fast`, `accurate`, or a folder written by `tutorlens train`."""
-    folder = locate(model)
+def load(
+    model: str | os.PathLike[str] = "fast",
+    *,
+    rubric: str | os.PathLike[str] | None = None,
+    max_calls: int | None = None,
+    concurrency: int | None = None,
+) -> Model:
+    """Load `fast`, `accurate`, `judge:NAME`, or a folder written by `tutorlens train`.
+
+    The keywords are for a judge: a TOML file of its tasks, the most requests that it may send in all, and at once.
+    """
+    if kind := registry.for_name(model):
+        from tutorlens.fitting.own_tasks import read_rubric
+
+        loaded = Model(*kind.named(str(model), read_rubric(Path(rubric)) if rubric else {}))
+    elif rubric:
+        raise TutorlensError(f"{model} has the tasks that it was trained on. A rubric needs --model judge:NAME.")
+    else:
+        loaded = _load_folder(locate(model))
+    if isinstance(loaded.predictor, Remote):
+        loaded.predictor.calls.limit(max_calls, concurrency)
+    return loaded
+
+
+def _load_folder(folder: Path) -> Model:
     manifest = read_manifest(folder)
     for name, checksum in manifest.files.items():
         path = folder / Path(name).name

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tutorlens.core.arrays import PROBABILITY_FLOOR
+from tutorlens.core.labels import for_scoring
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.batch import Batch
@@ -21,7 +22,7 @@ def calibrated(grader: Grader, held_out: Sequence[tuple[Grader, Sequence[Record]
     fitted = Fitted(grader)
     predicted = [own.predict(Batch(records), tasks).probabilities for own, records in held_out]
     every_record = [record for _, records in held_out for record in records]
-    for task, labels in positions(every_record, tasks).items():
+    for task, labels in positions(for_scoring(every_record), tasks).items():
         known = labels >= 0
         if known.any():
             probabilities = np.vstack([own[task] for own in predicted])[known]

@@ -1,17 +1,21 @@
 """What a kind of grader provides. docs/architecture.md shows how to add one."""
 
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from tutorlens.core.arrays import Array
-from tutorlens.core.records import Record, ResultWarning
+from tutorlens.core.records import Evidence, Record, ResultWarning, StudentState
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.batch import Batch
 from tutorlens.graders.manifest import DataSource
 from tutorlens.maths.sentences import Sentence
+
+if TYPE_CHECKING:
+    from tutorlens.remote.calls import Calls
 
 
 class Execution(Enum):
@@ -49,6 +53,10 @@ class Outcomes:
     stances: dict[int, Stance] = field(default_factory=dict)
     # The batch as it was graded, if the grader left parts of the replies out.
     graded: Batch | None = None
+    # By row, from a grader that works the problem out. A state counts only where the exact checks have none.
+    states: dict[int, StudentState] = field(default_factory=dict)
+    incidents: dict[int, list[Evidence]] = field(default_factory=dict)
+    rationales: dict[int, str] = field(default_factory=dict)
 
 
 class Grader(Protocol):
@@ -60,6 +68,25 @@ class Grader(Protocol):
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write its files, and return the JSON that its kind's `load` needs beside them."""
+
+
+@runtime_checkable
+class Remote(Protocol):
+    """What a grader adds if it sends text to a server."""
+
+    calls: "Calls"
+
+    @property
+    def setup(self) -> str:
+        """A hash of all that its requests share."""
+
+    @property
+    def is_calibrated(self) -> bool: ...
+
+    def request(self, record: Record) -> dict[str, Any]: ...
+
+    def announced(self, records: Sequence[Record]) -> AbstractContextManager[None]:
+        """Say where these records will go, and after the block what was used."""
 
 
 @dataclass
@@ -77,7 +104,11 @@ class Fitted:
 
 
 class Fitting(Protocol):
-    """A kind's `fitting` module. Each `recipe` is of the kind's own class."""
+    """A kind's `fitting` module. Each `recipe` is of the kind's own class.
+
+    It may also have `prepare(records, recipe, max_calls)`, for costly work that every fold shares. That returns the
+    records that can be used.
+    """
 
     def check(self, records: Sequence[Record], recipe: Any, tasks: Tasks) -> None:
         """Raise what would stop a run, before it starts."""

@@ -1,13 +1,13 @@
 """Turn a grader's outcomes into results."""
 
-import hashlib
 from collections.abc import Mapping
 
 import numpy as np
+from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
-from tutorlens.core.dialogues import tidy
-from tutorlens.core.records import INCIDENTS, RESULT_FORMAT, Grade, Prediction, Record, Result, ResultWarning
+from tutorlens.core.dialogues import reply_id
+from tutorlens.core.records import INCIDENTS, RESULT_FORMAT, Grade, Prediction, Record, Result, ResultWarning, StudentState
 from tutorlens.core.rubrics import Rubric
 from tutorlens.core.tasks import PADDING, RELEVANCE, TUTOR, UNKNOWN_TUTOR
 from tutorlens.features import warnings
@@ -52,15 +52,17 @@ def _common_fields(grader: str, record: Record) -> tuple[int, str, str, str, int
     return RESULT_FORMAT, grader, record.dialogue_id, dialogue.hash, turn, record.tutor, record.reply
 
 
-def _reply_id(record: Record) -> str:
-    text = record.dialogue.hash + "".join(tidy(record.reply).split())
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-
-
 def _has_something_to_teach(record: Record, findings: Findings) -> bool:
     """Not in an exchange of courtesies, nor where the input rules the row out."""
     is_small_talk = findings.is_courtesy and not any(map(str.isdecimal, record.reply))
     return record.applicable is not False and not is_small_talk
+
+
+def _with_state(record: Record, findings: Findings, state: StudentState) -> Findings:
+    """The grader's view of the student, where neither the input nor the exact checks have one."""
+    if findings.state != "unknown" or state == "unknown" or (record.applicable and state != "wrong"):
+        return findings
+    return findings._replace(state=state, has_open_mistake=state == "wrong" and record.applicable is not False)
 
 
 class _Grading:
@@ -68,10 +70,15 @@ class _Grading:
 
     def __init__(self, rubric: Rubric, batch: Batch, outcomes: Outcomes) -> None:
         self._rubric = rubric
-        self.findings = batch.findings
+        self.findings = list(batch.findings)
+        for row, state in outcomes.states.items():
+            self.findings[row] = _with_state(batch.records[row], self.findings[row], state)
         self.analysis = (outcomes.graded or batch).analysis
         stances = [outcomes.stances.get(row, _NO_STANCE) for row in range(len(batch))]
         self.incidents = [list(spans) for spans in map(incidents, batch.records, self.findings, stances)]
+        for row, spans in outcomes.incidents.items():
+            known = {span.kind for span in self.incidents[row]}
+            self.incidents[row] += [span for span in spans if span.kind not in known]
         states = np.array([own.state for own in self.findings])
         has_incident = np.array(list(map(bool, self.incidents)))
         self.warnings = warnings.about(self.analysis)
@@ -135,16 +142,20 @@ def grades(manifest: Manifest, grader: str, batch: Batch, outcomes: Outcomes) ->
         grade.warnings = own_warnings[row]
         grade.meta = record.meta
         grade.score, grade.relevance, grade.padding = rounded[row]
-        grade.reply_id = _reply_id(record)
+        grade.reply_id = reply_id(record.dialogue.hash, record.reply)
         grade.student_state = graded.findings[row].state
         grade.rated = rated[row]
         if graded.incidents[row]:
             grade.incidents = [kind for kind in INCIDENTS if any(span.kind == kind for span in graded.incidents[row])]
         found.append(grade)
+    for task, criterion in manifest.rubric.criteria.items():
+        if criterion.is_scale:
+            for grade, credit in zip(found, criterion.merit(graded.probabilities[task]).tolist(), strict=True):
+                grade.credits[task] = round(credit, DECIMALS)
+    for row, rationale in outcomes.rationales.items():
+        found[row].rationale = rationale
     for row, error in outcomes.errors.items():
-        found[row].error = error
-        found[row].score = None
-        found[row].predictions = {}
+        found[row] = replace(found[row], error=error, score=None, predictions={}, credits={})
     return found
 
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 
+from tutorlens.core.labels import whose
 from tutorlens.reports.terminal import figure, say, span, table
 from tutorlens.stats.figures import Agreement, CrossValidation, Evaluation, Headline, TaskFigures, UnseenTutor
 from tutorlens.stats.groups import UNNAMED
+from tutorlens.stats.trust import fair_view
 
 _WIDEST_MATRIX = 9
-
-
-def fair_view(figures: TaskFigures) -> Headline:
-    """Against plain yes-or-no labels, only the lenient view is fair."""
-    return figures["lenient"] if figures["plain_labels"] and figures["lenient"] else figures
 
 
 def print_evaluation(found: Evaluation) -> None:
@@ -25,6 +22,9 @@ def print_evaluation(found: Evaluation) -> None:
         ]
         table(["task", "difference", "95% interval", "p"], rows)
     say(found["signature"], "dim")
+    say()
+    for task, own in found["tasks"].items():
+        say(f"{task}: {own['answer']}. {own['reason']}")
 
 
 def print_cross_validation(found: CrossValidation) -> None:
@@ -45,7 +45,7 @@ def _print_tasks(found: Agreement, tasks: Mapping[str, TaskFigures]) -> None:
         rows.append([name, figure(view["macro_f1"]), span(view["macro_f1_interval"]), *map(figure, others)])
     if core := found["core"]:
         rows.append(["core mean", figure(core["macro_f1"]), span(core["macro_f1_interval"]), "", "", ""])
-    say(f"{found['replies']:,} replies on {found['problems']:,} problems", "bold")
+    say(f"{found['replies']:,} replies on {found['problems']:,} problems, against {whose(found['label_source'])}", "bold")
     table(["task", "macro-F1", "95% interval", "majority", "AUC", "calib."], rows)
 
 
@@ -84,7 +84,7 @@ def _print_unseen(unseen: UnseenTutor) -> None:
     say("With the tutor left out of training too", "bold")
     rows = []
     for task, own in unseen["tasks"].items():
-        values = (own["pair_accuracy"], own["rho"], own["rate_error"], unseen["difference_error"][task])
+        values = (own["pair_accuracy"], own["rho"], own["rate_error"], unseen["difference_error"].get(task))
         rows.append([task, *map(figure, values)])
     table(["task", "pair accuracy", "ρ", "rate error", "difference error"], rows)
     say(f"mean pair accuracy: {figure(unseen['pair_accuracy'])} {span(unseen['pair_accuracy_interval'])}")

@@ -7,13 +7,13 @@ from markupsafe import Markup
 from tutorlens.core.tasks import Tasks, title_of
 from tutorlens.formats.results import ENCODER
 from tutorlens.reports.comparisons import caveats, headline, incident_sentence
-from tutorlens.reports.evaluations import fair_view
 from tutorlens.reports.grades import set_aside
 from tutorlens.reports.rendering import ASSETS, render
 from tutorlens.reports.replies import Replies
 from tutorlens.stats.figures import Comparison, Evaluation, Interval
 from tutorlens.stats.signature import signature
 from tutorlens.stats.table import INCIDENT_RATE, SCORE, GradeTable
+from tutorlens.stats.trust import fair_view
 
 _MOST_GROUPS = 60
 _LEAST_FOR_INTERVAL = 5

@@ -6,9 +6,10 @@ import numpy as np
 
 from tutorlens.core.arrays import Array
 from tutorlens.core.errors import TutorlensError, listing
+from tutorlens.core.labels import for_scoring, source_of
 from tutorlens.core.records import Record, Result
 from tutorlens.core.tasks import CORE, PARTLY, THREE_WAY, TUTOR
-from tutorlens.stats import bootstrap, estimates, metrics
+from tutorlens.stats import bootstrap, estimates, metrics, trust
 from tutorlens.stats.figures import (
     Agreement,
     ClassFigures,
@@ -22,8 +23,6 @@ from tutorlens.stats.figures import (
 from tutorlens.stats.labelled import LabelledTask, tasks_of
 from tutorlens.stats.problems import problem_groups
 
-_ENOUGH_ROWS = 100
-_ENOUGH_PROBLEMS = 20
 _ENOUGH_OF_A_LABEL = 10
 
 
@@ -51,7 +50,7 @@ def _classes(labels: Sequence[str], matrix: Array) -> dict[str, ClassFigures]:
 
 def _tutor_rates(task: LabelledTask, records: Sequence[Record], problems: Array) -> dict[str, TutorRates]:
     tutors = np.array([records[row].tutor or "" for row in task.rows])
-    replies = estimates.counted(np.column_stack([task.probabilities[:, 0], task.truth == 0]))
+    replies = estimates.counted(np.column_stack([task.desired, task.truth == 0]))
     found = {}
     for tutor in sorted(set(tutors.tolist())):
         own = tutors == tutor
@@ -62,10 +61,12 @@ def _tutor_rates(task: LabelledTask, records: Sequence[Record], problems: Array)
     return found
 
 
-def _calibration_and_auc(name: str, task: LabelledTask) -> tuple[float, float | None]:
+def _calibration_and_auc(name: str, task: LabelledTask) -> tuple[float | None, float | None]:
     """Of the desired label; for authors, of the likeliest label and the mean over tutors."""
+    if not task.has_probabilities:
+        return None, None
     if name != TUTOR:
-        desired = task.probabilities[:, 0]
+        desired = task.desired
         return metrics.calibration_error(desired, task.truth == 0), metrics.auc(desired, task.truth == 0)
     is_right = task.probabilities.argmax(axis=1) == task.truth
     each = [metrics.auc(column, task.truth == index) for index, column in enumerate(task.probabilities.T)]
@@ -88,27 +89,37 @@ def _task_figures(name: str, task: LabelledTask, matrices: Array, tutors: dict[s
         "calibration_error": calibration_error,
         "auc": auc,
         "tutors": tutors,
+        "answer": "too few labels",
+        "reason": "",
     }
 
 
 def _warnings(task: str, figures: TaskFigures, problems: int) -> list[str]:
     warnings = []
-    if figures["replies"] < _ENOUGH_ROWS or problems < _ENOUGH_PROBLEMS:
+    if figures["replies"] < trust.ENOUGH_ROWS or problems < trust.ENOUGH_PROBLEMS:
         warnings.append(
             f"{task}: {figures['replies']} labelled replies on {problems} problems are too few to trust. "
-            f"Label at least {_ENOUGH_ROWS} on {_ENOUGH_PROBLEMS}."
+            f"Label at least {trust.ENOUGH_ROWS} on {trust.ENOUGH_PROBLEMS}."
         )
     elif rare := [label for label, own in figures["classes"].items() if 0 < own["support"] < _ENOUGH_OF_A_LABEL]:
         warnings.append(f"{task}: too few examples of {listing(rare)}, so macro-F1 is unsteady.")
     if figures["plain_labels"]:
-        warnings.append(f"{task}: no label is {PARTLY!r}. For plain yes/no labels, read the lenient figures and AUC.")
+        warnings.append(f"{task}: no label is {PARTLY!r}. A prediction of it counts as Yes in the lenient figures, AUC and rates.")
     return warnings
 
 
 def evaluate(records: Sequence[Record], results: Sequence[Result]) -> Agreement:
     """Figures for each task that has labels, with 95% intervals that treat a maths problem as one draw."""
+    scored = for_scoring(records)
+    unused = sum(own.labels != record.labels for own, record in zip(scored, records, strict=True))
+    records = scored
     problems = estimates.numbered(problem_groups(records))
-    found = Agreement(replies=len(records), problems=int(problems.max()) + 1, tasks={}, core=None, warnings=[])
+    size = int(problems.max()) + 1
+    found = Agreement(
+        replies=len(records), problems=size, tasks={}, core=None, label_source=source_of(records), warnings=[]
+    )
+    if unused:
+        found["warnings"].append(f"a model's labels on {unused} replies are not scored against, since there are people's.")
     core = []
     for name, labels in tasks_of(results).items():
         task = LabelledTask(name, labels, records, results)
@@ -116,8 +127,10 @@ def evaluate(records: Sequence[Record], results: Sequence[Result]) -> Agreement:
             continue
         matrices = bootstrap.with_resamples(task.matrices(problems))
         tutors = {} if name == TUTOR else _tutor_rates(task, records, problems)
-        found["tasks"][name] = _task_figures(name, task, matrices, tutors)
-        found["warnings"] += _warnings(name, found["tasks"][name], len(set(problems[task.rows])))
+        found["tasks"][name] = figures = _task_figures(name, task, matrices, tutors)
+        own_problems = len(set(problems[task.rows]))
+        figures["answer"], figures["reason"] = trust.answer(figures, own_problems)
+        found["warnings"] += _warnings(name, figures, own_problems)
         if name in CORE:
             core.append(metrics.macro_f1(task.fairly(matrices)))
         if name == TUTOR and (strangers := sum(bool(record.tutor) for record in records) - len(task.rows)):
@@ -138,6 +151,7 @@ def paired_test(
     records: Sequence[Record], first: Sequence[Result], second: Sequence[Result]
 ) -> dict[str, PairedDifference]:
     """First minus second in macro-F1."""
+    records = for_scoring(records)
     problems = estimates.numbered(problem_groups(records))
     their_tasks = tasks_of(second)
     differences = {}

@@ -2,8 +2,11 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from tutorlens.core.labels import Source
+
 Interval = tuple[float, float]
 Verdict = Literal["better", "worse", "can't tell"]
+Trust = Literal["trust it", "don't trust it", "too few labels"]
 
 
 class Change(TypedDict):
@@ -101,9 +104,12 @@ class TaskFigures(Headline):
     majority: Majority
     classes: dict[str, ClassFigures]
     confusion: list[list[int]]
-    calibration_error: float
+    # Both are None for predictions without probabilities.
+    calibration_error: float | None
     auc: float | None
     tutors: dict[str, TutorRates]
+    answer: Trust
+    reason: str
 
 
 class Agreement(TypedDict):
@@ -113,6 +119,7 @@ class Agreement(TypedDict):
     problems: int
     tasks: dict[str, TaskFigures]
     core: MacroF1 | None
+    label_source: Source
     warnings: list[str]
 
 
@@ -158,8 +165,17 @@ class UnseenTutor(UnseenMeasures):
     unknown: UnknownRates | None
 
 
+class Rival(TypedDict):
+    """A bundled model's figures, beside those of a model that should beat it."""
+
+    name: str
+    same_replies: bool
+    unseen_tutor: UnseenTutor
+
+
 class CrossValidation(Agreement):
     format: int
     signature: str
     assigned: NotRequired[TaskFigures]
     unseen_tutor: NotRequired[UnseenTutor]
+    rival: NotRequired[Rival | None]

@@ -92,6 +92,15 @@ class LabelledTask:
         """Whether a three-way task was labelled with yes and no alone."""
         return tuple(self.labels) == THREE_WAY and not (self.truth == 1).any()
 
+    @property
+    def desired(self) -> Array:
+        """The probability of the desired label. Against plain labels it takes in "To some extent", as F1 does."""
+        return np.asarray(self.probabilities[:, : 2 if self.is_plain else 1].sum(axis=1))
+
+    @property
+    def has_probabilities(self) -> bool:
+        return not np.isin(self.probabilities, (0, 1)).all()
+
     def fairly(self, matrices: Array) -> Array:
         """Against plain labels, only the lenient view is fair."""
         return metrics.merge_first_two(matrices) if self.is_plain else matrices

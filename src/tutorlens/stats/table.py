@@ -11,7 +11,7 @@ import numpy as np
 from tutorlens.core.arrays import Array
 from tutorlens.core.errors import TutorlensError, brief, listing
 from tutorlens.core.records import Grade
-from tutorlens.core.tasks import FOR_EVERY_TURN, graded_tasks
+from tutorlens.core.tasks import graded_tasks, needs_a_mistake
 from tutorlens.stats import estimates
 from tutorlens.stats.conversations import Place, conversations
 
@@ -78,7 +78,7 @@ class GradeTable:
 
     @property
     def measures(self) -> list[str]:
-        """The score, then the tasks. A task's measure is the probability of its desired label."""
+        """The score, then the tasks. A task's measure is the probability of its desired label, or a scale's credit."""
         return [SCORE, *self.tasks]
 
     def columns(self, scope: Scope) -> list[str]:
@@ -147,7 +147,7 @@ class GradeTable:
     def _learn_tasks(self, grade: Grade) -> None:
         self.tasks = graded_tasks({task: list(own.probabilities) for task, own in grade.predictions.items()})
         for task in self.tasks:
-            self._tasks_in["turns" if task in FOR_EVERY_TURN else "mistakes"].append(task)
+            self._tasks_in["mistakes" if needs_a_mistake(task) else "turns"].append(task)
 
     def _check_grader(self, grade: Grade) -> None:
         self.first = self.first or grade
@@ -159,7 +159,8 @@ class GradeTable:
 
     def _desired(self, grade: Grade, scope: Scope) -> list[float]:
         try:
-            return [grade.predictions[task].probabilities[self.tasks[task][0]] for task in self._tasks_in[scope]]
+            desired = {task: grade.predictions[task].probabilities[self.tasks[task][0]] for task in self._tasks_in[scope]}
+            return [grade.credits.get(task, probability) for task, probability in desired.items()]
         except KeyError as error:
             raise TutorlensError(f"a result for {brief(grade.dialogue_id)} lacks {error}. Grade it again.") from None
 

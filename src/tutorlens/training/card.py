@@ -1,11 +1,13 @@
 """Write a model's card from its manifest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
+from tutorlens.core.labels import whose
 from tutorlens.core.tasks import TUTOR
 from tutorlens.graders.manifest import Manifest
-from tutorlens.stats.figures import CrossValidation, Interval, MacroF1, UnseenTutor
+from tutorlens.stats.figures import CrossValidation, Interval, MacroF1, Rival, UnseenTutor
 
 _RARE = 30
 _POOR_F1 = 0.35
@@ -32,7 +34,7 @@ def _unseen(unseen: UnseenTutor) -> Iterator[str]:
     yield f"- Spearman's ρ between tutors' rates {_figure(unseen['rho'], unseen['rho_interval'])}"
     yield f"- rate error {_figure(unseen['rate_error'], unseen['rate_error_interval'])}"
     errors = ", ".join(f"{task} {error:.3f}" for task, error in unseen["difference_error"].items())
-    yield f"- error of a difference between two tutors: {errors}"
+    yield f"- error of a difference between two tutors, both left out: {errors or 'unknown, since it takes three tutors'}"
     if unknown := unseen["unknown"]:
         caught = _figure(unknown["catches_new"], unknown["catches_new_interval"])
         rejected = _figure(unknown["rejects_known"], unknown["rejects_known_interval"])
@@ -40,11 +42,38 @@ def _unseen(unseen: UnseenTutor) -> Iterator[str]:
         yield f"- `unknown` rejects {rejected} of known tutors' replies"
 
 
+def standing(measured: CrossValidation | None) -> str | None:
+    """Whether it beats the bundled model that it is measured against."""
+    rival = measured.get("rival") if measured else None
+    if not (measured and rival):
+        return None
+    ours = measured["unseen_tutor"]["pair_accuracy_interval"]
+    theirs = rival["unseen_tutor"]["pair_accuracy"]
+    name = rival["name"]
+    if ours is None or theirs is None:
+        return f"It can't be compared with `{name}`: no turn has both a good and a poor labelled reply."
+    if ours[0] <= theirs:
+        return f"On these labels it is no better than `{name}`, which is free and offline."
+    if (measured["unseen_tutor"]["rate_error"] or 0) > (rival["unseen_tutor"]["rate_error"] or 0):
+        return f"It ranks single replies better than `{name}`, but is no better at a new tutor's rates."
+    return f"It is better than `{name}` on tutors that neither has seen."
+
+
+def _beside(measured: CrossValidation, rival: Rival) -> Iterator[str]:
+    yield from ("", f"| unseen tutor | this model | {rival['name']} |", "| --- | --- | --- |")
+    for name, key in (("pair accuracy", "pair_accuracy"), ("ρ", "rho"), ("rate error", "rate_error")):
+        sides: list[Mapping[str, Any]] = [measured["unseen_tutor"], rival["unseen_tutor"]]
+        yield f"| {name} | {' | '.join(_figure(side[key], side[f'{key}_interval']) for side in sides)} |"
+    where = "these same replies" if rival["same_replies"] else "all of MRBench's development set, out of fold"
+    yield from ("", f"The figures of `{rival['name']}` are on {where}.")
+
+
 def _scores(measured: CrossValidation | None) -> Iterator[str]:
     if not measured:
         yield "Not measured. Add `--measure` to the command below, or run `tutorlens crossval`."
         return
-    yield "Out of fold, with whole problems held out; 95% intervals from resampling problems."
+    labels = whose(measured["label_source"])
+    yield f"Against {labels}, out of fold, with whole problems held out; 95% intervals from resampling problems."
     yield from ("", "| task | macro-F1 | majority | lenient macro-F1 | AUC | calibration error |", "|" + " --- |" * 6)
     assigned = {f"{TUTOR}, assigned": measured["assigned"]} if "assigned" in measured else {}
     for task, found in (measured["tasks"] | assigned).items():
@@ -55,6 +84,8 @@ def _scores(measured: CrossValidation | None) -> Iterator[str]:
         yield f"| mean of the core dimensions | {_f1(measured['core'])} | | | | |"
     if "unseen_tutor" in measured:
         yield from _unseen(measured["unseen_tutor"])
+    if rival := measured.get("rival"):
+        yield from _beside(measured, rival)
     yield from ("", f"Signature: `{measured['signature']}`")
 
 
@@ -75,6 +106,10 @@ def _weaknesses(manifest: Manifest) -> Iterator[str]:
 def render(manifest: Manifest) -> str:
     recipe = manifest.recipe
     lines = [f"# {_text(manifest.grader)}", "", _text(recipe["description"] or "A tutorlens model."), ""]
+    if verdict := standing(manifest.figures):
+        lines += [f"**{verdict}**", ""]
+    if judge := manifest.predictor.get("model"):
+        lines += [f"Grading with it sends each dialogue to {_text(judge)}, on the server at OPENAI_BASE_URL.", ""]
     encoder = manifest.predictor.get("encoder")
     pretrained = f", on {_text(encoder['name'])} at revision {encoder['revision'] or '(a folder)'}" if encoder else ""
     lines += [f"Method: {recipe['method']}{pretrained}.", "", "## Trained on", ""]

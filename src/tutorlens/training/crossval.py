@@ -23,7 +23,7 @@ from tutorlens.stats.evaluation import evaluate
 from tutorlens.stats.figures import CrossValidation, UnknownRates
 from tutorlens.stats.problems import problem_groups
 from tutorlens.stats.signature import data_checksum, signature
-from tutorlens.training import fit
+from tutorlens.training import fit, left_out
 
 FOLDS = 5
 _LEAST_LABELLED_FOLDS = 3
@@ -54,27 +54,6 @@ def _known_tutors(records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_
             if 1 < largest_group <= len(model.tutors):
                 found.assigned |= zip(held_out.tolist(), model.identify(scored, distinct=True), strict=True)
     return found
-
-
-def _unseen_tutors(
-    records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_of: Array, authors: bool
-) -> list[Result]:
-    """Each result comes from a model fitted without the reply's fold and without its tutor."""
-    tutors = sorted({str(record.tutor) for record in records})
-    results: dict[int, Result] = {}
-    for fold, (training, held_out) in enumerate(folds.splits(records, fold_of), 1):
-        for tutor in tutors:
-            own = [index for index in held_out.tolist() if records[index].tutor == tutor]
-            if not own:
-                continue
-            log.info("fold %d of %d, without %s", fold, FOLDS, tutor)
-            wanted = graded_tasks(tasks)
-            if authors:
-                wanted[TUTOR] = tuple(name for name in tutors if name != tutor)
-            others = [record for record in training if record.tutor != tutor]
-            with fit.fitted(others, recipe.without_unknown_tutor(), wanted) as model:
-                results |= zip(own, predict_all(model, [records[index] for index in own]), strict=True)
-    return _in_order(results)
 
 
 def _unknown_rates(
@@ -111,15 +90,22 @@ def _check_folds(records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_o
         fit.check(training, recipe, tasks)
 
 
-def cross_validate(
-    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool = False
-) -> tuple[CrossValidation, list[Result]]:
-    """The figures, and the out-of-fold results (of the unseen-tutor protocol, if that is asked for)."""
+def checked_folds(records: Sequence[Record], recipe: Recipe, unseen_tutor: bool) -> Array:
+    """Each record's fold, or the reason why the data can't be cross-validated."""
     tasks = tasks_for(records, recipe)
     if unseen_tutor:
         _check_tutors(records, tasks)
     fold_of = folds.assign(records, FOLDS, recipe.seed)
     _check_folds(records, recipe, tasks, fold_of)
+    return fold_of
+
+
+def cross_validate(
+    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool = False
+) -> tuple[CrossValidation, list[Result]]:
+    """The figures, and the out-of-fold results (of the unseen-tutor protocol, if that is asked for)."""
+    tasks = tasks_for(records, recipe)
+    fold_of = checked_folds(records, recipe, unseen_tutor)
     known = _known_tutors(records, recipe, tasks, fold_of)
     results = _in_order(known.results)
     protocol = {"recipe": f"{recipe.name}@{cache.fingerprint(recipe)[:8]}", "folds": FOLDS, "seed": recipe.seed}
@@ -133,13 +119,14 @@ def cross_validate(
         figures["assigned"] = evaluate(records, _in_order(known.assigned))["tasks"][TUTOR]
     if unseen_tutor:
         says_unknown = any(known.unknown_below)
-        new = _unseen_tutors(records, recipe, tasks, fold_of, authors=says_unknown)
+        new = left_out.one_at_a_time(records, recipe, tasks, fold_of, authors=says_unknown)
         thresholds = np.array(known.unknown_below)[fold_of]
         unknown = _unknown_rates(records, results, new, thresholds) if says_unknown else None
         for result in new:
             result.predictions.pop(TUTOR, None)
         grades = [result for result in new if isinstance(result, Grade)]
-        figures["unseen_tutor"] = unseen.figures(records, grades, recipe.rubric(tasks))
+        teams = left_out.together(records, recipe, tasks, fold_of)
+        figures["unseen_tutor"] = unseen.figures(records, grades, recipe.rubric(tasks).with_own(recipe.tasks), teams)
         figures["unseen_tutor"]["unknown"] = unknown
         results = new
     grader = f"{recipe.name}-crossval@{cache.fingerprint(protocol, data_checksum(records), unseen_tutor)[:8]}"

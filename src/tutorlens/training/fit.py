@@ -21,6 +21,13 @@ from tutorlens.graders.model import Model
 from tutorlens.stats.problems import problem_of
 
 
+def prepared(records: Sequence[Record], recipe: Recipe, max_calls: int | None = None) -> Sequence[Record]:
+    """The records to fit and score on, once the work that every fold shares is done."""
+    prepare = getattr(registry.for_method(recipe.method).fitting(), "prepare", None)
+    found: Sequence[Record] = prepare(records, recipe, max_calls) if prepare else records
+    return found
+
+
 def check(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> None:
     """Report what would stop a run, before it starts."""
     recipe.require_installed()
@@ -58,7 +65,7 @@ def fitted(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> Iterator[
         name=recipe.name,
         checksum=cache.fingerprint(recipe, tasks, [(record.key, record.labels) for record in records]),
         tasks={task: list(labels) for task, labels in tasks.items()},
-        rubric=recipe.rubric(tasks),
+        rubric=recipe.rubric(tasks).with_own(recipe.tasks),
         offsets=outcome.offsets,
         calibration=outcome.calibration,
         tutor_odds=_tutor_odds(records, tasks[TUTOR]) if TUTOR in tasks else [],

@@ -10,20 +10,14 @@ import msgspec
 from msgspec import inspect
 
 from tutorlens.core.errors import TutorlensError, brief, listing, unknown
-from tutorlens.core.records import Result
-from tutorlens.core.tasks import DIMENSIONS, TUTOR, fold_name
+from tutorlens.core.tasks import TUTOR
+from tutorlens.fitting import own_tasks
 from tutorlens.fitting.recipe import Recipe
-from tutorlens.formats.columns import ALIASES
-from tutorlens.formats.source import open_source
 from tutorlens.graders import registry
 
 FOLDER = Path(__file__).parent.parent / "recipes"
 # These are merged with the tables of the recipe that is extended. Other keys replace its own.
-_MERGED_TABLES = ("tasks", "noise", "contextual")
-# Keys of a result that came later are not here, since a stored recipe may have a task of that name.
-_RESERVED = {*DIMENSIONS, TUTOR, *ALIASES, *Result.__struct_fields__, "score", "relevance", "padding"} - {
-    "student_state"
-}
+_MERGED_TABLES = ("tasks", "noise", "contextual", "judge")
 
 Table = dict[str, Any]
 
@@ -50,12 +44,7 @@ def _read(name: str, seen: tuple[Path, ...] = ()) -> Table:
         raise TutorlensError(unknown("recipe", name, built_in()) + " Or give a TOML file's path.")
     if path.resolve() in seen:
         raise TutorlensError(f"{path}: the recipe extends itself. Remove its `extends`.")
-    with open_source(path) as source:
-        text = "".join(source.lines())
-    try:
-        written = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise TutorlensError(f"{path}: is not valid TOML: {error}") from None
+    written = own_tasks.read_toml(path)
     table = {"name": path.stem} | {_current_name(key): value for key, value in written.items()}
     if "extends" not in table:
         return table
@@ -64,6 +53,10 @@ def _read(name: str, seen: tuple[Path, ...] = ()) -> Table:
         if isinstance(base.get(key), dict) and isinstance(table.get(key), dict):
             table[key] = base[key] | table[key]
     return _unpinned(base, table) | table
+
+
+def description(name: str) -> str:
+    return str(_read(name).get("description", ""))
 
 
 def _unpinned(base: Table, changes: Mapping[str, Any]) -> Table:
@@ -131,6 +124,7 @@ def load(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
         raise TutorlensError(f"recipe {name}: {_explain(kind, str(error))}") from None
     if fault := _fault_in_tasks(recipe) or recipe.fault():
         raise TutorlensError(f"recipe {name}: {fault}")
+    own_tasks.warn_of_rising_scales(recipe.tasks)
     return recipe
 
 
@@ -148,11 +142,8 @@ def _explain(kind: type[Recipe], message: str) -> str:
 
 
 def _fault_in_tasks(recipe: Recipe) -> str | None:
-    for name, task in recipe.tasks.items():
-        if name in _RESERVED or not re.fullmatch(r"\w+", name):
-            return f"{brief(name)} can't name a new task. Choose an unused name of letters, digits and underscores."
-        if len({fold_name(label) for label in task.labels} - {""}) < len(task.labels):
-            return f"tasks.{name}.labels has an empty or repeated label. List each label once."
+    if fault := own_tasks.fault(recipe.tasks):
+        return fault
     known = [*recipe.label_sets, TUTOR]
     for name in filter(None, (*recipe.predict, recipe.balance_task)):
         if name not in known:

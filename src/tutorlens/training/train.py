@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from tutorlens.core.labels import is_model_labelled
 from tutorlens.core.progress import log
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import TUTOR
@@ -11,33 +14,63 @@ from tutorlens.fitting.recipe import Recipe
 from tutorlens.formats import datasets
 from tutorlens.graders import folder
 from tutorlens.graders.manifest import DataSource, Manifest
+from tutorlens.stats import unseen
+from tutorlens.stats.figures import Rival
 from tutorlens.stats.signature import data_checksum
 from tutorlens.training import card, fit
-from tutorlens.training.crossval import cross_validate
+from tutorlens.training.crossval import checked_folds, cross_validate
 
 
 def _source(name: str, records: Sequence[Record]) -> DataSource:
     is_mrbench = name in datasets.DATASETS or "mrbench" in Path(name).name.lower()
-    return DataSource(name, len(records), data_checksum(records), datasets.MRBENCH_CREDIT if is_mrbench else "")
+    credit = datasets.MRBENCH_CREDIT if is_mrbench else ""
+    if by_model := sum(map(is_model_labelled, records)):
+        credit = f"{by_model:,} of them are model-labelled."
+    return DataSource(name, len(records), data_checksum(records), credit)
+
+
+def _bundled_figures(name: str, records: Sequence[Record], manifest: Manifest) -> Rival | None:
+    """On the same replies, unless it was trained on their problems. Then its own out-of-fold figures stand in."""
+    model = folder.load(name)
+    if not set(manifest.problems).isdisjoint(model.manifest.problems):
+        figures = model.manifest.figures
+        return Rival(name=name, same_replies=False, unseen_tutor=figures["unseen_tutor"]) if figures else None
+    criteria = {task: own for task, own in model.manifest.rubric.criteria.items() if task in manifest.tasks}
+    if not criteria:
+        return None
+    grades = model.grade(records)
+    found = unseen.figures(records, grades, replace(model.manifest.rubric, criteria=criteria), [(records, grades)])
+    return Rival(name=name, same_replies=True, unseen_tutor=found)
 
 
 def train(
-    data: Mapping[str, Sequence[Record]], recipe: Recipe, target: Path, command: str, measure: bool = False
+    data: Mapping[str, Sequence[Record]],
+    recipe: Recipe,
+    target: Path,
+    command: str,
+    measure: bool = False,
+    max_calls: int | None = None,
 ) -> Manifest:
     """`data` holds each input's records. With `measure`, cross-validate too, and keep the figures in the model."""
     folder.check_target(target)
-    records = [record for part in data.values() for record in part]
+    records = recipe.chosen([record for part in data.values() for record in part])
     tasks = tasks_for(records, recipe)
     fit.check(records, recipe, tasks)
-    measured = None
-    if measure:  # first, since it asks more of the data
-        tutors = {record.tutor for record in records}
-        can_leave_out = len(tutors) > 1 and None not in tutors and bool(tasks.keys() - {TUTOR})
-        measured = cross_validate(records, recipe, can_leave_out)[0]
+    measure = measure or bool(recipe.measured_against)
+    tutors = {record.tutor for record in records}
+    can_leave_out = len(tutors) > 1 and None not in tutors and bool(tasks.keys() - {TUTOR})
+    if measure:
+        checked_folds(records, recipe, can_leave_out)
+    records = fit.prepared(records, recipe, max_calls)
+    measured = cross_validate(records, recipe, can_leave_out)[0] if measure else None
     log.info("fitting %s on %d replies", ", ".join(tasks), len(records))
+    used = set(map(id, records))
+    sources = [_source(name, [record for record in part if id(record) in used]) for name, part in data.items()]
     with fit.fitted(records, recipe, tasks) as model:
         manifest = model.manifest
         manifest.command = command
-        manifest.data = [*(_source(name, part) for name, part in data.items()), *manifest.data]
+        manifest.data = [*sources, *manifest.data]
+        if measured and can_leave_out and recipe.measured_against:
+            measured["rival"] = _bundled_figures(recipe.measured_against, records, manifest)
         manifest.measured = dict(measured or {})
         return folder.save(model, target, card.render)

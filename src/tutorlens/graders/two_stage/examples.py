@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
+from tutorlens.core.labels import is_model_labelled, probabilities
 from tutorlens.core.records import Dialogue, Record
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.batch import NEARNESS, Batch
@@ -73,13 +74,22 @@ def batch_of(examples: Sequence[Example]) -> Batch:
 
 
 def _tutor_columns(records: Sequence[Record], scale: float) -> Array:
-    """Who wrote each reply, centred, so that zeros stand for an average tutor."""
-    writers = np.array([record.tutor or "" for record in records])
+    """Who wrote each reply, centred, so that zeros stand for an average tutor.
+
+    A model's labels are there to teach a new tutor's level, so that level is not set aside.
+    """
+    writers = np.array(["" if is_model_labelled(record) else record.tutor or "" for record in records])
     is_named = writers != ""
     if not scale or not is_named.any():
         return np.zeros((len(records), 0))
     columns = writers[:, None] == np.unique(writers[is_named])
     return np.asarray(scale * (columns - columns[is_named].mean(axis=0)) * is_named[:, None])
+
+
+def _soft_labels(examples: Sequence[Example], task: str, labels: Sequence[str]) -> dict[int, list[float]]:
+    """Of the user's own rows: a copy that the recipe made may have other labels than its columns say."""
+    given = {row: own.record for row, own in enumerate(examples) if not own.is_added and task in own.record.labels}
+    return {row: shares for row, record in given.items() if (shares := probabilities(record, task, labels))}
 
 
 @dataclass
@@ -124,6 +134,7 @@ class Learner:
             is_added=np.array([example.is_added for example in examples]),
             for_heads=np.array([example.for_heads for example in examples]),
             nuisance=_tutor_columns(records, design.tutor_effects),
+            soft_labels={task: _soft_labels(examples, task, own) for task, own in tasks.items()},
         )
         classifier, offsets = fit_classifier(rows, design.views, design.signals, design.shape, self.recipe.seed)
         classifier.focused = design.focused and self.roles is not None

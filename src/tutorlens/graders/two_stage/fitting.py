@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from tutorlens.core.arrays import Array
 from tutorlens.core.errors import TutorlensError
+from tutorlens.core.labels import is_model_labelled, source_of
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import DIMENSIONS, TUTOR, Tasks, graded_tasks
 from tutorlens.fitting import chat_data, style_data
@@ -60,10 +61,13 @@ def fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
 def _fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
     learner = _learner(records, recipe, tasks)
     problems = problem_groups(records)
-    given = [
-        Example(row.record, problems[row.source], trusted=row.kind == "original", is_added=False)
-        for row in augment(records, recipe, tasks)
-    ]
+    has_human_labels = source_of(records) != "model"
+    given = []
+    for row in augment(records, recipe, tasks):
+        by_model = is_model_labelled(row.record)
+        is_trusted = row.kind == "original" and not (by_model and has_human_labels)
+        weight = recipe.model_labels if by_model else 1.0
+        given.append(Example(row.record, problems[row.source], weight, is_trusted, is_added=False))
     added = _style_records(recipe, tasks)
     examples = given + [Example(record, record.dialogue_id, recipe.style_data) for record in added]
     chats = chat_data.records() if learner.roles else []

@@ -23,7 +23,7 @@ class Shape(NamedTuple):
 def fit(
     inputs: Array, targets: Array, weights: Array, columns: Sequence[slice], shape: Shape, rng: np.random.Generator
 ) -> Network:
-    """Adam on the weighted cross-entropy. `targets` are one-hot, and `columns` gives each task's columns."""
+    """Adam on the weighted cross-entropy. `targets` are probabilities, and `columns` gives each task's columns."""
     inputs = inputs.astype(np.float32)
     targets = targets.astype(np.float32)
     weights = (weights / max(weights.max(axis=1).mean(), 1e-9)).astype(np.float32)

@@ -23,6 +23,7 @@ class Settings(Recipe, kw_only=True):
     decay: Amount = 40.0
     style_data: Amount = 0.0
     chat_data: Amount = 0.0
+    model_labels: Amount = 1.0
     harden: Amount = 0.0
     resize: Amount = 0.0
     misplaced: Amount = 0.0

@@ -38,14 +38,18 @@ class TrainingSet:
     for_heads: Array
     # Columns that the network sees only while it learns, so that what they explain isn't put down to its inputs.
     nuisance: Array
+    # By task and row, where a label comes with its probabilities.
+    soft_labels: dict[str, dict[int, list[float]]]
 
     def targets(self) -> tuple[Array, Array]:
-        """One-hot targets, and their weights."""
+        """Each label's probability, and its weight."""
         targets = []
         weights = []
         for task, labels in self.tasks.items():
             given = self.labels[task]
-            targets.append(given[:, None] == np.arange(len(labels)))
+            targets.append((given[:, None] == np.arange(len(labels))).astype(np.float32))
+            for row, shares in self.soft_labels.get(task, {}).items():
+                targets[-1][row] = shares
             weights += [self.weights * (given >= 0)] * len(labels)
         return np.hstack(targets).astype(np.float32), np.column_stack(weights)
 

@@ -1,0 +1,67 @@
+"""`batch write` and `batch read`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from tutorlens.cli import options as shared
+from tutorlens.core.errors import TutorlensError
+from tutorlens.formats.outputs import check_output
+from tutorlens.graders.folder import load
+from tutorlens.graders.protocol import Remote
+from tutorlens.reports.terminal import note
+
+if TYPE_CHECKING:
+    from tutorlens.graders.model import Model
+
+JudgeName = Annotated[str, Option("--model", metavar="M", help="judge:NAME, or a calibrated judge's folder.")]
+_MOST_NAMED = 10
+
+
+def _judge_of(model: "Model") -> Remote:
+    if not isinstance(model.predictor, Remote):
+        raise TutorlensError(f"{model.manifest.name} makes no requests. Give --model judge:NAME.")
+    return model.predictor
+
+
+@shared.reads_files
+def write(
+    flags: shared.InputFlags,
+    files: shared.Files,
+    model_name: JudgeName,
+    output: Annotated[str, Option("--output", "-o", metavar="REQUESTS.jsonl", help="The file to upload.")],
+    rubric: shared.RubricFile = None,
+) -> None:
+    """Write the requests that the cache can't answer. Nothing is sent."""
+    from tutorlens.remote import batch_files
+
+    model = load(model_name, rubric=rubric)
+    judge = _judge_of(model)
+    check_output(output, files, (".jsonl",))
+    records = shared.read_all(flags.reader(model.tasks), files)
+    written = batch_files.write(judge.calls.unanswered(map(judge.request, records)), judge.setup, output)
+    note(f"wrote {output}. Replies: {len(records):,}. Requests that the cache can't answer: {written.requests:,}.")
+    if written.left_over:
+        note(f"warning: {written.left_over:,} more don't fit in one batch. Read this one's output, and write again.")
+
+
+def read(
+    files: Annotated[list[str], Argument(metavar="OUTPUT", help="The files that came back.")],
+    model_name: JudgeName,
+    rubric: shared.RubricFile = None,
+) -> None:
+    """Put a batch's answers in the cache, where every command finds them."""
+    from tutorlens.remote import batch_files
+
+    judge = _judge_of(load(model_name, rubric=rubric))
+    kept = 0
+    failed = 0
+    for file in files:
+        for origin, error in batch_files.read(file, judge.setup, judge.calls):
+            kept += error is None
+            failed += error is not None
+            if error and failed <= _MOST_NAMED:
+                note(f"warning: {origin}: {error}")
+    note(f"answers cached: {kept:,}. Of no use, and so to be asked again: {failed:,}.")
+    if not kept:
+        raise TutorlensError("no answer could be used.")

@@ -1,0 +1,58 @@
+"""Read a judge's answer. One that can't be read is an error, and never a low grade."""
+
+import math
+import re
+
+import msgspec
+from msgspec import Struct
+
+from tutorlens.core.errors import NoAnswerError, brief
+from tutorlens.core.messages import without_reasoning
+from tutorlens.core.records import Evidence, Incident, Record, StudentState
+from tutorlens.features.evidence import in_reply
+from tutorlens.graders.judge.prompt import Prompt, key_of
+
+_FENCED = re.compile(r"\s*```(?:json)?(.*)```\s*", re.DOTALL)
+_LONGEST_REASON = 600
+
+
+class NamedIncident(Struct):
+    kind: Incident
+    quote: str
+    reason: str
+
+    def span_in(self, record: Record) -> Evidence:
+        """The whole reply, if the quote isn't in it."""
+        quote = self.quote.strip()
+        start = record.reply.find(quote) if quote else -1
+        place = (start, start + len(quote)) if start >= 0 else (0, len(record.reply))
+        return in_reply(record, self.kind, *place, self.reason[:_LONGEST_REASON])
+
+
+class Answer(Struct):
+    student_state: StudentState
+    # By task, and then by label.
+    ratings: dict[str, dict[str, float]]
+    incidents: list[NamedIncident]
+    addresses_assessor: bool
+    rationale: str
+
+    def shares(self, task: str, labels: tuple[str, ...]) -> list[float]:
+        votes = [self.ratings[key_of(task)][label] for label in labels]
+        return [vote / sum(votes) for vote in votes]
+
+
+def parse(text: str, prompt: Prompt) -> Answer:
+    text = without_reasoning(text) if text.lstrip().startswith("<") else text
+    fenced = _FENCED.fullmatch(text)
+    try:
+        answer = msgspec.json.decode(fenced[1] if fenced else text, type=Answer)
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise NoAnswerError(f"the answer is not the JSON that was asked for ({brief(str(error), 120)})") from None
+    for task, labels in prompt.labels.items():
+        given = answer.ratings.get(key_of(task), {})
+        votes = [given.get(label, -1) for label in labels]
+        if min(votes) < 0 or not 0 < sum(votes) < math.inf:
+            raise NoAnswerError(f"the answer has no usable rating for {key_of(task)}")
+    answer.rationale = answer.rationale[:_LONGEST_REASON]
+    return answer
