@@ -12,7 +12,18 @@ from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
 from tutorlens.core.questions import Task
-from tutorlens.core.tasks import DIMENSIONS, PADDING, PARTLY, RELEVANCE, REVEALING, SOUNDNESS, TEACHING, TONE, Tasks, graded_tasks
+from tutorlens.core.tasks import (
+    DIMENSIONS,
+    PADDING,
+    PARTLY,
+    RELEVANCE,
+    REVEALING,
+    SOUNDNESS,
+    TEACHING,
+    TONE,
+    Tasks,
+    graded_tasks,
+)
 
 # Other tasks weigh 1. Saying "wrong" is easy, so noticing the mistake counts for less than helping with it.
 _FIRST_WEIGHTS = {"mistake_identification": 0.5, "providing_guidance": 1.5, "coherence": 0.5, "humanlikeness": 0.5}

@@ -26,7 +26,9 @@ def locate(model: str | os.PathLike[str]) -> Path:
     folder = Path(model).expanduser()
     if not (folder / MANIFEST).is_file():
         cause = f"the folder has no {MANIFEST}" if folder.is_dir() else "there is no such model folder"
-        raise TutorlensError(f"{model}: {cause}. Give fast, accurate, judge:NAME, or a folder written by `tutorlens train`.")
+        raise TutorlensError(
+            f"{model}: {cause}. Give fast, accurate, judge:NAME, or a folder written by `tutorlens train`."
+        )
     return folder
 
 

@@ -59,7 +59,9 @@ def for_method(method: str) -> Kind:
 
 
 def for_name(model: object) -> Kind | None:
-    return next((kind for kind in KINDS if kind.prefix and isinstance(model, str) and model.startswith(kind.prefix)), None)
+    return next(
+        (kind for kind in KINDS if kind.prefix and isinstance(model, str) and model.startswith(kind.prefix)), None
+    )
 
 
 def stored_as(name: object) -> Kind | None:

@@ -7,7 +7,16 @@ from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
 from tutorlens.core.dialogues import reply_id
-from tutorlens.core.records import INCIDENTS, RESULT_FORMAT, Grade, Prediction, Record, Result, ResultWarning, StudentState
+from tutorlens.core.records import (
+    INCIDENTS,
+    RESULT_FORMAT,
+    Grade,
+    Prediction,
+    Record,
+    Result,
+    ResultWarning,
+    StudentState,
+)
 from tutorlens.core.rubrics import Rubric
 from tutorlens.core.tasks import PADDING, RELEVANCE, TUTOR, UNKNOWN_TUTOR
 from tutorlens.features import warnings

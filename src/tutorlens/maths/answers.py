@@ -214,7 +214,7 @@ def same(given: Value, expected: Value) -> bool | None:
         return _same_parts(given, expected)
     if given.kind == "remainder" and expected.expression.operation in "/÷":
         numbers = expected.expression.numbers()
-        return given.parts == divmod(*numbers) if len(numbers) == 2 and numbers[1] else None
+        return given.parts == divmod(numbers[0], numbers[1]) if len(numbers) == 2 and numbers[1] else None
     if given.kind == "remainder" and expected.amount is not None and expected.amount.is_integer():
         return given.parts == (expected.amount, 0)
     return None

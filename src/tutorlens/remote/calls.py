@@ -120,7 +120,9 @@ class Calls:
             self._report()
         return [found[name] for name in names]
 
-    def _as_they_arrive(self, waiting: dict[str, Json], may_go_on: Callable[[], bool]) -> Iterator[tuple[str, Answered]]:
+    def _as_they_arrive(
+        self, waiting: dict[str, Json], may_go_on: Callable[[], bool]
+    ) -> Iterator[tuple[str, Answered]]:
         arrived: queue.SimpleQueue[tuple[str, Answered | Exception]] = queue.SimpleQueue()
 
         def receive() -> tuple[str, Answered]:
@@ -138,7 +140,10 @@ class Calls:
             if not may_go_on():
                 yield name, NoAnswerError(f"not sent, since {_FAILURES_TO_GIVE_UP} requests in a row had failed")
             elif not self._take_from_budget():
-                yield name, NoAnswerError(f"not in the cache, and not sent: the limit of {self.max_calls} calls is reached")
+                yield (
+                    name,
+                    NoAnswerError(f"not in the cache, and not sent: the limit of {self.max_calls} calls is reached"),
+                )
             else:
                 # A daemon, so that Ctrl-C doesn't wait for a slow server.
                 threading.Thread(target=self._send, args=(name, body, arrived), daemon=True).start()

@@ -45,7 +45,10 @@ def _print_tasks(found: Agreement, tasks: Mapping[str, TaskFigures]) -> None:
         rows.append([name, figure(view["macro_f1"]), span(view["macro_f1_interval"]), *map(figure, others)])
     if core := found["core"]:
         rows.append(["core mean", figure(core["macro_f1"]), span(core["macro_f1_interval"]), "", "", ""])
-    say(f"{found['replies']:,} replies on {found['problems']:,} problems, against {whose(found['label_source'])}", "bold")
+    say(
+        f"{found['replies']:,} replies on {found['problems']:,} problems, against {whose(found['label_source'])}",
+        "bold",
+    )
     table(["task", "macro-F1", "95% interval", "majority", "AUC", "calib."], rows)
 
 

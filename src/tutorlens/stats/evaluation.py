@@ -104,7 +104,9 @@ def _warnings(task: str, figures: TaskFigures, problems: int) -> list[str]:
     elif rare := [label for label, own in figures["classes"].items() if 0 < own["support"] < _ENOUGH_OF_A_LABEL]:
         warnings.append(f"{task}: too few examples of {listing(rare)}, so macro-F1 is unsteady.")
     if figures["plain_labels"]:
-        warnings.append(f"{task}: no label is {PARTLY!r}. A prediction of it counts as Yes in the lenient figures, AUC and rates.")
+        warnings.append(
+            f"{task}: no label is {PARTLY!r}. A prediction of it counts as Yes in the lenient figures, AUC and rates."
+        )
     return warnings
 
 
@@ -119,7 +121,9 @@ def evaluate(records: Sequence[Record], results: Sequence[Result]) -> Agreement:
         replies=len(records), problems=size, tasks={}, core=None, label_source=source_of(records), warnings=[]
     )
     if unused:
-        found["warnings"].append(f"a model's labels on {unused} replies are not scored against, since there are people's.")
+        found["warnings"].append(
+            f"a model's labels on {unused} replies are not scored against, since there are people's."
+        )
     core = []
     for name, labels in tasks_of(results).items():
         task = LabelledTask(name, labels, records, results)

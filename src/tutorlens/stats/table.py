@@ -159,7 +159,9 @@ class GradeTable:
 
     def _desired(self, grade: Grade, scope: Scope) -> list[float]:
         try:
-            desired = {task: grade.predictions[task].probabilities[self.tasks[task][0]] for task in self._tasks_in[scope]}
+            desired = {
+                task: grade.predictions[task].probabilities[self.tasks[task][0]] for task in self._tasks_in[scope]
+            }
             return [grade.credits.get(task, probability) for task, probability in desired.items()]
         except KeyError as error:
             raise TutorlensError(f"a result for {brief(grade.dialogue_id)} lacks {error}. Grade it again.") from None

@@ -43,7 +43,9 @@ def prepare(records: Sequence[Record], recipe: Settings, max_calls: int | None) 
     first = f"first {failures[0][0].origin}: {failures[0][1]}"
     if 2 * len(failures) > len(records):
         raise TutorlensError(f"the judge answered for under half of the replies; {first}.")
-    log.warning("%d of the replies have no answer, and are left out of the model and its figures; %s.", len(failures), first)
+    log.warning(
+        "%d of the replies have no answer, and are left out of the model and its figures; %s.", len(failures), first
+    )
     return [record for record, own in zip(records, found, strict=True) if not isinstance(own, NoAnswerError)]
 
 
