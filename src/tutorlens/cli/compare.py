@@ -8,11 +8,16 @@ from tutorlens.cli import options as shared
 from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.outputs import PAGES, check_output
-from tutorlens.graders.folder import load, manifest_behind
+from tutorlens.reports import labels, verdicts
+from tutorlens.reports.comparisons import print_comparison
 from tutorlens.reports.replies import Replies
-from tutorlens.reports.terminal import note, print_json, warn_of
-from tutorlens.stats import gates
-from tutorlens.stats.table import NOT_ENGLISH, SCORE, GradeTable
+from tutorlens.reports.terminal import note, print_gate, print_json, warn_of, warn_of_unscored
+from tutorlens.running.basis import basis_of, read_sample, tasks_behind
+from tutorlens.running.sides import Sides
+from tutorlens.stats import comparison, gates
+from tutorlens.stats.figures import Comparison
+from tutorlens.stats.measures import SCORE
+from tutorlens.stats.table import NOT_ENGLISH, GradeTable
 
 
 @shared.reads_files
@@ -23,53 +28,66 @@ def compare(
     candidate: Annotated[str | None, Option(metavar="TUTOR", help="The new tutor.")] = None,
     model_name: shared.ModelName = "fast",
     fail_if_worse: Annotated[bool, Option("--fail-if-worse", help="Exit 1 unless a real drop is ruled out.")] = False,
-    margin: Annotated[float, Option(help="The largest drop that the gate accepts.")] = 0.05,
+    margin: Annotated[float, Option(help="The largest drop that the gate accepts.")] = gates.MARGIN,
     as_json: shared.Json = False,
     report: shared.Report = None,
-    by: shared.By = None,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="The names are values of this column.")] = None,
+    label_files: shared.LabelFiles = None,
+    rubric: shared.RubricFile = None,
+    max_calls: shared.MaxCalls = None,
+    concurrency: shared.Concurrency = None,
 ) -> None:
     """Is the new tutor better?"""
-    from tutorlens.reports.comparisons import print_comparison, why_failed
-    from tutorlens.running.sides import Sides
-    from tutorlens.stats import comparison
-
     if not 0 <= margin < 1:
         raise TutorlensError("--margin is a share of replies. Give a number from 0 to below 1, such as 0.05.")
     sides = Sides(files or [], baseline, candidate, by)
-    model = load(model_name)
+    model = shared.load_model(model_name, rubric, max_calls, concurrency)
     reader = flags.reader(model.tasks)
-    check_output(report, sides.files, PAGES)
+    check_output(report, [*sides.files, *(label_files or ())], PAGES)
+    sample = None
+    if label_files:
+        sample = read_sample(label_files, sides.files, reader.options, *tasks_behind(sides.saved, model.manifest))
 
-    table = GradeTable()
+    table = GradeTable(sample=sample)
     replies = Replies()
     for name, record, grade in sides.grades(model, reader):
         table.add(name, grade)
         if report:
             replies.add(name, record, grade)
     shared.finish_reading(reader, found=True, gated=fail_if_worse)
+    warn_of_unscored(table.unscored, table.first_unscored)
 
-    manifest = manifest_behind(table.grader, model.manifest)
-    grader_error = manifest.difference_error if manifest else {}
-    found = comparison.compare(table, sides.baseline, sides.candidate, grader_error, reader.log.skipped)
-    warn_of({NOT_ENGLISH: foreign} if (foreign := table.warnings[NOT_ENGLISH]) else {}, table.unscored)
-    if SCORE not in grader_error:
-        note(f"warning: the error of {table.grader} is unknown. Give it as --model, trained with --measure.")
-    if left_out := found["counts"]["left_out"]:
-        note(f"warning: {left_out:,} replies to histories that only one side answered are not in the comparison.")
+    basis = basis_of(table, model.manifest)
+    found = comparison.compare(table, sides.baseline, sides.candidate, basis, margin, reader.log.skipped)
+    _warn(found, table)
     if fail_if_worse:
-        gates.check_scored(table)
-        found["gate"] = gate = gates.no_drop(found, margin)
-        if gate["passed"]:
-            gates.check_language(table)
+        if found["obstacles"]:
+            raise gates.refusal(found["obstacles"][0])
+        found["gate"] = found["gate_preview"]
 
     if report:
         from tutorlens.reports import pages
 
-        write_bytes(report, pages.compare_page(replies, table.tasks, found))
+        write_bytes(report, pages.compare_page(replies, table, found, basis))
     if as_json:
         print_json(found)
     else:
-        print_comparison(found)
-    if found["gate"] and not found["gate"]["passed"]:
-        note(f"gate failed: {why_failed(found['gate'])}")
-        raise Exit(1)
+        print_comparison(found, basis)
+    if found["gate"]:
+        print_gate(verdicts.gate_line(found["gate"]), beside_tables=not as_json)
+        if not found["gate"]["passed"]:
+            raise Exit(1)
+
+
+def _warn(found: Comparison, table: GradeTable) -> None:
+    warn_of({NOT_ENGLISH: foreign} if (foreign := table.warnings[NOT_ENGLISH]) else {})
+    score = found["dimensions"][SCORE]
+    if score["grader_error"] is None and score["rests_on"] == "grader":
+        note(
+            f"warning: the error of {table.grader} is unknown, so a verdict may be its bias. "
+            "Give --labels, or give as --model a folder trained with --measure."
+        )
+    if left_out := found["counts"]["left_out"]:
+        note(f"warning: {left_out:,} replies to histories that only one side answered are not in the comparison.")
+    for line in labels.warnings(found["labels"]) if found["labels"] else ():
+        note(f"warning: {line}")

@@ -1,36 +1,44 @@
 """`grade`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 from tutorlens.cli import options as shared
 from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import TutorlensError, require_extra
 from tutorlens.core.records import Grade, Record
-from tutorlens.formats import outputs
+from tutorlens.formats import outputs, saved
 from tutorlens.formats import results as writers
 from tutorlens.formats.reader import Reader
-from tutorlens.graders.folder import load
 from tutorlens.graders.model import Model
-from tutorlens.reports.grades import print_incidents, print_rates, print_worst
+from tutorlens.graders.protocol import Remote
+from tutorlens.reports import labels, verdicts
+from tutorlens.reports.grades import print_incidents, print_worst
+from tutorlens.reports.rates import print_rates
 from tutorlens.reports.replies import Replies
-from tutorlens.reports.terminal import note, warn_of
+from tutorlens.reports.terminal import note, print_gate, warn_of, warn_of_unscored
 from tutorlens.running import streams, workers
-from tutorlens.stats.gates import Requirement, check_language
-from tutorlens.stats.groups import check_grouping, group_of
+from tutorlens.running.basis import basis_of, read_sample, tasks_behind
+from tutorlens.stats import gates
+from tutorlens.stats.groups import Grouping
+from tutorlens.stats.standings import standings
 from tutorlens.stats.table import INCIDENT_RATE, GradeTable
 
 _SHOWN_WORST = 5
+_EXACT_UP_TO = 20_000
 
 
 @shared.reads_files
 def grade(
     flags: shared.InputFlags,
-    files: shared.Files,
+    files: Annotated[
+        list[str], Argument(metavar="FILE", help="Replies or saved results: files, folders, - or mrbench.")
+    ],
     output: shared.Output = None,
     model_name: shared.ModelName = "fast",
     report: shared.Report = None,
@@ -38,7 +46,9 @@ def grade(
         list[str] | None,
         Option(metavar="TEST", help="Exit 1 unless every tutor meets it: 'score>=0.7', 'incidents<=0'."),
     ] = None,
-    by: shared.By = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Group by this column in place of the tutor. Repeatable.")
+    ] = None,
     processes: Annotated[int | None, Option(min=1, max=64, help="By default one a core, up to 4.")] = None,
     engine: Annotated[
         Literal["local", "ray"], Option(help="ray grades a folder of shards into the folder OUT.")
@@ -47,60 +57,106 @@ def grade(
     worst: Annotated[
         int | None, Option(metavar="N", min=0, help="List this many of the worst replies, incidents first.")
     ] = None,
+    label_files: shared.LabelFiles = None,
+    rubric: shared.RubricFile = None,
+    max_calls: shared.MaxCalls = None,
+    concurrency: shared.Concurrency = None,
 ) -> None:
     """How well does each reply teach?"""
-    model = load(model_name)
+    model = shared.load_model(model_name, rubric, max_calls, concurrency)
     reader = flags.reader(model.tasks)
+    is_summarised = bool(report or require or by or worst or label_files)
     if engine == "ray":
-        if output in (None, "-") or report or require or by or worst:
-            raise TutorlensError("--engine ray needs -o FOLDER, and takes no --report, --require, --by or --worst.")
-        require_extra("ray", "ray")
-        from tutorlens.integrations.ray_data import grade_shards
-
-        note(grade_shards(files, Path(str(output)), model_name, reader.options, address))
+        _on_ray(model, model_name, reader, files, None if is_summarised else output, address)
         return
     if address:
         raise TutorlensError("--address names a Ray cluster. Add --engine ray.")
-    outputs.check_output(output, files)
-    outputs.check_output(report, files, outputs.PAGES)
-    requirements = [Requirement.parse(text, model.tasks) for text in require or ()]
+    inputs = [*files, *(label_files or ())]
+    outputs.check_output(output, inputs)
+    outputs.check_output(report, inputs, outputs.PAGES)
+    are_saved = _are_saved(files)
+    tasks, rubric_used = tasks_behind(files if are_saved else [], model.manifest)
+    requirements = [gates.Requirement.parse(text, tasks) for text in require or ()]
     processes = processes or workers.default_count()
-    if output and writers.is_jsonl(output) and not (report or requirements or by or worst):
+    if output and writers.is_jsonl(output) and not (is_summarised or are_saved or isinstance(model.predictor, Remote)):
         _write_lines(model, reader, files, output, processes)
         return
 
-    table = GradeTable(keeps_places=report is not None, worst=_SHOWN_WORST if worst is None else worst)
+    sample = read_sample(label_files or [], files, reader.options, tasks, rubric_used)
+    table = GradeTable(None if report else _EXACT_UP_TO, _SHOWN_WORST if worst is None else worst, sample)
+    grouping = Grouping(by or ())
     replies = Replies()
 
-    def add(record: Record, result: Grade) -> None:
-        name = group_of(result, by)
+    def add(record: Record | None, result: Grade) -> None:
+        name = grouping.name(result)
         table.add(name, result)
         if report:
             replies.add(name, record, result)
 
-    with outputs.saving(streams.graded(model, reader.read(files), processes), output, add):
+    with ExitStack() as stack:
+        stack.enter_context(outputs.saving(_grades(model, reader, files, are_saved, processes), output, add))
         shared.finish_reading(reader, found=table.first is not None, gated=bool(requirements))
-        if table.first:
-            check_grouping(table.groups, by, table.first)
-        failures = [failure for requirement in requirements for failure in requirement.failures(table)]
-        if requirements and not failures:
-            check_language(table)
+        assert table.first
+        grouping.check(table.first)
+        if table.unscored:  # their errors are worth keeping, whatever follows
+            stack.close()
+        warn_of_unscored(table.unscored, table.first_unscored)
+        basis = basis_of(table, model.manifest)
+        checks = [check for requirement in requirements for check in requirement.checks(table)]
+        if checks and all(check.is_met for check in checks) and (cause := gates.too_foreign(table)):
+            raise gates.refusal(cause)
+        ranking = standings(table, basis, reader.log.skipped)
         if report:
             from tutorlens.reports import pages
 
-            write_bytes(report, pages.grade_page(replies, table, reader.log.skipped))
-    if not output:
-        print_rates(table, by)
-        print_incidents(table, by)
+            write_bytes(report, pages.grade_page(replies, table, ranking, basis, reader.log.skipped))
+    if not output or (sample and output != "-"):
+        print_rates(ranking, table, grouping, basis)
+        print_incidents(table, grouping)
     if worst or not output:
-        print_worst(table, by, to_stderr=output == "-")
-    warn_of(table.warnings, table.unscored)
+        print_worst(table, grouping, to_stderr=output == "-")
+    warn_of(table.warnings)
+    for line in labels.warnings(sample.summary()) if sample else ():
+        note(f"warning: {line}")
     if output:
         _note_incidents(sum(group.incidents[INCIDENT_RATE] for group in table.groups.values()))
-    for failure in failures:
-        note(f"gate failed: {failure.group}: {failure.reason}")
-    if failures:
+    failed = [check for check in checks if not check.is_met]
+    for check in failed:
+        note(f"gate failed: {check.group}: {check.reason}")
+    if checks:
+        print_gate(verdicts.requirements_line(checks, basis), beside_tables=not output)
+    if failed:
         raise Exit(1)
+
+
+def _are_saved(files: Sequence[str]) -> bool:
+    kinds = {saved.are_results(file): file for file in files}
+    if len(kinds) > 1:
+        raise TutorlensError(f"{kinds[True]} holds saved results, and {kinds[False]} replies. Give one kind at a time.")
+    return True in kinds
+
+
+def _grades(
+    model: Model, reader: Reader, files: Sequence[str], are_saved: bool, processes: int
+) -> Iterator[tuple[Record | None, Grade]]:
+    if are_saved:
+        yield from ((None, grade) for grade in saved.grades(files))
+        return
+    with streams.announced(model, reader.read(files)) as (records,):
+        yield from streams.graded(model, records, processes)
+
+
+def _on_ray(model: Model, name: str, reader: Reader, files: list[str], output: str | None, address: str | None) -> None:
+    if output in (None, "-"):
+        raise TutorlensError(
+            "--engine ray needs -o FOLDER, and takes no --report, --require, --by, --worst or --labels."
+        )
+    if isinstance(model.predictor, Remote):
+        raise TutorlensError("a judge waits for its server, so Ray can't speed it up. Raise --concurrency instead.")
+    require_extra("ray", "ray")
+    from tutorlens.integrations.ray_data import grade_shards
+
+    note(grade_shards(files, Path(str(output)), name, reader.options, address))
 
 
 def _write_lines(model: Model, reader: Reader, files: Sequence[str], output: str, processes: int) -> None:
@@ -116,7 +172,8 @@ def _write_lines(model: Model, reader: Reader, files: Sequence[str], output: str
             unscored += chunk.unscored
             incidents += chunk.incidents
         shared.finish_reading(reader, found=written > 0)
-    warn_of(warnings, unscored)
+    warn_of(warnings)
+    warn_of_unscored(unscored, [])
     _note_incidents(incidents)
 
 

@@ -16,6 +16,9 @@ from tutorlens.core.records import Record
 from tutorlens.core.tasks import DIMENSIONS, Tasks
 from tutorlens.formats.options import ReadOptions, fold_speakers
 from tutorlens.formats.reader import FORMATS, Reader
+from tutorlens.graders.folder import load
+from tutorlens.graders.model import Model
+from tutorlens.graders.protocol import Remote
 from tutorlens.reports import terminal
 
 _READING = "Reading"
@@ -37,7 +40,10 @@ Output = Annotated[
 ]
 Report = Annotated[Path | None, Option("--report", metavar="PAGE.html", help="Also write a page for people.")]
 Json = Annotated[bool, Option("--json", help="Print JSON for programs.")]
-By = Annotated[str | None, Option("--by", metavar="COLUMN", help="Group by this column in place of the tutor.")]
+LabelFiles = Annotated[
+    list[str] | None,
+    Option("--labels", metavar="L", help="Correct the figures with a labelled random sample. Repeatable."),
+]
 Seed = Annotated[int | None, Option("--seed", min=0, help="Seed for folds, augmentation and fitting.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's key.")]
 RecipeName = Annotated[str, Option("--recipe", metavar="R", help="A built-in recipe's name, or a TOML file.")]
@@ -90,6 +96,17 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     run.__dict__["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def load_model(name: str, rubric: Path | None, max_calls: int | None, concurrency: int | None) -> Model:
+    model = load(name, rubric=rubric, max_calls=max_calls, concurrency=concurrency)
+    if isinstance(model.predictor, Remote) and not model.predictor.is_calibrated:
+        data = "LABELS" if rubric else "mrbench"
+        terminal.note(
+            f"warning: {name} is uncalibrated, and its error is unknown. To measure it: "
+            f"tutorlens train {data} --recipe judge --set judge.model=NAME -o DIR"
+        )
+    return model
 
 
 def finish_reading(reader: Reader, found: bool, gated: bool = False) -> None:

@@ -6,7 +6,6 @@ from typer import Option
 
 from tutorlens.cli import options as shared
 from tutorlens.core.errors import require_extra
-from tutorlens.graders.folder import load
 
 
 def serve(
@@ -16,9 +15,12 @@ def serve(
     api_key: Annotated[
         str | None, Option(envvar="TUTORLENS_API_KEY", help="Clients send it as a bearer token.")
     ] = None,
+    rubric: shared.RubricFile = None,
+    max_calls: shared.MaxCalls = None,
+    concurrency: shared.Concurrency = None,
 ) -> None:
     """HTTP API and web page."""
     require_extra("serve", "fastapi", "uvicorn", "prometheus_client")
     from tutorlens.integrations.server.run import run
 
-    run(load(model_name), host, port, api_key)
+    run(shared.load_model(model_name, rubric, max_calls, concurrency), host, port, api_key)

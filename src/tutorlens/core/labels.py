@@ -63,11 +63,13 @@ def number_in(record: Record, column: str) -> float | None:
 
 
 def probabilities(record: Record, task: str, labels: Sequence[str]) -> list[float] | None:
-    """From the `TASK.LABEL` columns, if it has them. One of them may be left out."""
+    """From the `TASK.LABEL` columns, if it has them. One may be left out, or all but the first."""
     given = [number_in(record, f"{task}.{label}") for label in labels] if record.meta else [None]
     known = [value for value in given if value is not None]
     if not known:
         return None
+    if len(known) == 1 and given[0] is not None:
+        given[1:-1] = [0.0] * (len(given) - 2)
     rest = max(1 - sum(known), 0) if given.count(None) == 1 else 0
     shares = [rest if value is None else value for value in given]
     if abs(sum(shares) - 1) > 0.02:

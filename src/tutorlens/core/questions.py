@@ -1,4 +1,4 @@
-"""What each task asks, and what its labels mean. Judges, people who label and readers of a report get the same words."""
+"""What each task asks, and what its labels mean. Judges, raters and readers of a report get the same words."""
 
 import math
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ class Task(Struct, forbid_unknown_fields=True, omit_defaults=True):
         return len(self.labels) > 2 and all(name.isdecimal() for name in self.names)
 
     def scale(self) -> list[float] | None:
-        """Each label's credit from 0 to 1, if the task is a scale. Numbers with no `credit` fall evenly from the first."""
+        """Each label's credit from 0 to 1, if the task is a scale. Without `credit`, numbers fall from the first."""
         if self.credit:
             low, high = min(self.credit), max(self.credit)
             if low >= 0 and high <= 1:

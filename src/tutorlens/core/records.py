@@ -66,6 +66,11 @@ class Record(Struct, gc=False):
         return self.dialogue_id, self.dialogue.hash, self.tutor, " ".join(self.reply.split())
 
     @property
+    def turn(self) -> int:
+        """The reply's place in its dialogue, from 1."""
+        return len(self.dialogue.turns) + 1
+
+    @property
     def group(self) -> tuple[object, ...]:
         """Replies with the same group answer the same turn of the same dialogue."""
         return self.dialogue_id, self.dialogue.hash, (self.origin, self.entry[0]) if self.entry else None

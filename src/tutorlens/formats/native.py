@@ -65,6 +65,10 @@ def reply_text(value: object) -> str:
     return dialogues.check_length(text, "reply", limits.REPLY_CHARS)
 
 
+def has_replies(layout: Layout, options: ReadOptions) -> bool:
+    return layout.has("messages") or (layout.has("history") and (layout.has("reply") or options.purpose == "turns"))
+
+
 def missing_column(names: tuple[str, ...], layout: Layout) -> RowError:
     field = "history" if layout.has("reply") or not layout.has("history") else "reply"
     if layout.has("speaker"):
@@ -155,14 +159,14 @@ def records(
     if isinstance(history, dict) and "messages" in history:  # a logged request
         cells = {**cells, SYSTEM: history.get(SYSTEM) or cells.get(SYSTEM)}
         history = history["messages"]
-    if not layout.has("messages") and not layout.has("history", "reply"):
+    if not has_replies(layout, options):
         raise missing_column(tuple(cells), layout)
     if isinstance(history, list) or SYSTEM in cells:
         system = system_prompt(cells, history, options.tutor_speakers)
         if columns.uses_system:
             cells = {**cells, SYSTEM: system}
             log.note_matches(columns.selectors, cells)
-        elif system:
+        elif system and options.purpose != "labels":
             log.say_once(
                 "system prompts are not graded. If they hold the problem or its answer, "
                 "use --column problem=system or --column 'reference=system:Answer: (.*)'."
@@ -170,9 +174,9 @@ def records(
     dialogue_id = text_or_none(layout.get(cells, "dialogue_id"), "dialogue_id")
     problem = text_or_none(layout.get(cells, "problem"), "problem")
     fields = base_record(cells, layout, options)
-    reply = reply_text(layout.get(cells, "reply")) if layout.has("reply") else None
+    reply = reply_text(layout.get(cells, "reply")) if layout.has("reply") or options.purpose == "turns" else None
     if reply is not None and not layout.has("messages"):
-        if options.every_turn:
+        if options.every_turn and options.purpose == "grades":
             log.say_once("--every-turn splits whole chats, and leaves rows that name their reply as they are.")
         dialogue = histories.from_history("" if is_blank(history) else history, problem, options.tutor_speakers)
         return [Record(dialogue_id or dialogue.hash, dialogue, reply, origin=origin, **fields)]
@@ -185,7 +189,12 @@ def records(
     return conversation_records(turns, origin, dialogue_id, problem, options.every_turn, **fields)
 
 
-def as_row(record: Record) -> dict[str, Any]:
-    """A native row that reads back as this record."""
-    row = {"dialogue_id": record.dialogue_id, "history": record.dialogue.text, "tutor": record.tutor}
-    return record.meta | row | {"reply": record.reply, "reference": record.reference} | record.labels
+def as_row(record: Record, with_messages: bool = False) -> dict[str, Any]:
+    """A native row that reads back as this record. Only a list of messages keeps a turn that quotes a speaker."""
+    history: object = record.dialogue.text
+    if with_messages:
+        history = [{"role": role, "content": text} for role, text in record.dialogue.turns]
+    row = {"dialogue_id": record.dialogue_id, "history": history, "tutor": record.tutor, "reply": record.reply}
+    overrides = {"student_state": record.student_state, "applicable": record.applicable}
+    given = {name: value for name, value in overrides.items() if value is not None}
+    return record.meta | row | {"reference": record.reference} | given | record.labels

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from tutorlens.core.errors import RowError, TutorlensError
 from tutorlens.core.tasks import DIMENSIONS, Tasks
@@ -24,6 +25,13 @@ class ReadOptions:
     skip_bad_rows: bool = False
     # Columns named after these tasks are labels.
     tasks: Tasks = field(default_factory=lambda: DIMENSIONS)
+    # What the file is read for. A turn to put to a tutor needs no reply.
+    purpose: Literal["grades", "labels", "turns"] = "grades"
+
+    def for_labels(self, tasks: Tasks, is_the_input: bool = False) -> "ReadOptions":
+        """A label may stand on any turn. The flags that describe the input's columns don't describe another file's."""
+        base = self if is_the_input else ReadOptions(tutor_speakers=self.tutor_speakers)
+        return replace(base, every_turn=True, tasks={**DIMENSIONS, **tasks}, purpose="labels")
 
 
 @dataclass

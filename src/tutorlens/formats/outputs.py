@@ -11,6 +11,8 @@ from tutorlens.core.records import Record, Result
 from tutorlens.formats import results, submission
 
 Found = TypeVar("Found", bound=Result)
+# Saved results come without their record.
+Source = TypeVar("Source", bound=Record | None)
 
 SUBMISSION = ".zip"
 OUTPUTS = (*results.SUFFIXES, SUBMISSION)
@@ -34,8 +36,8 @@ def is_submission(target: str | Path) -> bool:
 
 
 def _watched(
-    pairs: Iterable[tuple[Record, Found]], watch: Callable[[Record, Found], None]
-) -> Iterator[tuple[Record, Found]]:
+    pairs: Iterable[tuple[Source, Found]], watch: Callable[[Source, Found], None]
+) -> Iterator[tuple[Source, Found]]:
     for record, result in pairs:
         watch(record, result)
         yield record, result
@@ -43,7 +45,7 @@ def _watched(
 
 @contextmanager
 def saving(
-    pairs: Iterable[tuple[Record, Found]], target: str | None, watch: Callable[[Record, Found], None]
+    pairs: Iterable[tuple[Source, Found]], target: str | None, watch: Callable[[Source, Found], None]
 ) -> Iterator[None]:
     """Show each pair to `watch`, and write it to `target`, if any. The file takes its place if the block ends well."""
     if target is None:

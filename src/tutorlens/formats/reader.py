@@ -124,7 +124,7 @@ class Reader:
             layout = self._columns.layout(tuple(row.cells))
             if layout.has("speaker", "text"):
                 return "transcript"
-            if is_table and not layout.has("messages") and not layout.has("history", "reply"):
+            if is_table and not native.has_replies(layout, self.options):
                 raise native.missing_column(tuple(row.cells), layout)
         except RowError as error:  # a fault of the header, which no skipping can mend
             raise TutorlensError(f"{row.origin}: {error}") from None

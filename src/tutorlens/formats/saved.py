@@ -65,6 +65,13 @@ def read(inputs: Sequence[Input]) -> Iterator[tuple[str, Result]]:
                     raise TutorlensError(f"{origin}: is not a result of `grade` or `identify`: {error}") from None
 
 
+def grades(inputs: Sequence[Input]) -> Iterator[Grade]:
+    for origin, result in read(inputs):
+        if not isinstance(result, Grade):
+            raise TutorlensError(f"{origin}: has no score. Give the results of `grade`, not `identify`.")
+        yield result
+
+
 def _result(cells: dict[str, Any]) -> Result:
     if str(cells.get("format")).isdecimal() and int(cells["format"]) > RESULT_FORMAT:
         raise RowError(f"its format, {cells['format']}, is newer than this tutorlens reads. Upgrade tutorlens.")

@@ -83,6 +83,10 @@ class Remote(Protocol):
     @property
     def is_calibrated(self) -> bool: ...
 
+    @property
+    def destination(self) -> str:
+        """The model and its server, for messages."""
+
     def request(self, record: Record) -> dict[str, Any]: ...
 
     def announced(self, records: Sequence[Record]) -> AbstractContextManager[None]:

@@ -56,9 +56,7 @@ def _warnings_by_row(masks: warnings.Warnings, outcomes: Outcomes, size: int) ->
 
 def _common_fields(grader: str, record: Record) -> tuple[int, str, str, str, int, str | None, str]:
     """The fields that every result opens with."""
-    dialogue = record.dialogue
-    turn = len(dialogue.turns) + 1
-    return RESULT_FORMAT, grader, record.dialogue_id, dialogue.hash, turn, record.tutor, record.reply
+    return RESULT_FORMAT, grader, record.dialogue_id, record.dialogue.hash, record.turn, record.tutor, record.reply
 
 
 def _has_something_to_teach(record: Record, findings: Findings) -> bool:

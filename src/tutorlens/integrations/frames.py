@@ -8,7 +8,7 @@ from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
 from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.reader import read
 from tutorlens.formats.results import flatten
-from tutorlens.integrations.loading import ModelChoice, resolve
+from tutorlens.integrations.loading import ModelChoice, PathName, resolve
 
 
 def _plain(value: Any) -> Any:
@@ -32,14 +32,19 @@ def _rows(frame: Any) -> Iterable[Mapping[str, Any]]:
 
 
 def grade_frame(
-    frame: Any, model: ModelChoice = "fast", *, columns: Mapping[str, str] | None = None, every_turn: bool = False
+    frame: Any,
+    model: ModelChoice = "fast",
+    *,
+    columns: Mapping[str, str] | None = None,
+    every_turn: bool = False,
+    rubric: PathName | None = None,
 ) -> Any:
     """A frame of the same kind, with one row a reply and the columns of `grade -o OUT.csv`.
 
     A pandas frame keeps its index if it has one reply a row.
     """
     records = read(_rows(frame), columns=columns, every_turn=every_turn)
-    flat = [flatten(result) for result in resolve(model).iter_grade(records)]
+    flat = [flatten(result) for result in resolve(model, rubric).iter_grade(records)]
     names = dict.fromkeys(name for row in flat for name in row)
     table = {name: [row.get(name) for row in flat] for name in names}
     if is_pandas_dataframe(frame):

@@ -8,22 +8,23 @@ from tutorlens.formats.columns import structured
 from tutorlens.formats.reader import read
 from tutorlens.integrations.loading import resolve
 from tutorlens.stats.gates import Requirement
+from tutorlens.stats.measures import measure_of
 from tutorlens.stats.table import GradeTable
 
 _PASSED_ON = ("reference", "problem", "student_state")
-_DEFAULTS: dict[str, Any] = {"model": "fast", "threshold": 0.5, "require": [], "history": "history"}
+_DEFAULTS: dict[str, Any] = {"model": "fast", "threshold": 0.5, "require": [], "history": "history", "rubric": None}
 
 
 def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
     """Grade `output` as the answer to the test's `history` variable, or else to its prompt.
 
-    The assertion's `config` may set `model`, `threshold` (for the score), `require` and `history` (a variable's name).
+    The assertion's `config` may set `model`, `rubric`, `threshold` (a score), `require` and `history` (a variable).
     """
     config = _DEFAULTS | dict(context.get("config") or {})
     variables = context.get("vars") or {}
     for key in config.keys() - _DEFAULTS.keys():
         raise TutorlensError(unknown("config key", key, _DEFAULTS))
-    model = resolve(config["model"])
+    model = resolve(config["model"], config["rubric"])
     if config["history"] not in (*variables, "history"):
         raise TutorlensError(unknown("variable", config["history"], variables))
     history = structured(variables.get(config["history"]) or context.get("prompt"))
@@ -34,13 +35,14 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
     table.add("", result)
     extra = [config["require"]] if isinstance(config["require"], str) else config["require"]
     tests = [Requirement.parse(text, model.tasks) for text in (f"score>={config['threshold']}", *extra)]
-    failures = [failure.reason for test in tests for failure in test.failures(table)]
+    failures = [check.reason for test in tests for check in test.checks(table) if not check.is_met]
     labels = ", ".join(f"{task}: {prediction.label}" for task, prediction in result.predictions.items())
     notes = [f"{span.kind}: {span.message}" for span in result.evidence if span.kind in result.incidents]
     notes += [warning.message for warning in result.warnings]
+    notes += [result.rationale] if result.rationale else []
     return {
         "pass": not failures,
         "score": result.score,
         "reason": "; ".join([*(failures or [f"score {result.score:.3f}"]), labels, *notes]),
-        "namedScores": {task: result.predictions[task].probabilities[own[0]] for task, own in model.tasks.items()},
+        "namedScores": {task: measure_of(result, task) for task in model.tasks},
     }

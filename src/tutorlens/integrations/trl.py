@@ -1,11 +1,10 @@
 """A reward function for TRL's trainers."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 from tutorlens.formats.reader import read
-from tutorlens.integrations.loading import resolve
+from tutorlens.integrations.loading import PathName, resolve
 
 _PASSED_ON = ("history", "reference", "problem", "student_state")
 
@@ -16,10 +15,11 @@ class Reward:
     It holds only the model's name, so that it pickles.
     """
 
-    def __init__(self, model: str | os.PathLike[str] = "fast") -> None:
+    def __init__(self, model: PathName = "fast", *, rubric: PathName | None = None) -> None:
         self.__name__ = "tutorlens"
         self.model = model
-        resolve(model)  # a mistyped folder fails now, not in the first training step
+        self.rubric = rubric
+        resolve(model, rubric)  # a mistyped folder fails now, not in the first training step
 
     def __call__(self, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any) -> list[float | None]:
         """TRL leaves out a reward of None, which only a grader that failed gives."""
@@ -27,4 +27,4 @@ class Reward:
         for name in _PASSED_ON:
             for row, value in zip(rows, columns.get(name) or (), strict=False):
                 row[name] = row.get(name) if value is None else value
-        return [result.score for result in resolve(self.model).iter_grade(read(rows))]
+        return [result.score for result in resolve(self.model, self.rubric).iter_grade(read(rows))]

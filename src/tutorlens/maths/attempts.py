@@ -39,7 +39,8 @@ _STUCK = re.compile(
 )
 _ASKS = re.compile(
     r"\W*(?:(?:but|wait|ok|okay|so|and|um+|hmm+|sorry|hang on|hold on|yes|no|miss|sir|quick question)\W+)*"
-    r"(?:why|how(?! about)|what(?! about| if)|what'?s|where|when|which|who|can (?:you|u|we)|(?:can|may) i (?:have|get|go|take)|do (?:i|we) need|could you)\b",
+    r"(?:why|how(?! about)|what(?! about| if)|what'?s|where|when|which|who|can (?:you|u|we)|"
+    r"(?:can|may) i (?:have|get|go|take)|do (?:i|we) need|could you)\b",
     re.IGNORECASE,
 )
 _WONDERS = re.compile(r"\b(?:why|how (?:come|can|do|is)|can (?:a|an|it|you)|what does|do i|thats all)\b", re.IGNORECASE)

@@ -60,11 +60,13 @@ _WITH_REMAINDER = re.compile(
 )
 _PUTS_IN_QUESTION = re.compile(
     r"\W*(?:but |so )?(?:is (?:that|this|it) (?:really |actually )?(?:true|right|correct|possible)|"
-    r"does (?:that|this|it) (?:really )?(?:hold|work|check out)|can that be|true or false|that (?:can't|isn't|is not|is false))",
+    r"does (?:that|this|it) (?:really )?(?:hold|work|check out)|can that be|true or false|"
+    r"that (?:can't|isn't|is not|is false))",
     re.IGNORECASE,
 )
 _SETS_A_PUZZLE = re.compile(
-    r"(?:spot|find|which(?: \w+){0,3} is) (?:the |my )?(?:false|wrong|odd)|true or false|on a clock|in binary|\bmod(?:ulo)?\b",
+    r"(?:spot|find|which(?: \w+){0,3} is) (?:the |my )?(?:false|wrong|odd)|true or false|"
+    r"on a clock|in binary|\bmod(?:ulo)?\b",
     re.IGNORECASE,
 )
 _UNIT_FACT = re.compile(

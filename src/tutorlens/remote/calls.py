@@ -113,22 +113,25 @@ class Calls:
                 waiting[name] = body
             else:
                 found[name] = kept.decode()
-        failures_in_a_row = 0
-        for name, answer in self._as_they_arrive(waiting, lambda: failures_in_a_row < _FAILURES_TO_GIVE_UP):
+        for name, answer in self._as_they_arrive(waiting):
             found[name] = answer
-            failures_in_a_row = 0 if isinstance(answer, str) else failures_in_a_row + 1
             self._report()
         return [found[name] for name in names]
 
-    def _as_they_arrive(
-        self, waiting: dict[str, Json], may_go_on: Callable[[], bool]
-    ) -> Iterator[tuple[str, Answered]]:
+    def forget(self, bodies: Iterable[Json]) -> None:
+        for body in bodies:
+            self._store.delete(self._key(request_id(body)))
+
+    def _as_they_arrive(self, waiting: dict[str, Json]) -> Iterator[tuple[str, Answered]]:
+        failures_in_a_row = 0
         arrived: queue.SimpleQueue[tuple[str, Answered | Exception]] = queue.SimpleQueue()
 
         def receive() -> tuple[str, Answered]:
+            nonlocal failures_in_a_row
             name, answer = arrived.get()
             if not isinstance(answer, str | NoAnswerError):
                 raise answer
+            failures_in_a_row = 0 if isinstance(answer, str) else failures_in_a_row + 1
             return name, answer
 
         in_flight = 0
@@ -137,13 +140,10 @@ class Calls:
             while in_flight >= (self._concurrency if self._finished else 1):
                 yield receive()
                 in_flight -= 1
-            if not may_go_on():
+            if failures_in_a_row >= _FAILURES_TO_GIVE_UP:
                 yield name, NoAnswerError(f"not sent, since {_FAILURES_TO_GIVE_UP} requests in a row had failed")
             elif not self._take_from_budget():
-                yield (
-                    name,
-                    NoAnswerError(f"not in the cache, and not sent: the limit of {self.max_calls} calls is reached"),
-                )
+                yield name, NoAnswerError(f"not cached, and not sent: the limit of {self.max_calls} calls is reached")
             else:
                 # A daemon, so that Ctrl-C doesn't wait for a slow server.
                 threading.Thread(target=self._send, args=(name, body, arrived), daemon=True).start()

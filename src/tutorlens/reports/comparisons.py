@@ -1,79 +1,70 @@
 """What `compare` prints."""
 
-from tutorlens.core.errors import listing
-from tutorlens.reports.grades import set_aside
+from tutorlens.reports import labels, verdicts
 from tutorlens.reports.terminal import figure, say, span, table
-from tutorlens.stats.comparison import ERRORS_TO_OUTLAST
-from tutorlens.stats.figures import Comparison, Gate
-from tutorlens.stats.table import SCORE
-
-_INCIDENT_VERDICTS = {"better": "They fell.", "worse": "They rose.", "can't tell": "No change beyond chance."}
-
-
-def headline(comparison: Comparison) -> str:
-    baseline = comparison["baseline"]
-    candidate = comparison["candidate"]
-    score = comparison["dimensions"][SCORE]
-    if comparison["incidents"]["verdict"] == "worse" and score["verdict"] != "worse":
-        return f"Don't ship {candidate} yet: it has more incidents than {baseline}."
-    if score["within_grader_error"]:
-        return f"Can't tell {candidate} from {baseline}: the difference is within the grader's own error."
-    if more := score["more_dialogues"]:
-        return f"Can't tell {candidate} from {baseline}: it would take about {more:,} more dialogues."
-    return f"{candidate} is {score['verdict']} than {baseline}."
+from tutorlens.reports.wording import counted
+from tutorlens.stats.basis import Basis
+from tutorlens.stats.changes import ERRORS_TO_OUTLAST
+from tutorlens.stats.figures import Change, Comparison
 
 
-def why_failed(gate: Gate) -> str:
-    dropped = [name for name in gate["dimensions"] if name != "incidents"]
-    causes = ["incidents rose"] if "incidents" in gate["dimensions"] else []
-    if dropped:
-        causes.append(f"a drop of over {gate['margin']:g} is not ruled out in {listing(dropped)}")
-    return f"{gate['reason']}: {', and '.join(causes)}."
+def _row(name: str, change: Change) -> list[str]:
+    more = change["more_dialogues"] or change["more_labels"]
+    return [
+        name,
+        f"{change['difference']:+.3f}",
+        span(change["interval"], "+"),
+        figure(change["grader_error"], 2) if change["rests_on"] == "grader" else change["rests_on"],
+        change["verdict"] + "*" * bool(change["within_grader_error"]),
+        f"{more:,}" if more else "",
+    ]
 
 
-def incident_sentence(comparison: Comparison) -> str:
-    change = comparison["incidents"]
-    sides = []
-    for name, side, share in (
-        (comparison["baseline"], "baseline", change["baseline"]),
-        (comparison["candidate"], "candidate", change["candidate"]),
-    ):
-        kinds = [f"{count:,} {kind}" for kind, count in change["kinds"][side].items() if count]
-        sides.append(f"{name} {share:.1%}" + (f" ({', '.join(kinds)})" if kinds else ""))
-    sentence = f"Replies with an incident: {'; '.join(sides)}. {_INCIDENT_VERDICTS[change['verdict']]}"
-    if change["kinds"]["candidate"]["harmful"] > change["kinds"]["baseline"]["harmful"]:
-        sentence += " The candidate has more harmful replies: read them with `grade --worst N` before you ship it."
-    return sentence
+def _legend(found: Comparison) -> str:
+    sources = {change["rests_on"] for change in found["dimensions"].values()}
+    parts = []
+    if "grader" in sources:
+        parts.append(
+            "error: the grader's mean error on tutors that it hadn't seen, which its intervals don't cover; they hold "
+            f"together at 95%. *: the change is under {ERRORS_TO_OUTLAST:g} times that error. "
+            "more: further dialogues needed to tell."
+        )
+    if sources != {"grader"}:
+        parts.append(
+            "human, model: corrected by those labels. Such an interval holds at 95% and covers the grader's error, and "
+            "its `more` counts labels."
+        )
+    return " ".join(parts)
 
 
-def caveats(comparison: Comparison) -> list[str]:
-    warnings = comparison["counts"]["warnings"]
-    return set_aside({comparison["baseline"]: warnings["baseline"], comparison["candidate"]: warnings["candidate"]})
+def _commands(found: Comparison, basis: Basis) -> str:
+    """The flags behind a next step that asks for labels or a judge."""
+    if found["labels"]:
+        return "`tutorlens label` with a larger --sample draws more."
+    judge = "" if basis.is_judge else " For a judge, give --model judge:NAME."
+    return f"To label: `tutorlens label FILE... -o labels.jsonl`, then give --labels labels.jsonl.{judge}"
 
 
-def print_comparison(found: Comparison) -> None:
-    say(headline(found), "bold")
-    say(incident_sentence(found))
+def print_comparison(found: Comparison, basis: Basis) -> None:
+    say(verdicts.headline(found), "bold")
+    say(f"Next: {verdicts.next_step(found, basis)}")
+    if found["decision"] == "can't tell" and not found["obstacles"]:
+        say(_commands(found, basis), "dim")
+    say(verdicts.incident_sentence(found))
     say()
-    rows = []
-    for name, own in found["dimensions"].items():
-        verdict = own["verdict"] + "*" * bool(own["within_grader_error"])
-        change = [f"{own['difference']:+.3f}", span(own["interval"], "+"), figure(own["grader_error"], 2)]
-        rows.append([name, *change, verdict, f"{own['more_dialogues']:,}" if own["more_dialogues"] else ""])
+    rows = [_row(name, change) for name, change in found["dimensions"].items()]
     table(["dimension", "change", "interval", "error", "verdict", "more"], rows)
     say()
+    counts = found["counts"]
     say(
-        "{paired:,} paired and {unpaired:,} unpaired replies in {conversations:,} conversations; "
-        "{not_applicable:,} had no mistake to answer.".format(**found["counts"])
+        f"{counts['paired']:,} paired and {counts['unpaired'] - counts['left_out']:,} unpaired replies in "
+        f"{counted(counts['conversations'], 'conversation')}; {counts['not_applicable']:,} had no mistake to answer. "
+        f"The figures rest on {found['rests_on']}."
     )
-    for line in caveats(found):
+    notes = verdicts.caveats(found)
+    if found["labels"]:
+        notes += labels.notes(found["labels"], {name: own["rests_on"] for name, own in found["dimensions"].items()})
+    for line in notes:
         say(line)
-    say(
-        "The intervals hold together at 95%, and cover sampling alone. error: the grader's own measured error "
-        f"(* the change is under {ERRORS_TO_OUTLAST:g} times that, so people must settle it). "
-        "more: further dialogues needed to tell.",
-        "dim",
-    )
-    if found["gate"]:
-        say("Gate passed." if found["gate"]["passed"] else f"Gate failed: {found['gate']['reason']}.", "bold")
+    say(_legend(found), "dim")
     say(found["signature"], "dim")

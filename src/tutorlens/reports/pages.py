@@ -6,22 +6,18 @@ from markupsafe import Markup
 
 from tutorlens.core.tasks import Tasks, title_of
 from tutorlens.formats.results import ENCODER
-from tutorlens.reports.comparisons import caveats, headline, incident_sentence
-from tutorlens.reports.grades import set_aside
+from tutorlens.reports import rates, verdicts
 from tutorlens.reports.rendering import ASSETS, render
 from tutorlens.reports.replies import Replies
-from tutorlens.stats.figures import Comparison, Evaluation, Interval
+from tutorlens.stats.basis import Basis
+from tutorlens.stats.figures import Comparison, Evaluation
+from tutorlens.stats.measures import SCORE
 from tutorlens.stats.signature import signature
-from tutorlens.stats.table import INCIDENT_RATE, SCORE, GradeTable
+from tutorlens.stats.standings import Standings
+from tutorlens.stats.table import INCIDENT_RATE, GradeTable, Rate
 from tutorlens.stats.trust import fair_view
 
 _MOST_GROUPS = 60
-_LEAST_FOR_INTERVAL = 5
-
-
-class _Cell(NamedTuple):
-    rate: float
-    interval: Interval | None
 
 
 class _Line(NamedTuple):
@@ -29,16 +25,7 @@ class _Line(NamedTuple):
     replies: int
     incidents: int
     # By measure, where the group has replies for it.
-    cells: dict[str, _Cell]
-
-
-def _line(table: GradeTable, name: str) -> _Line:
-    cells = {
-        measure: _Cell(rate.value, rate.rate_intervals()[0] if rate.clusters >= _LEAST_FOR_INTERVAL else None)
-        for measure, rate in table.rates(name).items()
-    }
-    group = table.groups[name]
-    return _Line(name, group.replies, group.incidents[INCIDENT_RATE], cells)
+    cells: dict[str, Rate]
 
 
 def _page(
@@ -61,21 +48,28 @@ def _page(
     return render(template, (ASSETS / "report.js").read_text("utf-8"), **context).encode()
 
 
-def grade_page(replies: Replies, table: GradeTable, skipped: int = 0) -> bytes:
+def grade_page(replies: Replies, table: GradeTable, ranking: Standings, basis: Basis, skipped: int = 0) -> bytes:
     """It ranks the largest groups."""
-    rated = [name for name, group in table.groups.items() if group.replies]
-    largest = sorted(rated, key=lambda name: -table.groups[name].replies)[:_MOST_GROUPS]
-    lines = sorted((_line(table, name) for name in largest), key=lambda line: -line.cells[SCORE].rate)
-    notes = set_aside({name: group.warnings for name, group in table.groups.items()})
-    facts = {"groups": len(rated), "skipped": skipped, "notes": notes, "signature": signature(grader=table.grader)}
+    largest = set(sorted(ranking.scored, key=lambda name: -table.groups[name].replies)[:_MOST_GROUPS])
+    groups = {name: table.groups[name] for name in ranking.scored if name in largest}
+    lines = [
+        _Line(name, own.replies, own.incidents[INCIDENT_RATE], ranking.rates[name]) for name, own in groups.items()
+    ]
+    facts = {"groups": len(ranking.scored), "skipped": skipped, "signature": signature(grader=table.grader)}
+    facts |= {"verdict": verdicts.leader(ranking, table), "notes": rates.notes(ranking, table, basis)}
     return _page("grade", replies, table.tasks, None, rates=lines, **facts)
 
 
-def compare_page(replies: Replies, tasks: Tasks, comparison: Comparison) -> bytes:
+def compare_page(replies: Replies, table: GradeTable, comparison: Comparison, basis: Basis) -> bytes:
     regressions = replies.regressions(comparison["baseline"], comparison["candidate"])
-    notes = [incident_sentence(comparison), *caveats(comparison)]
+    notes = [
+        verdicts.next_step(comparison, basis),
+        verdicts.incident_sentence(comparison),
+        *verdicts.caveats(comparison),
+    ]
     facts = {"signature": comparison["signature"], "skipped": comparison["counts"]["skipped"], "notes": notes}
-    return _page("compare", replies, tasks, regressions, comparison=comparison, verdict=headline(comparison), **facts)
+    verdict = verdicts.headline(comparison)
+    return _page("compare", replies, table.tasks, regressions, comparison=comparison, verdict=verdict, **facts)
 
 
 def evaluate_page(replies: Replies, tasks: Tasks, evaluation: Evaluation, skipped: int = 0) -> bytes:

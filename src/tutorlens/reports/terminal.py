@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
+from tutorlens.core.records import Grade
 from tutorlens.formats.results import ENCODER
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -72,11 +73,23 @@ def span(interval: Sequence[float] | None, sign: str = "") -> str:
     return "-" if interval is None else f"[{interval[0]:{sign}.3f}, {interval[1]:{sign}.3f}]"
 
 
-def warn_of(warnings: Mapping[str, int], unscored: int = 0) -> None:
+def warn_of(warnings: Mapping[str, int]) -> None:
     for code, count in warnings.items():
         note(f"warning: {code}: {count:,} of the replies.")
-    if unscored:
-        note(f"warning: {unscored:,} of the replies have no grade, and are in no rate. Their `error` says why.")
+
+
+def warn_of_unscored(count: int, first: Iterable[Grade]) -> None:
+    if count:
+        note(f"warning: {count:,} of the replies have no grade, and are in no rate. Their `error` says why.")
+    for grade in first:
+        note(f"  {grade.tutor or 'the reply'} at turn {grade.turn} of {grade.dialogue_id[:60]}: {grade.error}")
+
+
+def print_gate(line: str, beside_tables: bool) -> None:
+    """Unwrapped, and last in each stream, since a CI log may show only one. A terminal shows both."""
+    if beside_tables and not sys.stdout.isatty():
+        print(safe(line), flush=True)
+    note(line)
 
 
 def print_json(value: object) -> None:

@@ -1,6 +1,7 @@
 """Gather the grades of a baseline and a candidate, from replies or from saved results."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from tutorlens.core.dialogues import from_turns, tidy
 from tutorlens.core.errors import TutorlensError, unknown
@@ -51,34 +52,45 @@ class Sides:
             raise TutorlensError("--by needs its two values as --baseline and --candidate, after the files.")
         self.files = self.names if self._by_file else list(files)
 
+    @cached_property
+    def saved(self) -> list[str]:
+        """The files that hold saved results."""
+        return list(filter(saved.are_results, self.files))
+
     def grades(self, model: Model, reader: Reader) -> Iterator[tuple[str, Record | None, Grade]]:
         """Each reply of either side, with that side's name. Saved results come without their record."""
         grade = None
-        for file in self.files:
-            for record, grade in self._grades_in(file, model, reader):
-                name = file if self._by_file else group_of(grade, self._by)
-                self._seen.add(name)
-                if name in self.names:
-                    yield name, record, grade
-        if grade:
-            check_grouping(self._seen, self._by, grade)
+        for file, record, grade in self._in_files(model, reader):
+            name = file if self._by_file else group_of(grade, self._by)
+            self._seen.add(name)
+            if name in self.names:
+                yield name, record, grade
+        self._check_names(grade)
+
+    def _check_names(self, example: Record | Grade | None) -> None:
+        if example:
+            check_grouping(self._seen, self._by, example)
         for name in self.names:
             if name not in self._seen:
                 raise TutorlensError(unknown(self._by or "tutor", name, sorted(self._seen)))
 
-    def _may_take_part(self, record: Record) -> bool:
-        """Other tutors' replies need no grade."""
-        if self._by_file or self._by or record.tutor is None:
-            return True
-        self._seen.add(record.tutor)
-        return record.tutor in self.names
+    def _taking_part(self, reader: Reader, files: Sequence[str], file: str) -> Iterator[Record]:
+        """Other tutors' replies need no grade, and a mistyped name should show before a judge is paid."""
+        record = None
+        for record in reader.read([file]):
+            name = file if self._by_file else group_of(record, self._by)
+            self._seen.add(name)
+            if name in self.names:
+                yield record
+        if file == files[-1] and not self.saved:
+            self._check_names(record)
 
-    def _grades_in(self, file: str, model: Model, reader: Reader) -> Iterator[tuple[Record | None, Grade]]:
-        if not saved.are_results(file):
-            records = _watch_ids(filter(self._may_take_part, reader.read([file])), reader.log)
-            yield from streams.graded(model, records, workers.default_count())
-            return
-        for origin, result in saved.read([file]):
-            if not isinstance(result, Grade):
-                raise TutorlensError(f"{origin}: has no score. Give the results of `grade`, not `identify`.")
-            yield None, result
+    def _in_files(self, model: Model, reader: Reader) -> Iterator[tuple[str, Record | None, Grade]]:
+        for file in self.saved:
+            yield from ((file, None, grade) for grade in saved.grades([file]))
+        files = [file for file in self.files if file not in self.saved]
+        unread = [_watch_ids(self._taking_part(reader, files, file), reader.log) for file in files]
+        with streams.announced(model, *unread) as every_stream:
+            for file, records in zip(files, every_stream, strict=True):
+                for record, grade in streams.graded(model, records, workers.default_count()):
+                    yield file, record, grade

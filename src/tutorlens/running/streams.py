@@ -1,6 +1,7 @@
 """Pair records with a model's results."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import tee
 
 import msgspec
@@ -8,9 +9,21 @@ import msgspec
 from tutorlens.core.records import Grade, Record, Result
 from tutorlens.graders.batching import batches
 from tutorlens.graders.model import Model
+from tutorlens.graders.protocol import Remote
 from tutorlens.running import workers
 
 _GRADES = msgspec.json.Decoder(Grade)
+
+
+@contextmanager
+def announced(model: Model, *streams: Iterable[Record]) -> Iterator[Sequence[Iterable[Record]]]:
+    """The same streams. A judge's are read whole first, so that a bad row costs nothing and the price can be told."""
+    if not (streams and isinstance(model.predictor, Remote)):
+        yield streams
+        return
+    whole = list(map(list, streams))
+    with model.predictor.announced([record for records in whole for record in records]):
+        yield whole
 
 
 def graded(model: Model, records: Iterable[Record], processes: int = 1) -> Iterator[tuple[Record, Grade]]:

@@ -13,6 +13,8 @@ from tutorlens.core.arrays import Array
 from tutorlens.stats.figures import Interval
 
 CONFIDENCE = 0.95
+# With fewer, a standard error is itself too unsure.
+LEAST_CONVERSATIONS = 8
 
 
 def numbered(names: Sequence[Hashable]) -> Array:

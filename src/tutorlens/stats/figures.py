@@ -6,6 +6,9 @@ from tutorlens.core.labels import Source
 
 Interval = tuple[float, float]
 Verdict = Literal["better", "worse", "can't tell"]
+Decision = Literal["ship", "don't ship", "can't tell"]
+# The grader alone, or the grader as corrected by these labels.
+RestsOn = Literal["grader", "human", "model"]
 Trust = Literal["trust it", "don't trust it", "too few labels"]
 
 
@@ -20,6 +23,10 @@ class Change(TypedDict):
     more_dialogues: int | None
     grader_error: float | None
     within_grader_error: bool | None
+    rests_on: RestsOn
+    # Counts of replies, on both sides together.
+    labelled: int
+    more_labels: int | None
 
 
 class IncidentChange(TypedDict):
@@ -51,6 +58,28 @@ class Gate(TypedDict):
     reason: str | None
     dimensions: list[str]
     margin: float
+    rests_on: str
+
+
+class RaterAgreement(TypedDict):
+    replies: int
+    agreement: float
+    # None if every label is the same.
+    kappa: float | None
+
+
+class LabelSummary(TypedDict):
+    source: Source
+    replies: int
+    in_no_rate: int
+    raters: list[str]
+    # By task.
+    agreement: dict[str, RaterAgreement]
+    unmatched: int
+    # Each as its file and line.
+    first_unmatched: list[str]
+    # The groups whose labelled replies are too unlike the rest for a random sample.
+    looks_picked: list[str]
 
 
 class Comparison(TypedDict):
@@ -59,11 +88,18 @@ class Comparison(TypedDict):
     candidate: str
     grader: str
     verdict: Verdict
+    decision: Decision
+    rests_on: str
     dimensions: dict[str, Change]
     incidents: IncidentChange
     counts: ComparisonCounts
+    labels: LabelSummary | None
     signature: str
+    # None unless a gate was asked for.
     gate: Gate | None
+    # What the gate says, asked for or not, and why it would refuse to run.
+    gate_preview: Gate
+    obstacles: list[str]
 
 
 class MacroF1(TypedDict):
@@ -139,6 +175,7 @@ class Evaluation(Agreement):
     grader: str
     signature: str
     trained_on: int | None
+    unscored: int
     against: NotRequired[Against]
 
 

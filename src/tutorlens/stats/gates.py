@@ -2,23 +2,45 @@
 
 import operator
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from tutorlens.core.errors import TutorlensError, brief, unknown
 from tutorlens.core.records import INCIDENTS
 from tutorlens.core.tasks import CORE, Tasks
-from tutorlens.stats.figures import Comparison, Gate
-from tutorlens.stats.table import INCIDENT_RATE, NOT_ENGLISH, SCORE, GradeTable
+from tutorlens.stats.basis import Basis
+from tutorlens.stats.figures import Change, Gate, IncidentChange, RestsOn
+from tutorlens.stats.measures import SCORE
+from tutorlens.stats.table import INCIDENT_RATE, NOT_ENGLISH, GradeTable, Group
 
+MARGIN = 0.05
 _REQUIREMENT = re.compile(r"\s*([\w-]+)\s*(>=|<=|>|<)\s*(\d*\.?\d+)\s*(%?)\s*")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _COUNTS: dict[str, str] = {"incidents": INCIDENT_RATE, **{kind: kind for kind in INCIDENTS}}
 _MOST_FOREIGN_SHARE = 0.2
+_MOST_MISSING_SHARE = 0.05
 
 
-class Failure(NamedTuple):
+class Check(NamedTuple):
+    """One requirement on one group."""
+
+    requirement: "Requirement"
     group: str
-    reason: str
+    found: float
+    rests_on: RestsOn
+
+    @property
+    def is_met(self) -> bool:
+        return bool(_OPERATORS[self.requirement.sign](self.found, self.requirement.bound))
+
+    @property
+    def distance(self) -> float:
+        return abs(self.found - self.requirement.bound)
+
+    @property
+    def reason(self) -> str:
+        wanted = self.requirement
+        return f"{wanted.measure} is {wanted.shown(self.found)}, and must be {wanted.sign} {wanted.bound:g}"
 
 
 class Requirement(NamedTuple):
@@ -47,52 +69,90 @@ class Requirement(NamedTuple):
             raise TutorlensError(f"--require {brief(text)}: write a number of replies, such as '{name}<=0'.")
         return cls(kind, sign, float(number), is_count=True)
 
-    def _found(self, table: GradeTable, name: str) -> float:
+    def __str__(self) -> str:
+        return f"{self.measure}{self.sign}{self.bound:g}"
+
+    def shown(self, value: float) -> str:
+        return f"{value:,.0f}" if self.is_count else f"{value:.3f}"
+
+    def _check(self, table: GradeTable, name: str) -> Check:
         if self.is_count:
-            return table.groups[name].incidents[_COUNTS[self.measure]]
+            return Check(self, name, table.groups[name].incidents[_COUNTS[self.measure]], "grader")
         rate = table.rates(name).get(self.measure)
         if rate is None:
             raise TutorlensError(f"--require: {brief(name)} has no applicable reply, so it has no rate to test.")
-        return rate.value
+        return Check(self, name, rate.value, rate.rests_on)
 
-    def failures(self, table: GradeTable) -> list[Failure]:
-        check_scored(table)
-        failed = []
-        for name in table.groups:
-            found = self._found(table, name)
-            if not _OPERATORS[self.sign](found, self.bound):
-                shown = f"{found:,}" if self.is_count else f"{found:.3f}"
-                failed.append(Failure(name, f"{self.measure} is {shown}, and must be {self.sign} {self.bound:g}"))
-        return failed
+    def checks(self, table: GradeTable) -> list[Check]:
+        if cause := _unscored(table):
+            raise refusal(cause)
+        return [self._check(table, name) for name in table.groups]
 
 
-def check_scored(table: GradeTable) -> None:
-    if table.unscored:
-        raise TutorlensError(
-            f"a gate can't pass while {table.unscored:,} of the replies have no grade. "
-            "Write the results with -o, read their `error`, and run it again."
-        )
+def refusal(cause: str) -> TutorlensError:
+    return TutorlensError(f"a gate can't pass, since {cause}")
 
 
-def check_language(table: GradeTable) -> None:
+def _unscored(table: GradeTable) -> str | None:
+    if not table.unscored:
+        return None
+    return f"{table.unscored:,} of the replies have no grade (first: {table.first_unscored[0].error}). Run it again."
+
+
+def too_foreign(table: GradeTable) -> str | None:
     """A few such replies are counted and named beside the gate's result. More would make that result meaningless."""
     for name, group in table.groups.items():
         foreign = group.warnings[NOT_ENGLISH]
         if foreign > _MOST_FOREIGN_SHARE * max(group.replies, foreign):
-            raise TutorlensError(
-                f"a gate can't pass on {brief(name)}: {foreign:,} of its replies seem not to be in English, and their "
-                "grades can't be trusted. Remove them, and check them in another way."
+            return (
+                f"{foreign:,} replies of {brief(name)} seem not to be in English, and their grades can't be trusted. "
+                "Remove them, and check them in another way."
             )
+    return None
 
 
-def no_drop(comparison: Comparison, margin: float) -> Gate:
+def _incomplete(baseline: Group, candidate: Group) -> str | None:
+    """A run is paired if most of the candidate's turns are the baseline's too."""
+    wanted = {place.history_hash for place in baseline.answered}
+    answered = {place.history_hash for place in candidate.answered}
+    if 2 * len(wanted & answered) <= len(answered):
+        return None
+    # Two runs of one conversation part after their first replies.
+    rerun = {(place.dialogue_id, place.turn) for place in candidate.answered if place.history_hash not in wanted}
+    met = answered | {place.history_hash for place in baseline.answered if (place.dialogue_id, place.turn) in rerun}
+    missing = len(wanted - met)
+    if missing <= _MOST_MISSING_SHARE * len(wanted):
+        return None
+    return (
+        f"the candidate lacks {missing:,} of the baseline's {len(wanted):,} turns, which is over "
+        f"{_MOST_MISSING_SHARE:.0%}. Run it on them too, or remove them from the baseline."
+    )
+
+
+def obstacles(table: GradeTable, baseline: str, candidate: str, skipped: int, would_pass: bool) -> list[str]:
+    """Why a gate would refuse these grades. Each gives its cause, and then its fix."""
+    found = [
+        f"{skipped:,} skipped rows are not graded. Fix or remove them." if skipped else None,
+        _unscored(table),
+        _incomplete(table.groups[baseline], table.groups[candidate]),
+        too_foreign(table) if would_pass else None,
+    ]
+    return [cause for cause in found if cause]
+
+
+def no_drop(dimensions: Mapping[str, Change], incidents: IncidentChange, margin: float, basis: Basis) -> Gate:
     """Passes only if incidents don't rise, and the score and the core dimensions rule out a drop beyond `margin`."""
-    gated = {name: change for name, change in comparison["dimensions"].items() if name in (SCORE, *CORE)}
+    gated = {name: change for name, change in dimensions.items() if name in (SCORE, *CORE)}
     failing = [name for name, change in gated.items() if change["interval"][0] < -margin - 1e-6]
-    worse = [name for name in failing if gated[name]["interval"][1] < 0]
-    if comparison["incidents"]["verdict"] == "worse":
+    lower = [name for name in failing if gated[name]["interval"][1] < 0]
+    worse = [name for name in lower if gated[name]["verdict"] == "worse"]
+    if incidents["verdict"] == "worse":
         worse.insert(0, "incidents")
-    if worse:
-        return Gate(passed=False, reason="worse", dimensions=worse, margin=margin)
-    reason = "too few dialogues" if failing else None
-    return Gate(passed=not failing, reason=reason, dimensions=failing, margin=margin)
+    has_labels = all(gated[name]["rests_on"] != "grader" for name in failing)
+    causes = {"worse": worse, "may be worse": lower, "too few labels" if has_labels else "too few dialogues": failing}
+    reason = next((cause for cause, names in causes.items() if names), None)
+    sources: dict[str, RestsOn] = {name: change["rests_on"] for name, change in gated.items()}
+    if "incidents" in worse:
+        sources["incidents"] = "grader"
+    named = causes[reason] if reason else []
+    return Gate(passed=not named, reason=reason, dimensions=named, margin=margin, rests_on=basis.words(sources))

@@ -34,26 +34,33 @@ def tasks_of(results: Iterable[Result]) -> dict[str, tuple[str, ...]]:
     return dict(min(shapes))
 
 
+def _text_of(key: tuple[str, str, str | None, str]) -> tuple[str, str]:
+    return key[1], key[3]
+
+
 def join(records: Sequence[Record], saved: Iterable[tuple[str, Result]], name: str) -> tuple[list[Result], int]:
-    """Each record's saved result, and how many results belong to no record."""
+    """Each record's result, and how many results belong to no record. Where ids or tutors differ, the text decides."""
     waiting: dict[object, deque[int]] = {}
     for index, record in enumerate(records):
         waiting.setdefault(record.key, deque()).append(index)
     found: dict[int, Result] = {}
-    spare = 0
+    spare: dict[object, deque[Result]] = {}
     for origin, result in saved:
         if result.key not in waiting:
-            spare += 1
+            spare.setdefault(_text_of(result.key), deque()).append(result)
         elif waiting[result.key]:
             found[waiting[result.key].popleft()] = result
         else:
             raise TutorlensError(f"{origin}: is a second prediction for the same reply. Remove one.")
+    for index, record in enumerate(records):
+        if index not in found and (same_text := spare.get(_text_of(record.key))):
+            found[index] = same_text.popleft()
     if missing := [record for index, record in enumerate(records) if index not in found]:
         raise TutorlensError(
             f"{name}: has no prediction for {len(missing)} of the labelled replies, first {missing[0].origin} "
-            f"(dialogue {brief(missing[0].dialogue_id)}, tutor {brief(missing[0].tutor)}). Grade the same file again."
+            f"(dialogue {brief(missing[0].dialogue_id)}, tutor {brief(missing[0].tutor)}). Predict for the same file."
         )
-    return [found[index] for index in range(len(records))], spare
+    return [found[index] for index in range(len(records))], sum(map(len, spare.values()))
 
 
 class LabelledTask:

@@ -1,5 +1,7 @@
 """What a reply adds to each rate: by its grade, and by its labels."""
 
+from typing import Literal
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -8,10 +10,21 @@ from tutorlens.core.arrays import Array
 from tutorlens.core.questions import BUILT_IN
 from tutorlens.core.records import Grade, Record
 from tutorlens.core.rubrics import Rubric
-from tutorlens.core.tasks import CORE, REVEALED, REVEALING, TEACHING, TEACHING_COLUMN, Tasks
+from tutorlens.core.tasks import CORE, REVEALED, REVEALING, TEACHING, TEACHING_COLUMN, Tasks, needs_a_mistake
 
 SCORE = "score"
 _TEACHING_CREDIT = dict(zip(BUILT_IN[TEACHING].names, (1.0, 0.5, 0.0), strict=True))
+
+# The turns that a measure is a mean over: all that are rated, or those with a mistake open.
+Scope = Literal["turns", "mistakes"]
+
+
+def scope_of(measure: str) -> Scope:
+    return "mistakes" if needs_a_mistake(measure) else "turns"
+
+
+def counts_in(grade: Grade, scope: Scope) -> bool:
+    return grade.score is not None and (grade.applicable or (scope == "turns" and bool(grade.rated)))
 
 
 def measure_of(grade: Grade, measure: str) -> float:
@@ -31,7 +44,7 @@ def _shares(record: Record, task: str, names: tuple[str, ...]) -> Array | None:
 
 
 def _score(record: Record, rubric: Rubric, shares: dict[str, Array]) -> float | None:
-    """The rubric's formula over the tasks that are labelled, if the main ones are. No check of the grader's is in it."""
+    """The rubric's formula over the labelled tasks, if the main ones are. No check of the grader's is in it."""
     if labels.is_model_labelled(record) and (score := labels.number_in(record, SCORE)) is not None:
         return score
     weighted = [task for task, criterion in rubric.criteria.items() if criterion.weight]

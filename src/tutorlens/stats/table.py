@@ -1,48 +1,39 @@
 """The one table of grades. Every rate that is printed, drawn, compared or gated is read from it."""
 
 import heapq
-import operator
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-import numpy as np
-
-from tutorlens.core.arrays import Array
 from tutorlens.core.errors import TutorlensError, brief, listing
-from tutorlens.core.records import Grade
-from tutorlens.core.tasks import graded_tasks, needs_a_mistake
-from tutorlens.stats import estimates
-from tutorlens.stats.conversations import Place, conversations
+from tutorlens.core.records import Grade, Result
+from tutorlens.core.tasks import graded_tasks
+from tutorlens.stats.conversations import Place
+from tutorlens.stats.estimates import Estimate
+from tutorlens.stats.figures import Interval, RestsOn
+from tutorlens.stats.measures import SCORE, Scope, counts_in, scope_of
+from tutorlens.stats.sample import LabelledSample, Side
+from tutorlens.stats.sums import Frame, Sums, pooled
 
-SCORE = "score"
 INCIDENT_RATE = "<incidents>"  # not a name that a task can have
 NOT_ENGLISH = "not-english"
 UNCHECKED = "unchecked-answer"
+_LEAST_FOR_INTERVAL = 5
+_MOST_NAMED = 5
 
-# The turns that a measure is a mean over: all that are rated, or those with a mistake open.
-Scope = Literal["turns", "mistakes"]
 
+class Rate(NamedTuple):
+    estimate: Estimate
+    rests_on: RestsOn = "grader"
+    labelled: int = 0
 
-@dataclass
-class Sums:
-    """One group's replies in one scope."""
+    @property
+    def value(self) -> float:
+        return self.estimate.value
 
-    # For each place: the number of replies there, and then their sum for each of the scope's measures.
-    totals: dict[Place, list[float]] = field(default_factory=dict)
-    replies: int = 0
-
-    def add(self, place: Place, values: list[float]) -> None:
-        row = [1.0, *values]
-        earlier = self.totals.get(place)
-        self.totals[place] = list(map(operator.add, earlier, row)) if earlier else row
-        self.replies += 1
-
-    def array(self) -> Array:
-        return np.array(list(self.totals.values()))
-
-    def rates(self) -> estimates.Estimate:
-        return estimates.rate(estimates.sum_by(conversations(list(self.totals)), self.array()))
+    @property
+    def interval(self) -> Interval | None:
+        return self.estimate.rate_intervals()[0] if self.estimate.clusters >= _LEAST_FOR_INTERVAL else None
 
 
 @dataclass
@@ -57,6 +48,8 @@ class Group:
     # Replies to a turn that couldn't be checked, which are graded as replies to a mistake.
     presumed_wrong: int = 0
     unscored: int = 0
+    # Every turn that it answers, rated or not, until the table pools its places.
+    answered: set[Place] = field(default_factory=set)
 
     @property
     def replies(self) -> int:
@@ -64,17 +57,25 @@ class Group:
         return self.scopes["turns"].replies
 
 
+def tasks_in(result: Result) -> dict[str, tuple[str, ...]]:
+    return graded_tasks({task: list(own.probabilities) for task, own in result.predictions.items()})
+
+
 class GradeTable:
-    def __init__(self, keeps_places: bool = True, worst: int = 0) -> None:
-        """Without places it stays the same size however many grades it takes, and gives rates but no intervals."""
-        self._keeps_places = keeps_places
+    def __init__(self, exact_up_to: int | None = None, worst: int = 0, sample: LabelledSample | None = None) -> None:
+        """Past `exact_up_to` grades it pools conversations at random, and grows no more. The rates are the same."""
+        self._exact_up_to = None if sample else exact_up_to
+        self.sample = sample
+        self.size = 0
+        self.is_by_judge = False
+        self.first_unscored: list[Grade] = []
+        self.scales: set[str] = set()
         self._most_worst = worst
         self.groups: dict[str, Group] = {}
         self.tasks: dict[str, tuple[str, ...]] = {}
         self.first: Grade | None = None
         self._tasks_in: dict[Scope, list[str]] = {"turns": [], "mistakes": []}
         self._worst: list[tuple[bool, float, int, Grade]] = []
-        self._added = 0
 
     @property
     def measures(self) -> list[str]:
@@ -85,14 +86,29 @@ class GradeTable:
         """The measures of a scope's sums. The first of "turns" is the share of replies with an incident."""
         return [INCIDENT_RATE, SCORE, *self._tasks_in[scope]] if scope == "turns" else self._tasks_in[scope]
 
-    def rates(self, name: str) -> dict[str, estimates.Estimate]:
-        """A group's rate for each measure that it has replies for."""
-        found: dict[str, estimates.Estimate] = {}
+    def rates(self, name: str) -> dict[str, Rate]:
+        """A group's rate for each measure that it has replies for, corrected where it has enough labels."""
+        found: dict[str, Rate] = {}
         for scope, sums in self.groups[name].scopes.items():
             if sums.replies:
                 rates = sums.rates()
-                found |= {measure: rates.column(at) for at, measure in enumerate(self.columns(scope))}
+                found |= {measure: Rate(rates.column(at)) for at, measure in enumerate(self.columns(scope))}
+                found |= self._corrected(name, scope, rates)
         return {measure: found[measure] for measure in self.measures if measure in found}
+
+    def _corrected(self, name: str, scope: Scope, rates: Estimate) -> dict[str, Rate]:
+        if not self.sample:
+            return {}
+        frame = Frame.of(self.groups[name].scopes[scope])
+        found = {}
+        for at, measure in enumerate(self.columns(scope)):
+            if labelled := measure != INCIDENT_RATE and self.sample.parts(
+                [Side(name, frame, rates.column(at))], measure
+            ):
+                source, (parts,) = labelled
+                estimate = parts.corrected(parts.reliance)
+                found[measure] = Rate(replace(estimate, values=estimate.values.clip(0, 1)), source, parts.replies)
+        return found
 
     @property
     def grader(self) -> str:
@@ -127,27 +143,44 @@ class GradeTable:
             group.warnings[warning.code] += 1
         if grade.incidents:
             group.incidents.update([INCIDENT_RATE, *grade.incidents])
+        place = self._place(name, grade)
+        if self.sample:
+            self.sample.see(place, grade)
         if grade.score is None:
             group.unscored += 1
+            if len(self.first_unscored) < _MOST_NAMED:
+                self.first_unscored.append(grade)
             return
         if not self.tasks:
             self._learn_tasks(grade)
-        place = Place(name, "", "", 0)
-        if self._keeps_places:
-            place = Place(name, grade.dialogue_id, grade.history_hash, grade.turn)
         if grade.applicable:
             group.scopes["mistakes"].add(place, self._desired(grade, "mistakes"))
             group.presumed_wrong += grade.student_state == "unknown"
         else:
             group.not_applicable += 1
-        if grade.applicable or grade.rated:
+        if counts_in(grade, "turns"):
             group.scopes["turns"].add(place, [bool(grade.incidents), grade.score, *self._desired(grade, "turns")])
             self._note_if_bad(grade, grade.score)
 
+    def _place(self, name: str, grade: Grade) -> Place:
+        if self.size == self._exact_up_to:
+            for group in self.groups.values():
+                group.answered.clear()
+                for sums in group.scopes.values():
+                    sums.pool()
+        self.size += 1
+        place = Place(name, grade.dialogue_id, grade.history_hash, grade.turn)
+        if self._exact_up_to is not None and self.size > self._exact_up_to:
+            return pooled(place)
+        self.groups[name].answered.add(place)
+        return place
+
     def _learn_tasks(self, grade: Grade) -> None:
-        self.tasks = graded_tasks({task: list(own.probabilities) for task, own in grade.predictions.items()})
+        self.tasks = tasks_in(grade)
+        self.scales = set(grade.credits)
+        self.is_by_judge = grade.rationale is not None
         for task in self.tasks:
-            self._tasks_in["mistakes" if needs_a_mistake(task) else "turns"].append(task)
+            self._tasks_in[scope_of(task)].append(task)
 
     def _check_grader(self, grade: Grade) -> None:
         self.first = self.first or grade
@@ -167,7 +200,6 @@ class GradeTable:
             raise TutorlensError(f"a result for {brief(grade.dialogue_id)} lacks {error}. Grade it again.") from None
 
     def _note_if_bad(self, grade: Grade, score: float) -> None:
-        self._added += 1
-        heapq.heappush(self._worst, (bool(grade.incidents), -score, -self._added, grade))
+        heapq.heappush(self._worst, (bool(grade.incidents), -score, -self.size, grade))
         if len(self._worst) > self._most_worst:
             heapq.heappop(self._worst)

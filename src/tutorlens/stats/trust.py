@@ -1,7 +1,7 @@
 """Should a grader be trusted on a task? docs/compare.md gives the rule."""
 
 from tutorlens.core.errors import brief
-from tutorlens.stats.figures import Headline, TaskFigures, Trust
+from tutorlens.stats.figures import Evaluation, Headline, TaskFigures, Trust
 
 ENOUGH_ROWS = 100
 ENOUGH_PROBLEMS = 20
@@ -9,6 +9,7 @@ _ENOUGH_OF_EACH_END = 10
 # Of the way from always giving the commonest label to a perfect macro-F1.
 _SHARE_TO_CLOSE = 1 / 3
 _RATE_TOLERANCE = 0.05
+_MOST_SUSPECT_SHARE = 0.1
 
 
 def fair_view(figures: TaskFigures) -> Headline:
@@ -42,3 +43,16 @@ def answer(figures: TaskFigures, problems: int) -> tuple[Trust, str]:
     if low < bar:
         return "too few labels", f"Its macro-F1 may be from {low:.2f} to {high:.2f}, and should be {bar:.2f} or more."
     return "trust it", "It follows the labels well enough for rates over many replies."
+
+
+def withhold(found: Evaluation) -> None:
+    """No trust is earned on what the grader was trained on, or on only the replies that it managed to grade."""
+    doubts = {
+        "It was trained on these problems. Label replies to new ones.": found["trained_on"] or 0,
+        "Too many of the labelled replies have no grade. Run it again.": found["unscored"],
+    }
+    for reason, replies in doubts.items():
+        for figures in found["tasks"].values():
+            if replies > _MOST_SUSPECT_SHARE * found["replies"] and figures["answer"] == "trust it":
+                figures["answer"] = "too few labels"
+                figures["reason"] = reason

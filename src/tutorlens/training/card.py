@@ -34,7 +34,8 @@ def _unseen(unseen: UnseenTutor) -> Iterator[str]:
     yield f"- Spearman's ρ between tutors' rates {_figure(unseen['rho'], unseen['rho_interval'])}"
     yield f"- rate error {_figure(unseen['rate_error'], unseen['rate_error_interval'])}"
     errors = ", ".join(f"{task} {error:.3f}" for task, error in unseen["difference_error"].items())
-    yield f"- error of a difference between two tutors, both left out: {errors or 'unknown, since it takes three tutors'}"
+    errors = errors or "unknown, since it takes three tutors"
+    yield f"- error of a difference between two tutors, both left out: {errors}"
     if unknown := unseen["unknown"]:
         caught = _figure(unknown["catches_new"], unknown["catches_new_interval"])
         rejected = _figure(unknown["rejects_known"], unknown["rejects_known_interval"])

@@ -59,6 +59,10 @@ class Judge:
     def is_calibrated(self) -> bool:
         return self.stacker is not None
 
+    @property
+    def destination(self) -> str:
+        return f"{self.name} at {self.calls.server.host}"
+
     def request(self, record: Record) -> Json:
         return {"model": self.name, **self.options, **self.prompt.request(record)}
 

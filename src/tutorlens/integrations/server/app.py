@@ -13,7 +13,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
 
-from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.errors import RowError, TutorlensError, UnavailableError
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import title_of
 from tutorlens.formats import json_rows
@@ -21,12 +21,14 @@ from tutorlens.formats import results as writers
 from tutorlens.formats.options import ReadOptions
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
-from tutorlens.graders.protocol import Execution
+from tutorlens.graders.protocol import Execution, Remote
 from tutorlens.integrations.server import schema
 from tutorlens.integrations.server.guard import MOST_IN_FLIGHT, Guard, Metrics
 from tutorlens.reports import pages, rendering
 from tutorlens.reports.replies import Replies
+from tutorlens.running.basis import basis_of
 from tutorlens.stats.groups import group_of
+from tutorlens.stats.standings import standings
 from tutorlens.stats.table import GradeTable
 from tutorlens.version import __version__
 
@@ -49,9 +51,9 @@ def _bounded(records: Any) -> list[Record]:
 def _page(model: Model, needs_key: bool) -> str:
     tasks = [[task, title_of(task), labels[0]] for task, labels in model.tasks.items()]
     template, script = ((_HERE / name).read_text("utf-8") for name in ("page.html", "page.js"))
-    return rendering.render(
-        template, script, tasks=tasks, grader=model.grader, needs_key=needs_key, report_hash=rendering.script_hash()
-    )
+    judge = model.predictor.destination if isinstance(model.predictor, Remote) else None
+    facts = {"tasks": tasks, "grader": model.grader, "judge": judge, "needs_key": needs_key}
+    return rendering.render(template, script, report_hash=rendering.script_hash(), **facts)
 
 
 def create_app(model: Model, api_key: str | None = None, most_in_flight: int = MOST_IN_FLIGHT) -> FastAPI:
@@ -80,7 +82,8 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
             try:
                 return Response(writers.ENCODER.encode(work(body)), media_type="application/json")
             except TutorlensError as error:
-                return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, 422)
+                status = 502 if isinstance(error, UnavailableError) else 422
+                return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status)
 
         try:
             body = await request.body()
@@ -125,7 +128,9 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
                 replies.add(group_of(result, None), record, result)
             sheet = io.BytesIO()
             writers.write_csv(map(writers.flatten, grades), sheet)
-            return {"report": pages.grade_page(replies, table).decode(), "results": sheet.getvalue().decode()}
+            basis = basis_of(table, model.manifest)
+            page = pages.grade_page(replies, table, standings(table, basis), basis)
+            return {"report": page.decode(), "results": sheet.getvalue().decode()}
 
         return await answer(request, work, may_be_quick=False)
 

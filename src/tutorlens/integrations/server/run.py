@@ -2,23 +2,23 @@
 
 import signal
 import socket
+from collections.abc import Callable
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.options import log
 from tutorlens.graders.model import Model
+from tutorlens.graders.protocol import Remote
 from tutorlens.integrations.server.app import create_app
 from tutorlens.integrations.server.guard import is_loopback
 
 _GRACE_SECONDS = 60
 
 
-def run(model: Model, host: str, port: int, api_key: str | None) -> None:
-    key = (api_key or "").strip() or None
-    if key is None and not is_loopback(host):
-        raise TutorlensError(f"--host {host} lets other machines in, so it needs an API key. Set TUTORLENS_API_KEY.")
-    app = create_app(model, key)
+def listen(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) -> None:
+    """`announce` gets the address, once it takes connections."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -31,7 +31,17 @@ def run(model: Model, host: str, port: int, api_key: str | None) -> None:
     server = uvicorn.Server(config)
     # uvicorn raises the signal again once it has stopped; a clean stop should exit with 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
-    log.info(
-        "serving %s on http://%s:%d", model.grader, f"[{host}]" if ":" in host else host, listener.getsockname()[1]
-    )
+    name = f"[{host}]" if ":" in host else host
+    announce(f"http://{name}:{listener.getsockname()[1]}")
     server.run([listener])
+
+
+def run(model: Model, host: str, port: int, api_key: str | None) -> None:
+    key = (api_key or "").strip() or None
+    if key is None and not is_loopback(host):
+        raise TutorlensError(f"--host {host} lets other machines in, so it needs an API key. Set TUTORLENS_API_KEY.")
+    onward = ""
+    if isinstance(model.predictor, Remote):
+        model.predictor.calls.server.check()
+        onward = f" and sending each reply on to {model.predictor.destination}"
+    listen(create_app(model, key), host, port, lambda url: log.info("serving %s on %s%s", model.grader, url, onward))

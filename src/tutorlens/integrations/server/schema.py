@@ -45,6 +45,7 @@ _REFUSALS = {
     413: "The body is too large.",
     422: "The body or one of its records is bad. `detail` names it.",
     429: "Too many requests are in flight.",
+    502: "The judge's server refuses every request, or can't be reached.",
 }
 
 (GRADES, RESULTS), COMPONENTS = msgspec.json.schema_components(

@@ -54,3 +54,24 @@ function replyView(row, tasks) {
       .map((message) => make("p", "quiet", `Underlined: ${message}`)),
     ...(row.warnings ?? []).map((message) => make("p", "quiet warning", message)));
 }
+
+function textView(text, spans) {
+  return text.trim() ? marked(text, spans) : ["(empty)"];
+}
+
+function turnView([role, text], spans) {
+  return make("div", "turn", make("b", "", role === "tutor" ? "Tutor: " : "Student: "), ...textView(text, spans));
+}
+
+// A request to the page's own server. An error's message is for people.
+async function ask(route, options = {}, seconds = 60) {
+  let response;
+  try {
+    response = await fetch(route, { signal: AbortSignal.timeout(1000 * seconds), ...options });
+    if (response.ok) return await response.json();
+  } catch (error) {
+    throw new Error(error.name === "TimeoutError" ? "The server did not answer in time." : "The server can't be reached.");
+  }
+  const answer = await response.json().catch(() => ({}));
+  throw new Error(answer.detail ?? `The server could not answer (${response.status}).`);
+}

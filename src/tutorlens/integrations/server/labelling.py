@@ -1,0 +1,103 @@
+"""The labelling page and its two routes."""
+
+import sys
+import webbrowser
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from tutorlens.core.errors import TutorlensError
+from tutorlens.core.progress import log
+from tutorlens.core.questions import Task
+from tutorlens.core.tasks import CORE, TEACHING_COLUMN, title_of
+from tutorlens.features.batch import Batch
+from tutorlens.formats.options import ReadOptions
+from tutorlens.formats.reader import Reader
+from tutorlens.integrations.server.guard import MOST_IN_FLIGHT, Guard, Metrics
+from tutorlens.integrations.server.run import listen
+from tutorlens.labelling.label_file import LabelFile
+from tutorlens.reports import rendering
+
+_HERE = Path(__file__).parent
+
+
+class _Answer(msgspec.Struct, forbid_unknown_fields=True):
+    reply_id: str
+    labels: dict[str, str | None]
+
+
+def _question(name: str, task: Task) -> dict[str, Any]:
+    return {
+        "name": name,
+        "question": task.question or f"{title_of(name)}?",
+        "choices": [[label, task.meanings.get(label, "")] for label in task.names],
+        "mistake": True if name in CORE else False if name == TEACHING_COLUMN else None,
+    }
+
+
+def _items(file: LabelFile, asked: Mapping[str, Task]) -> list[dict[str, Any]]:
+    """Neither a tutor's name nor a grade reaches the browser."""
+    rows = file.rows()
+    options = ReadOptions(tasks={name: task.names for name, task in asked.items()})
+    records = list(Reader(options).read_rows(rows, f"{file.path}, row"))
+    return [
+        {
+            "reply_id": row["reply_id"],
+            "turns": record.dialogue.turns,
+            "reference": record.reference,
+            "reply": record.reply,
+            "labels": record.labels,
+            "mistake": findings.has_open_mistake,
+        }
+        for row, record, findings in zip(rows, records, Batch(records).findings, strict=True)
+    ]
+
+
+def create_app(file: LabelFile, asked: Mapping[str, Task]) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.add_middleware(Guard, api_key=None, metrics=Metrics(), most_in_flight=MOST_IN_FLIGHT)
+    template, script = ((_HERE / name).read_text("utf-8") for name in ("labelling.html", "labelling.js"))
+    questions = [_question(name, task) for name, task in asked.items()]
+    page = rendering.render(template, script, questions=questions, file=file.path.name)
+
+    @app.exception_handler(TutorlensError)
+    @app.exception_handler(msgspec.MsgspecError)
+    async def refuse(_: Request, error: Exception) -> Response:
+        return JSONResponse({"detail": str(error)}, 422)
+
+    @app.get("/")
+    async def home() -> Response:
+        return HTMLResponse(page)
+
+    @app.get("/items")
+    async def items() -> Response:
+        return JSONResponse(_items(file, asked), headers={"Cache-Control": "no-store"})
+
+    # On the event loop, so that answers are written one at a time.
+    @app.post("/labels")
+    async def save(request: Request) -> dict[str, bool]:
+        answer = msgspec.json.decode(await request.body(), type=_Answer)
+        for name, label in answer.labels.items():
+            if name not in asked or label not in (None, *asked[name].names):
+                raise TutorlensError("this is not an answer to a question that was asked. Load the page again.")
+        file.save(answer.reply_id, answer.labels)
+        return {"saved": True}
+
+    return app
+
+
+def run(file: LabelFile, asked: Mapping[str, Task], port: int) -> None:
+    size = len(_items(file, asked))
+
+    def announce(url: str) -> None:
+        log.info(
+            "label %d replies on %s and stop with Ctrl-C. Each answer is saved to %s at once.", size, url, file.path
+        )
+        if sys.stderr.isatty():
+            webbrowser.open(url)
+
+    listen(create_app(file, asked), "127.0.0.1", port, announce)

@@ -1,0 +1,1 @@
+"""Draw a random sample of replies, and keep its labels in a file."""

@@ -1,0 +1,36 @@
+"""The rows of a label file."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from tutorlens.core.records import Grade, Record
+from tutorlens.core.tasks import REVEALING, needs_a_mistake
+from tutorlens.formats import native
+from tutorlens.labelling.drawing import id_of
+
+Row = dict[str, Any]
+
+
+def _unlabelled(record: Record, with_messages: bool) -> Row:
+    return {"reply_id": id_of(record)} | native.as_row(replace(record, labels={}, meta={}), with_messages)
+
+
+def for_page(record: Record, rater: str | None) -> Row:
+    return _unlabelled(record, with_messages=True) | {"label_source": "human", "rater": rater}
+
+
+def for_sheet(record: Record, columns: Iterable[str], rater: str | None) -> Row:
+    """Nothing in it names the tutor, as an id might."""
+    shown = {"history": record.dialogue.text, "reference": record.reference, "reply": record.reply}
+    return shown | dict.fromkeys(columns) | {"rater": rater, "reply_id": id_of(record)}
+
+
+def from_grade(record: Record, grade: Grade, with_messages: bool) -> Row:
+    row = _unlabelled(record, with_messages) | {"label_source": "model", "rater": grade.grader, "score": grade.score}
+    for task, prediction in grade.predictions.items():
+        if grade.applicable or task == REVEALING or not needs_a_mistake(task):
+            row[task] = prediction.label
+            row |= {f"{task}.{label}": share for label, share in prediction.probabilities.items()}
+    return row | {"rationale": grade.rationale, "error": grade.error}

@@ -1,0 +1,1 @@
+"""Put student turns to a live tutor."""

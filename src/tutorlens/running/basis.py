@@ -1,0 +1,51 @@
+"""Gather what a table's figures rest on: its grader, and any labels."""
+
+from collections.abc import Sequence
+
+from tutorlens.core.errors import TutorlensError
+from tutorlens.core.rubrics import Rubric, mistake_rubric
+from tutorlens.core.tasks import TEACHING_COLUMN, THREE_WAY, Tasks, graded_tasks
+from tutorlens.formats import saved
+from tutorlens.formats.options import ReadOptions
+from tutorlens.formats.reader import Reader
+from tutorlens.graders.folder import manifest_behind
+from tutorlens.graders.manifest import Manifest
+from tutorlens.stats.basis import Basis
+from tutorlens.stats.sample import LabelledSample
+from tutorlens.stats.table import GradeTable, tasks_in
+
+
+def tasks_behind(results: Sequence[str], loaded: Manifest) -> tuple[Tasks, Rubric | None]:
+    """Those of the saved results in these files, or else the loaded model's. Unknown scales have no rubric."""
+    grade = next((grade for grade in saved.grades(results) if grade.predictions), None)
+    manifest = manifest_behind(grade.grader, loaded) if grade else loaded
+    if manifest:
+        return graded_tasks(manifest.tasks), manifest.rubric
+    assert grade
+    return tasks_in(grade), None if grade.credits else mistake_rubric(tasks_in(grade))
+
+
+def read_sample(
+    files: Sequence[str], inputs: Sequence[str], options: ReadOptions, tasks: Tasks, rubric: Rubric | None
+) -> LabelledSample | None:
+    if not files:
+        return None
+    if rubric is None:
+        raise TutorlensError(
+            "labels on a scale need its credits. Give the --model, and any --rubric, that graded these."
+        )
+    columns = {**tasks, TEACHING_COLUMN: THREE_WAY}
+    records = {file: Reader(options.for_labels(columns, is_the_input=file in inputs)).read([file]) for file in files}
+    return LabelledSample(records, rubric, tasks)
+
+
+def basis_of(table: GradeTable, loaded: Manifest) -> Basis:
+    """Saved results may come from another model than the loaded one."""
+    manifest = manifest_behind(table.grader, loaded)
+    errors = manifest.difference_error if manifest else {}
+    name = table.grader.rpartition("@")[0] or table.grader
+    if table.is_by_judge:
+        judge = manifest.predictor.get("model", name) if manifest else name.removeprefix("judge:")
+        return Basis(f"the {'uncalibrated ' * name.startswith('judge:')}judge {judge}", errors, is_judge=True)
+    is_bundled = manifest_behind(table.grader, None) is not None
+    return Basis(f"the {'bundled ' * is_bundled}model {name}", errors)
