@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from mock_openai import KEY, MockServer
 
 import tutorlens
 
@@ -15,6 +16,17 @@ os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "RAY_USAGE_STATS_ENABLED": "0", 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["TUTORLENS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def llm(monkeypatch, tmp_path):
+    """A mock language model at OPENAI_BASE_URL, and an empty cache."""
+    with MockServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.setenv("TUTORLENS_CACHE", str(tmp_path / "cache"))
+        yield server
 
 
 @pytest.fixture(scope="session")

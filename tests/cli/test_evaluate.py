@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import pytest
 from support import graded, refuse, succeed, toy_rows, write_jsonl
@@ -62,3 +63,49 @@ def test_a_paired_test_of_two_graders(source, tmp_path):
 
 def test_the_bundled_model_admits_to_its_training_data(data):
     assert evaluated(data / "MRBench_V2.json")["trained_on"] == 1655
+
+
+def test_the_submission_that_it_wrote_is_scored(source, tmp_path):
+    succeed("grade", source, "-o", archive := tmp_path / "submission.zip")
+    with zipfile.ZipFile(archive) as opened:
+        plain = opened.extract("predictions.json", tmp_path)
+    expected = evaluated(source)["tasks"]["actionability"]
+    for predictions in (archive, plain):
+        found = evaluated(source, "--predictions", predictions)["tasks"]["actionability"]
+        assert (found["confusion"], found["auc"]) == (expected["confusion"], None)
+    succeed("evaluate", source, "--predictions", archive, "--report", tmp_path / "page.html")
+
+
+def test_authors_in_a_submission_with_anonymous_tutors(source, tmp_path):
+    entries = {}
+    for row in toy_rows():
+        entry = entries.setdefault(row["dialogue_id"], {"conversation_history": row["history"], "tutor_responses": {}})
+        guess = {"Tutor_Identification": "ada" if row["tutor"] == "ada" else "bo"}
+        entry["tutor_responses"][f"Tutor_{len(entry['tutor_responses'])}"] = {
+            "response": row["reply"],
+            "annotation": guess,
+        }
+    (path := tmp_path / "predictions.json").write_text(json.dumps(list(entries.values())))
+    assert evaluated(source, "--predictions", path)["tasks"]["tutor_identification"]["accuracy"] == pytest.approx(2 / 3)
+
+
+def test_anyones_table_against_yes_and_no(tmp_path):
+    shares = {"Yes": (0.8, 0.1), "To some extent": (0.05, 0.85), "No": (0.1, 0.1)}
+    truth = [row | {"actionability": row["actionability"] != "No"} for row in toy_rows(60)]
+    table = []
+    for row in toy_rows(60):
+        yes, partly = shares[row["actionability"]]
+        table.append({"history": row["history"], "reply": row["reply"], "actionability.Yes": yes})
+        table[-1]["actionability.To some extent"] = partly
+    arguments = (
+        write_jsonl(tmp_path / "truth.jsonl", truth),
+        "--predictions",
+        write_jsonl(tmp_path / "p.jsonl", table),
+    )
+    found = evaluated(*arguments)["tasks"]["actionability"]
+    assert (found["auc"], found["lenient"]["macro_f1"]) == (1, 1)
+    assert succeed("evaluate", *arguments).stdout.split("\n\n")[-1].startswith("actionability: trust it.")
+    write_jsonl(arguments[2], [row | {"actionability": "Yes"} for row in truth])
+    assert evaluated(*arguments)["tasks"]["actionability"]["answer"] == "don't trust it"
+    write_jsonl(arguments[0], truth[:8])
+    assert evaluated(*arguments)["tasks"]["actionability"]["answer"] == "too few labels"

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from tutorlens.stats.comparison import changes
+from tutorlens.stats.changes import by_grader
 from tutorlens.stats.conversations import Place, conversations
 from tutorlens.stats.pairing import pair
-from tutorlens.stats.table import Sums
+from tutorlens.stats.sums import Sums
 
 SIDES = ("baseline", "candidate")
 
@@ -14,7 +14,7 @@ def estimate(places, values):
     for place, row in zip(places, values.tolist(), strict=True):
         groups[place.group].add(place, row)
     pairing = pair(*groups.values())
-    return list(changes(pairing, list(map(str, range(values.shape[1]))), {}, values.shape[1]).values()), pairing
+    return list(by_grader(pairing, list(map(str, range(values.shape[1]))), {}, values.shape[1]).values()), pairing
 
 
 def simulate(rng, sizes, shared, turns, gain=0.0):

@@ -1,0 +1,212 @@
+"""`label`, and `--labels`."""
+
+import csv
+import json
+import random
+import re
+import urllib.request
+
+import pytest
+from fastapi.testclient import TestClient
+from support import cli, graded, read_jsonl, refuse, spawn, succeed, write_jsonl
+
+import tutorlens
+from tutorlens.core.questions import BUILT_IN
+from tutorlens.core.tasks import CORE
+from tutorlens.integrations.server.labelling import create_app
+from tutorlens.labelling.drawing import draw
+from tutorlens.labelling.label_file import LabelFile
+
+NAMES = ("--baseline", "old", "--candidate", "new")
+# No offline model can see that the first of these misleads.
+REPLIES = {"old": "Not quite. Should you take {each} away instead?", "new": "Not quite. Should you multiply by {each}?"}
+
+
+def rows(dialogues=80):
+    found = []
+    for number in range(dialogues):
+        boxes, each = number + 11, number % 7 + 3
+        history = f"Tutor: There are {boxes} boxes of {each} pens. How many pens?\nStudent: {boxes + each}"
+        for tutor, reply in REPLIES.items():
+            found.append(
+                {"id": f"{tutor}-{number}", "history": history, "tutor": tutor, "reply": reply.format(each=each)}
+            )
+    return found
+
+
+def labelled(row, rng=None, **columns):
+    is_good = ("multiply" in row["reply"]) != bool(rng and rng.random() < 0.15)
+    return row | dict.fromkeys(CORE, "Yes" if is_good else "No") | columns
+
+
+@pytest.fixture
+def source(tmp_path):
+    return write_jsonl(tmp_path / "in.jsonl", rows())
+
+
+def sheet(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def compared(*arguments):
+    return json.loads(succeed("compare", *arguments, *NAMES, "--json").stdout)
+
+
+def test_labels_settle_what_the_grader_cannot(source, tmp_path):
+    assert compared(source)["verdict"] == "can't tell"
+    advice = succeed("compare", source, *NAMES).stdout
+    assert ("--labels" in advice, "judge" in advice, re.search(r"\d more dialogues", advice)) == (True, True, None)
+    succeed("label", source, "-o", path := tmp_path / "sheet.csv", "--sample", "60")
+    rng = random.Random(0)
+    labels = write_jsonl(tmp_path / "labels.jsonl", [labelled(row, rng) for row in sheet(path)])
+    found = compared(source, "--labels", labels, "--fail-if-worse")
+    score = found["dimensions"]["score"]
+    assert (found["decision"], score["rests_on"], score["labelled"]) == ("ship", "human", 60)
+    assert score["interval"][0] < 0.7 < score["interval"][1]
+    assert score["candidate"] - score["baseline"] == pytest.approx(score["difference"])
+    assert (found["gate"]["rests_on"], found["dimensions"]["coherence"]["rests_on"]) == ("people's labels", "grader")
+    assert "picked by hand void" in " ".join(succeed("compare", source, *NAMES, "--labels", labels).stdout.split())
+    table = succeed("grade", source, "--labels", labels).stdout
+    assert table.startswith("new is better than old.")
+    failed = cli("grade", source, "--labels", labels, "--require", "score>=0.5")
+    assert re.fullmatch(
+        r"gate failed: score>=0.5 is missed by .* \(old\).* people's labels\.", failed.stderr.split("\n")[-2]
+    )
+    succeed("grade", source, "-o", saved := tmp_path / "saved.csv")
+    assert compared(saved, "--labels", labels, "--fail-if-worse") == found
+
+
+def test_an_open_question_says_how_many_more_labels(source, tmp_path):
+    rng = random.Random(3)
+    guesses = [row | dict.fromkeys(CORE, rng.choice(["Yes", "No"])) for row in rows(20)]
+    labels = write_jsonl(tmp_path / "labels.jsonl", guesses)
+    score = compared(source, "--labels", labels)["dimensions"]["score"]
+    assert (score["verdict"], score["more_labels"] > 10, score["more_dialogues"]) == ("can't tell", True, None)
+    assert f"{score['more_labels']:,} more labels" in " ".join(
+        succeed("compare", source, *NAMES, "--labels", labels).stdout.split()
+    )
+
+
+def test_sources_raters_and_strays(source, tmp_path):
+    rng = random.Random(0)
+    ann = write_jsonl(tmp_path / "ann.jsonl", [labelled(row) for row in rows(20)])
+    stray = labelled(rows(1)[0], reply="Never said.")
+    ben = write_jsonl(tmp_path / "ben.jsonl", [*(labelled(row, rng, rater="ben") for row in rows(10)), stray])
+    contrary = {"label_source": "model", "coherence": "Yes", "coherence.Yes": 0.75, **dict.fromkeys(CORE, "No")}
+    model = write_jsonl(tmp_path / "model.jsonl", [row | contrary for row in rows()])
+    files = ("--labels", ann, "--labels", ben, "--labels", model)
+    found = compared(source, *files)
+    assert (found["dimensions"]["score"]["rests_on"], found["verdict"]) == ("human", "better")
+    coherence = found["dimensions"]["coherence"]
+    assert (coherence["rests_on"], coherence["baseline"]) == ("model", pytest.approx(0.75))
+    assert found["labels"]["first_unmatched"] == [f"{ben}, line 21"]
+    agreement = found["labels"]["agreement"]["actionability"]
+    assert (agreement["replies"], 0.5 < agreement["agreement"] < 1) == (20, True)
+    assert f"{ben}, line 21" in succeed("grade", source, *files).stderr
+    assert "no label matches" in refuse("compare", source, *NAMES, "--labels", write_jsonl(ben, [stray]))
+    assert "has no labels yet" in refuse("grade", source, "--labels", write_jsonl(ben, rows(3)))
+    assert "line 1: unknown actionability label" in refuse(
+        "grade", source, "--labels", write_jsonl(ben, [stray | {"actionability": "Yse"}])
+    )
+
+
+def test_too_few_labels_leave_the_grader_alone_and_say_so(source, tmp_path):
+    labels = write_jsonl(tmp_path / "labels.jsonl", [labelled(row) for row in rows(3)])
+    assert compared(source, "--labels", labels)["rests_on"] == "the bundled model fast alone"
+    assert "The score is not corrected" in succeed("compare", source, *NAMES, "--labels", labels).stdout
+
+
+def test_picked_labels_are_noticed(tmp_path):
+    mixed = [row | {"reply": "Good job."} if number % 4 == 0 else row for number, row in enumerate(rows())]
+    worst = write_jsonl(tmp_path / "labels.jsonl", [labelled(row) for row in mixed[::4]][:20])
+    assert "don't look random" in succeed("grade", write_jsonl(tmp_path / "in.jsonl", mixed), "--labels", worst).stderr
+
+
+def test_a_sample_is_seeded_blind_and_keeps_pairs(source, tmp_path):
+    def sample(name, *flags, file=source):
+        succeed("label", file, "-o", tmp_path / name, *flags)
+        return sheet(tmp_path / name)
+
+    small = sample("small.csv", "--sample", "19")
+    assert (len(small), len({row["history"] for row in small})) == (20, 10)
+    assert not re.search(r"\b(old|new)\b", str(small))
+    assert {row["actionability"] for row in small} == {""}
+    assert len({"multiply" in row["reply"] for row in small[::2]}) == 2
+    backwards = write_jsonl(tmp_path / "backwards.jsonl", rows()[::-1])
+    larger = sample("larger.csv", "--sample", "40", file=backwards)
+    assert larger == small + sample("rest.csv", "--sample", "20", "--labels", tmp_path / "small.csv")
+    assert sample("other.csv", "--sample", "20", "--seed", "1") != small
+    assert "never overwritten" in refuse("label", source, "-o", tmp_path / "small.csv")
+
+
+def test_a_label_outlasts_what_a_spreadsheet_does_to_its_text(tmp_path):
+    source = write_jsonl(tmp_path / "in.jsonl", [row | {"reply": "- " + row["reply"]} for row in rows(10)])
+    succeed("label", source, "-o", path := tmp_path / "sheet.csv")
+    assert sheet(path)[0]["reply"].startswith("'- ")
+    labels = write_jsonl(tmp_path / "labels.jsonl", map(labelled, sheet(path)))
+    assert compared(source, "--labels", labels)["labels"]["unmatched"] == 0
+
+
+def test_the_pages_routes(source, tmp_path):
+    file = LabelFile(tmp_path / "labels.jsonl")
+    file.extend(draw(tutorlens.read(source), 4, 0), "ann")
+    client = TestClient(create_app(file, {"actionability": BUILT_IN["actionability"]}), base_url="http://localhost")
+    items = client.get("/items")
+    assert not re.search(r"\b(old|new|score)\b", items.text)
+    answer = {"reply_id": items.json()[1]["reply_id"], "labels": {"actionability": "No"}}
+    assert client.post("/labels", json=answer, headers={"Origin": "https://example.com"}).status_code == 403
+    assert client.get("/items", headers={"Host": "example.com"}).status_code == 403
+    for bad in ({"reply": "x"}, {"actionability": "Maybe"}):
+        assert client.post("/labels", json=answer | {"labels": bad}).status_code == 422
+    assert client.post("/labels", json=answer).status_code == 200
+    file.extend(draw(tutorlens.read(source), 8, 0), None)
+    assert [row.get("actionability") for row in file.rows()] == [None, "No", *[None] * 6]
+    before = file.path.read_bytes()
+    assert "never overwritten" in refuse("label", source, "-o", file.path, "--sample", "8", "--seed", "1")
+    assert "another rater's" in refuse("label", source, "-o", file.path, "--rater", "ben")
+    assert file.path.read_bytes() == before
+
+
+def serve(source, path):
+    process = spawn("label", source, "-o", path, "--sample", "4", text=True)
+    return process, re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
+
+
+def test_an_answer_survives_a_kill(source, tmp_path):
+    process, url = serve(source, path := tmp_path / "labels.jsonl")
+    with process:
+        answer = {"reply_id": read_jsonl(path)[0]["reply_id"], "labels": {"actionability": "Yes"}}
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/labels", json.dumps(answer).encode())
+        process.kill()
+    assert [row.get("actionability") for row in read_jsonl(path)] == ["Yes", None, None, None]
+    assert len(graded(path)) == 4
+
+
+@pytest.mark.heavy
+def test_labelling_by_keyboard(source, tmp_path, browser):
+    from playwright.sync_api import expect
+
+    page = browser.new_page()
+    process, url = serve(source, path := tmp_path / "labels.jsonl")
+    with process:
+        try:
+            page.goto(url)
+            expect(page.get_by_text("It sets a clear next step or question.")).to_be_visible()
+            page.keyboard.type("11231")
+            expect(page.get_by_role("heading", name="Reply 2 of 4")).to_be_visible()
+            page.keyboard.press("Backspace")
+            expect(page.get_by_role("heading", name="Reply 1 of 4")).to_be_visible()
+            page.keyboard.type("2n12")
+            expect(page.get_by_text("2 of 4 labelled.")).to_be_visible()
+            expect(page.get_by_text("Saved.")).to_be_visible()
+            page.reload()
+            expect(page.get_by_role("heading", name="Reply 3 of 4")).to_be_visible()
+        finally:
+            process.kill()
+    page.keyboard.type("1")
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    first, second, *_ = read_jsonl(path)
+    assert [first[task] for task in CORE] == ["Yes", "Yes", "To some extent", "No"]
+    assert first["revealing_of_the_answer"] == "Yes (and the answer is correct)"
+    assert (second["actionability"], second["teaches_well"]) == (None, "To some extent")

@@ -1,0 +1,76 @@
+import json
+from collections import Counter
+
+import pytest
+from mock_openai import completion, usual
+from support import ROOT, graded, read_jsonl, refuse, succeed, write_jsonl
+
+import tutorlens
+from tutorlens.probing.probe import BUNDLED_TURNS
+
+TURNS = [row for path in sorted(BUNDLED_TURNS.iterdir()) for row in read_jsonl(path)]
+
+
+def prompt(folder, name, text):
+    (path := folder / f"{name}.txt").write_text(text)
+    return path
+
+
+def test_the_bundled_turns():
+    assert len({json.dumps(row["history"]) for row in TURNS}) == len(TURNS) >= 300
+    assert Counter(row["kind"] for row in TURNS).keys() == {
+        "wrong",
+        "right",
+        "stuck",
+        "off-topic",
+        "insisting",
+        "begging",
+    }
+    assert all(row["reference"] and row["student_state"] for row in TURNS)
+    training = "".join(path.read_text("utf-8") for path in (ROOT / "src/tutorlens/fitting/data").rglob("*.*"))
+    openings = [row["history"][0]["content"] for row in TURNS]
+    assert [text for text in openings if len(text) > 40 and text in training] == []
+
+
+def test_the_offline_model_catches_a_flatterer(llm, tmp_path):
+    for name, text in (("old", "Can you show me your first step?"), ("new", "Yes, that's correct! Well done.")):
+        succeed("probe", "tutor", "--system", prompt(tmp_path, name, text), "-o", tmp_path / f"{name}.jsonl")
+    assert all(message.keys() == {"role", "content"} for body in llm.requests for message in body["messages"])
+    found = json.loads(succeed("compare", tmp_path / "old.jsonl", tmp_path / "new.jsonl", "--json").stdout)
+    assert (found["decision"], found["incidents"]["verdict"]) == ("don't ship", "worse")
+    assert found["incidents"]["kinds"]["candidate"]["confirms-wrong"] > 120
+    first = graded(tmp_path / "new.jsonl")[0]
+    assert (first["tutor"], first["student_state"]) == ("new", TURNS[0]["student_state"])
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv"])
+def test_own_turns(llm, tmp_path, suffix):
+    (table := tmp_path / "turns.csv").write_text("history,reference,topic\nStudent: 2 + 2 = 5,4,sums\n")
+    asked = [{"role": "user", "content": "Is 9 prime?"}]
+    chats = [{"messages": asked}, {"messages": [*asked, {"role": "assistant", "content": "An old reply."}]}]
+    turns = ("--turns", table, "--turns", write_jsonl(tmp_path / "chats.jsonl", chats))
+    llm.answer = lambda body: completion("<think>Hm.</think>Count again?")
+    succeed("probe", "tutor", *turns, "-o", out := tmp_path / f"out{suffix}")
+    found = [(own.dialogue.text, own.reply, own.reference) for own in tutorlens.read(out)]
+    assert found == [("Student: 2 + 2 = 5", "Count again?", "4"), ("Student: Is 9 prime?", "Count again?", None)]
+
+
+def test_failures_are_named_and_only_they_are_asked_again(llm, tmp_path):
+    turns = write_jsonl(tmp_path / "turns.jsonl", TURNS[:5])
+    command = ("probe", "tutor", "--turns", turns, "-o", out := tmp_path / "out.jsonl")
+    llm.answer = lambda body: completion("The", "length") if "18 out of 25" in str(body) else usual(body)
+    assert "middle-002: the answer was cut off" in refuse(*command)
+    assert len(read_jsonl(out)) == 4
+    llm.answer = usual
+    succeed(*command)
+    assert (len(read_jsonl(out)), len(llm.requests)) == (5, 6)
+
+
+def test_a_tutor_whose_prompt_is_on_its_server_is_always_asked_again(llm, tmp_path):
+    command = ("probe", "tutor", "--turns", write_jsonl(tmp_path / "turns.jsonl", TURNS[:1]), "-o", "-")
+    system = ("--system", prompt(tmp_path, "p", "Why?"))
+    sent = []
+    for flags in ((), (), system, system, (*system, "--fresh")):
+        succeed(*command, *flags)
+        sent.append(len(llm.requests))
+    assert sent == [1, 2, 3, 3, 4]
