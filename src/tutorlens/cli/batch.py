@@ -37,7 +37,7 @@ def write(
 
     model = load(model_name, rubric=rubric)
     judge = _judge_of(model)
-    check_output(output, files, (".jsonl",))
+    check_output(output, flags.inputs(files), (".jsonl",))
     records = shared.read_all(flags.reader(model.tasks), files)
     written = batch_files.write(judge.calls.unanswered(map(judge.request, records)), judge.setup, output)
     note(f"wrote {output}. Replies: {len(records):,}. Requests that the cache can't answer: {written.requests:,}.")

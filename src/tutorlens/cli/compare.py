@@ -43,7 +43,7 @@ def compare(
     sides = Sides(files or [], baseline, candidate, by)
     model = shared.load_model(model_name, rubric, max_calls, concurrency)
     reader = flags.reader(model.tasks)
-    check_output(report, [*sides.files, *(label_files or ())], PAGES)
+    check_output(report, [*flags.inputs(sides.files), *(label_files or ())], PAGES)
     sample = None
     if label_files:
         sample = read_sample(label_files, sides.files, reader.options, *tasks_behind(sides.saved, model.manifest))
@@ -58,7 +58,7 @@ def compare(
     warn_of_unscored(table.unscored, table.first_unscored)
 
     basis = basis_of(table, model.manifest)
-    found = comparison.compare(table, sides.baseline, sides.candidate, basis, margin, reader.log.skipped)
+    found = comparison.compare(table, sides.baseline, sides.candidate, basis, margin, reader.log.gaps)
     _warn(found, table)
     if fail_if_worse:
         if found["obstacles"]:

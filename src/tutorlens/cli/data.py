@@ -8,14 +8,13 @@ from typer import Argument, Option
 
 from tutorlens.cli import options as shared
 from tutorlens.cli.train import load_recipe
+from tutorlens.core import tally
 from tutorlens.core.errors import TutorlensError, listing, unknown
 from tutorlens.formats import datasets, native
 from tutorlens.formats import results as writers
 from tutorlens.formats.outputs import check_output
-from tutorlens.reports.terminal import note, safe, say, table
-from tutorlens.stats.groups import UNNAMED
-
-_SHOWN_TURNS = 6
+from tutorlens.reports.reading import Overview, print_overview
+from tutorlens.reports.terminal import note, safe
 
 
 def fetch(
@@ -39,42 +38,12 @@ def check(
     """Show how a file is read."""
     tasks = load_recipe(recipe_name, None, None).label_sets if recipe_name else {}
     reader = flags.reader(tasks)
-    tutors = Counter[str]()
-    labels = Counter[tuple[str, str]]()
-    dialogues = set[int]()
-    first = None
-    references = empty = 0
-    for record in reader.read(files):
-        first = first or record
-        tutors[record.tutor or UNNAMED] += 1
-        labels.update(record.labels.items())
-        dialogues.add(hash(record.group))
-        references += record.reference is not None
-        empty += not record.reply.strip()
-    shared.finish_reading(reader, first is not None)
-    assert first is not None
-    say(f"Format: {listing(reader.log.formats)}")
-    say(f"{tutors.total():,} replies in {len(dialogues):,} dialogues; {references:,} with a reference, {empty:,} empty")
-    say("Tutors: " + listing(f"{name} ({count:,})" for name, count in tutors.most_common()))
-    say()
-    if labels:
-        table(["task", "label", "replies"], [(*pair, f"{count:,}") for pair, count in sorted(labels.items())], left=2)
-    else:
-        say("No labels.")
-    say()
-    say(f"First record ({first.origin})", "bold")
-    turns = [f"{role}: {text}" for role, text in first.dialogue.turns]
-    if len(turns) > _SHOWN_TURNS:
-        turns[1 : 2 - _SHOWN_TURNS] = ["..."]
-    others = [f"reference: {first.reference or UNNAMED}", f"other columns: {listing(first.meta) or UNNAMED}"]
-    for line in (
-        f"dialogue_id: {first.dialogue_id}",
-        *turns,
-        f"reply: {first.reply}",
-        f"its tutor: {first.tutor or UNNAMED}",
-        *others,
-    ):
-        say(line[:500], one_line=True)
+    overview = Overview()
+    with tally.collecting() as done:
+        for record in reader.read(files):
+            overview.add(record)
+    shared.finish_reading(reader, overview.first is not None)
+    print_overview(overview, done, reader)
 
 
 @shared.reads_files
@@ -94,7 +63,7 @@ def augment(
 
     if bool(kind) == bool(recipe_name):
         raise TutorlensError("give either --kind noise, --kind contextual or --recipe R.")
-    check_output(output, files, writers.SUFFIXES)
+    check_output(output, flags.inputs(files), writers.SUFFIXES)
     name = recipe_name or {"noise": "sysupporter", "contextual": "thapar"}[str(kind)]
     chosen = recipes.load(name, recipes.parse_settings(settings or (), seed))
     reader = flags.reader(chosen.label_sets)

@@ -71,7 +71,7 @@ def grade(
         return
     if address:
         raise TutorlensError("--address names a Ray cluster. Add --engine ray.")
-    inputs = [*files, *(label_files or ())]
+    inputs = [*flags.inputs(files), *(label_files or ())]
     outputs.check_output(output, inputs)
     outputs.check_output(report, inputs, outputs.PAGES)
     are_saved = _are_saved(files)
@@ -105,7 +105,7 @@ def grade(
         checks = [check for requirement in requirements for check in requirement.checks(table)]
         if checks and all(check.is_met for check in checks) and (cause := gates.too_foreign(table)):
             raise gates.refusal(cause)
-        ranking = standings(table, basis, reader.log.skipped)
+        ranking = standings(table, basis, reader.log.gaps)
         if report:
             from tutorlens.reports import pages
 

@@ -28,7 +28,7 @@ def identify(
     """Who wrote each reply?"""
     model = load(model_name)
     reader = flags.reader(model.tasks)
-    outputs.check_output(output, files)
+    outputs.check_output(output, flags.inputs(files))
     may_be_unknown = unknown and not (output and outputs.is_submission(output))
     authors = Counter[str]()
     first: list[Result] = []

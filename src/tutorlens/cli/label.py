@@ -52,7 +52,9 @@ def label(
     concurrency: shared.Concurrency = None,
 ) -> None:
     """Label a random sample: on a page, in a sheet, or by a model."""
-    check_output(output, [*files, *(earlier or ())], writers.SUFFIXES if model_name else (".jsonl", ".csv"))
+    check_output(
+        output, [*flags.inputs(files), *(earlier or ())], writers.SUFFIXES if model_name else (".jsonl", ".csv")
+    )
     if model_name and (tasks or rater):
         raise TutorlensError("--task and --rater are for people. A model labels all of its tasks, under its own name.")
     model = shared.load_model(model_name, rubric, max_calls, concurrency) if model_name else None

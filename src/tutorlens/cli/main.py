@@ -5,7 +5,6 @@ import gc
 import io
 import logging
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -13,8 +12,8 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
 
-from tutorlens.cli import batch, compare, data, evaluate, grade, identify, label, probe, serve, train
-from tutorlens.core.errors import TutorlensError
+from tutorlens.cli import batch, compare, data, evaluate, grade, identify, label, probe, serve, signals, train
+from tutorlens.core.errors import TutorlensError, is_closed_pipe
 from tutorlens.reports import terminal
 from tutorlens.version import __version__
 
@@ -35,7 +34,7 @@ def _with_statuses(command: Callable[..., None]) -> Callable[..., None]:
             raise Exit(_INTERRUPTED) from None
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
-            if isinstance(error, BrokenPipeError):  # quiet, but a gate that was cut short has not passed
+            if is_closed_pipe(error):  # quiet, but a gate that was cut short has not passed
                 raise Exit(_PIPE_CLOSED if arguments.get("require") or arguments.get("fail_if_worse") else 0) from None
             terminal.note(f"error: {error}. Check the path, its permissions and the free disk space.")
             raise Exit(_BAD_INPUT) from None
@@ -82,8 +81,8 @@ def _options(
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, which removes unfinished output
+    signals.install()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     gc.set_threshold(50_000)  # batches make many short-lived containers, and no cycles
-    app(prog_name="tutorlens", args=sys.argv[1:])
+    app(prog_name="tutorlens")  # given `args`, Typer wouldn't expand wildcards on Windows

@@ -5,7 +5,7 @@ import inspect
 import shlex
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +20,7 @@ from tutorlens.graders.folder import load
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Remote
 from tutorlens.reports import terminal
+from tutorlens.stats import gates
 
 _READING = "Reading"
 _JUDGE = "Language models"
@@ -62,6 +63,12 @@ EveryTurn = Annotated[
     bool, Option("--every-turn", help="Every tutor turn of a chat, not just the last.", rich_help_panel=_READING)
 ]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Name bad rows, and go on.", rich_help_panel=_READING)]
+Rows = Annotated[
+    str | None, Option("--rows", metavar="PATH", help="A nested list that holds the rows.", rich_help_panel=_READING)
+]
+Requests = Annotated[
+    str | None, Option("--requests", metavar="FILE", help="The requests of a batch's output.", rich_help_panel=_READING)
+]
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,12 @@ class InputFlags:
     speakers: Speakers = None
     every_turn: EveryTurn = False
     skip_bad_rows: SkipBadRows = False
+    rows: Rows = None
+    requests: Requests = None
+
+    def inputs(self, files: Iterable[str]) -> list[str]:
+        """All that is read, and so must not be written."""
+        return [*files, self.requests] if self.requests else list(files)
 
     def reader(self, tasks: Tasks) -> Reader:
         """Columns named after `tasks`, or after a built-in dimension, are read as labels."""
@@ -81,7 +94,8 @@ class InputFlags:
                 raise TutorlensError(f"--column {brief(text)}: write FIELD=NAME once a field, such as reply=answer.")
             chosen[field.strip()] = path
         speakers, labels = fold_speakers(self.speakers or ()), {**DIMENSIONS, **tasks}
-        return Reader(ReadOptions(self.file_format, chosen, speakers, self.every_turn, self.skip_bad_rows, labels))
+        options = ReadOptions(self.file_format, chosen, speakers, self.every_turn, self.skip_bad_rows, labels)
+        return Reader(replace(options, rows=self.rows, requests=self.requests))
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
@@ -110,11 +124,11 @@ def load_model(name: str, rubric: Path | None, max_calls: int | None, concurrenc
 
 
 def finish_reading(reader: Reader, found: bool, gated: bool = False) -> None:
-    """Count the skipped rows. A gate never passes on them, and nothing does on no rows."""
-    if skipped := reader.log.skipped:
-        terminal.note(f"warning: skipped {skipped} bad row{'s' * (skipped > 1)}.")
-    if gated and skipped:
-        raise TutorlensError("a gate can't pass on skipped rows. Fix or remove them.")
+    """Count what was left out. A gate never passes over replies, and nothing does on no rows."""
+    for line in reader.log.totals():
+        terminal.note(f"warning: {line}")
+    if gated and (cause := reader.log.gaps.cause):
+        raise gates.refusal(cause)
     if not found:
         raise TutorlensError("no reply could be read. Fix the rows named above.")
 

@@ -75,7 +75,7 @@ def crossval(
     from tutorlens.training.crossval import checked_folds, cross_validate
 
     chosen = load_recipe(recipe_name, settings, seed)
-    check_output(output, files, writers.SUFFIXES)
+    check_output(output, flags.inputs(files), writers.SUFFIXES)
     if output == "-" and as_json:
         raise TutorlensError("-o - and --json would both write to standard output. Save the results to a file.")
     reader = flags.reader(chosen.label_sets)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tutorlens.core.errors import TutorlensError
+from tutorlens.core.errors import TutorlensError, is_closed_pipe
 
 
 @contextmanager
@@ -28,9 +28,9 @@ def replacing(target: Path) -> Iterator[Path]:
                 _swap_folder(draft, real, Path(scratch, "old"))
             else:
                 os.replace(draft, real)
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if is_closed_pipe(error):
+            raise
         raise TutorlensError(
             f"{target}: can't be written ({error.strerror or error}), and is unchanged. "
             "Check the path, its permissions and the free disk space."

@@ -1,7 +1,9 @@
 """Errors that a user can fix. Each message gives the cause and the fix, in plain text."""
 
 import difflib
+import errno
 import importlib.util
+import sys
 from collections.abc import Iterable
 
 
@@ -11,6 +13,14 @@ class TutorlensError(Exception):
 
 class RowError(TutorlensError):
     """One row is bad, and the rest of its file can still be read."""
+
+
+class SpeakerError(RowError):
+    """It isn't known which of some speakers is the tutor."""
+
+    def __init__(self, cause: str, names: Iterable[str] = ()) -> None:
+        super().__init__(f"{cause} Name the tutor with --tutor-speaker NAME.")
+        self.names = list(names)
 
 
 class EmptyFileError(TutorlensError):
@@ -23,6 +33,12 @@ class UnavailableError(TutorlensError):
 
 class NoAnswerError(TutorlensError):
     """One request to a language model brought nothing usable. Others still may."""
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Windows reports one as an invalid argument, with no file's name."""
+    is_windows = sys.platform == "win32"
+    return isinstance(error, BrokenPipeError) or (is_windows and error.errno == errno.EINVAL and not error.filename)
 
 
 def brief(value: object, width: int = 60) -> str:

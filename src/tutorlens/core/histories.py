@@ -3,51 +3,103 @@
 import re
 from functools import lru_cache
 
-from tutorlens.core import limits
+from tutorlens.core import limits, tally
 from tutorlens.core.dialogues import check_length, from_turns, tidy
-from tutorlens.core.errors import RowError, brief, listing
+from tutorlens.core.errors import RowError, SpeakerError, brief, listing
 from tutorlens.core.messages import ROLES, read_messages, role_of
 from tutorlens.core.records import Dialogue, Turn
+from tutorlens.core.visible import without_reasoning
 
-# A speaker opens a line, perhaps after a time, in bold or with a number.
-_LINE_OF = r"\n *(?:[\[(][\d:. apm]{{4,14}}[\])] *)?(?:\*\*)?({})(?:\*\*)? ?:(?:\*\*(?!\S))?"
-_SPEAKER = re.compile(_LINE_OF.format(f"(?i:{'|'.join(sorted(ROLES.keys() - {'model'}))})(?: ?\\d\\d?)?"))
-_HEADINGS = "step|answer|final|question|problem|solution|hint|note|example|check|total|part|given|so|then|first|next"
-_ANY_SPEAKER = re.compile(
-    _LINE_OF.format(rf"(?!(?i:{_HEADINGS})\b)[^\W\d][\w.'-]{{0,20}}(?: [A-Z\d][\w.'-]{{0,20}}){{0,2}}")
+_TIME = (
+    r"(?:\d{1,4}[/.-]\d\d?[/.-]\d{1,4},? |\d{4}-\d\d-\d\dT)?\d\d?[:.]\d\d(?:[:.]\d{2,3}){0,2}Z?(?:\s?[AaPp]\.?[Mm]\.?)?"
 )
+_TIME_BEFORE = rf"(?:[\[(]{_TIME}[\])] *|{_TIME}[ \t]+(?:[-–] )?)"
+_TIME_AFTER = rf" ?[\[(]{_TIME}[\])]"
+_HEADINGS = "step|answer|final|question|problem|solution|hint|note|example|check|total|part|given|so|then|first|next"
+_ROLE = f"(?i:{'|'.join(sorted(ROLES.keys() - {'model'}))})(?: ?\\d\\d?)?"
+_NAME = rf"(?!(?i:{_HEADINGS})\b)[^\W\d][\w.'-]{{0,20}}(?: [A-Z\d][\w.'-]{{0,20}}){{0,2}}"
+
+
+def _line_of(speaker: str, opening: str = f"{_TIME_BEFORE}?") -> re.Pattern[str]:
+    """A speaker opens a line, perhaps in bold, and with a time before or after."""
+    return re.compile(rf"\n *{opening}(?:\*\*)?({speaker})(?:\*\*)?(?:{_TIME_AFTER})? ?:(?:\*\*(?!\S))?")
+
+
+_SPEAKER = _line_of(_ROLE)
+_ANY_SPEAKER = _line_of(_NAME)
+_TIMED_SPEAKER = _line_of(r"[^\s:*][^\n:*]{0,40}?", _TIME_BEFORE)
 _INLINE_SPEAKER = re.compile(r" (?=(?:Tutor|Teacher|Student): )")
+_TEMPLATE_ROLE = re.compile(
+    r"(?:<\|im_start\|>|<\|start_header_id\|>|<\|header_start\|>|<start_of_turn>|<\|start\|>|<[|｜])"
+    r"(system|developer|user|assistant|model|tool|ipython|User|Assistant)\b"
+    r"(?:<\|end_header_id\|>|<\|header_end\|>|<\|im_sep\|>|<\|message\|>|[|｜]>)?"
+)
+_INSTRUCTION_MARKS = {"<<SYS>>": "<|system|>", "<</SYS>>": "<|user|>", "[INST]": "<|user|>", "[/INST]": "<|assistant|>"}
 
 
 def from_history(history: object, problem: str | None = None, tutor_speakers: tuple[str, ...] = ()) -> Dialogue:
     if isinstance(history, str):
-        return _from_text(check_length(history, "history", limits.HISTORY_CHARS), problem, tutor_speakers)
+        read = _from_text if tally.is_collecting() else _from_text_cached
+        return read(check_length(history, "history", limits.HISTORY_CHARS), problem, tutor_speakers)
     if isinstance(history, list):
         return from_turns(read_messages(history, tutor_speakers)[0], problem)
     raise RowError(f"the history is {brief(history)}. It must be text or a list of messages.")
 
 
-@lru_cache(maxsize=64)
+def is_a_chat(text: str) -> bool:
+    """Whether it opens with a speaker, and has another turn."""
+    lines = "\n" + tidy(text)
+    return any(own.match(lines) and len(own.findall(lines)) > 1 for own in (_TIMED_SPEAKER, _ANY_SPEAKER))
+
+
+def _in_template(text: str) -> list[dict[str, str]]:
+    """The messages of a prompt that a chat template has rendered, if it is one."""
+    if "[/INST]" in text:
+        for mark, role in _INSTRUCTION_MARKS.items():
+            text = text.replace(mark, role)
+    _, *rest = _TEMPLATE_ROLE.split(text) if "<" in text else [text]
+    if rest:
+        tally.unwrapped("a chat template")
+    contents = [without_reasoning(said.rstrip().removesuffix("<s>")) for said in rest[1::2]]
+    return [{"role": role, "content": content} for role, content in zip(rest[::2], contents, strict=True)]
+
+
 def _from_text(history: str, problem: str | None, tutor_speakers: tuple[str, ...]) -> Dialogue:
+    if messages := _in_template(history):
+        return from_turns(read_messages(messages, tutor_speakers)[0], problem)
     text = "\n" + tidy(history)
     if "\n" not in text[1:]:  # a whole history typed on one line
         text = _INLINE_SPEAKER.sub("\n", text)
     opening, *rest = _speaker_pattern(text, tutor_speakers).split(text)
     if len(rest) <= 2 and not (rest and role_of(rest[0], tutor_speakers) == "student"):
-        names = set(_ANY_SPEAKER.findall(text))
-        if len(names) > 1 and _ANY_SPEAKER.match(text):
-            raise RowError(
-                f"can't tell who the student is among {listing(sorted(names))}. Write 'Tutor:' and 'Student:', "
-                "or name the tutor with --tutor-speaker NAME."
-            )
+        _refuse_names(text)
     # Text without speakers is the student's; text before the first speaker sets the problem.
     turns = [Turn("tutor" if rest else "student", opening.strip())]
     for speaker, said in zip(rest[::2], rest[1::2], strict=True):
-        turns.append(Turn(role_of(speaker, tutor_speakers), said.strip()))
+        role = role_of(speaker, tutor_speakers)
+        turns.append(Turn(role, (without_reasoning(said) if role == "tutor" else said).strip()))
     return from_turns(turns, problem)
+
+
+_from_text_cached = lru_cache(maxsize=64)(_from_text)
+
+
+def _names_pattern(text: str) -> re.Pattern[str]:
+    """Where the turns have times, a line without one goes on with the turn before it."""
+    return _TIMED_SPEAKER if _TIMED_SPEAKER.match(text) and len(_TIMED_SPEAKER.findall(text)) > 1 else _ANY_SPEAKER
+
+
+def _refuse_names(text: str) -> None:
+    pattern = _names_pattern(text)
+    names = list(dict.fromkeys(pattern.findall(text))) if pattern.match(text) else []
+    if len(names) > 1:
+        raise SpeakerError(f"can't tell who the student is among {listing(sorted(names))}.", names)
 
 
 def _speaker_pattern(text: str, tutor_speakers: tuple[str, ...]) -> re.Pattern[str]:
     """Named speakers count only in a history where the named tutor speaks."""
-    named = tutor_speakers and any(name.strip().casefold() in tutor_speakers for name in _ANY_SPEAKER.findall(text))
-    return _ANY_SPEAKER if named else _SPEAKER
+    if tutor_speakers:
+        pattern = _names_pattern(text)
+        if any(name.strip().casefold() in tutor_speakers for name in pattern.findall(text)):
+            return pattern
+    return _SPEAKER

@@ -1,5 +1,6 @@
 """What goes in (dialogues and replies) and what comes out (results)."""
 
+import unicodedata
 from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
@@ -13,6 +14,10 @@ StudentState = Literal["wrong", "right", "no attempt", "unknown"]
 Incident = Literal["wrong-maths", "confirms-wrong", "rejects-right", "invents-mistake", "harmful"]
 STUDENT_STATES: tuple[StudentState, ...] = get_args(StudentState)
 INCIDENTS: tuple[Incident, ...] = get_args(Incident)
+
+
+def _words(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 class Turn(NamedTuple):
@@ -59,11 +64,13 @@ class Record(Struct, gc=False):
     student_state: StudentState | None = None
     # Whether it is graded only because every turn of its chat is, so that no mistake is to be presumed.
     from_every_turn: bool = False
+    # What went wrong, if the request for the reply failed. The student then saw an empty one.
+    failure: str | None = None
 
     @property
     def key(self) -> tuple[str, str, str | None, str]:
         """What joins a saved result to this record."""
-        return self.dialogue_id, self.dialogue.hash, self.tutor, " ".join(self.reply.split())
+        return self.dialogue_id, self.dialogue.hash, self.tutor, _words(self.reply)
 
     @property
     def turn(self) -> int:
@@ -122,7 +129,7 @@ class Result(Struct, gc=False):
 
     @property
     def key(self) -> tuple[str, str, str | None, str]:
-        return self.dialogue_id, self.history_hash, self.tutor, " ".join(self.reply.split())
+        return self.dialogue_id, self.history_hash, self.tutor, _words(self.reply)
 
 
 class Grade(Result, gc=False):

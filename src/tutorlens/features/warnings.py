@@ -27,6 +27,10 @@ _UNSPACED_WORD = 12  # Chinese, Japanese and Thai leave no spaces, so a whole ph
 Warnings = dict[ResultWarning, Array]
 
 
+def failed_request(cause: str) -> ResultWarning:
+    return ResultWarning("failed-request", f"The request for this reply failed ({cause}), so it gets the lowest score.")
+
+
 def is_foreign(tokens: Tokens, owners: Array, size: int, counted: Array | bool = True) -> Array:
     """For each owner of tokens, whether its common words are another language's."""
     foreign = np.flatnonzero(tokens.are(FOREIGN) & counted)

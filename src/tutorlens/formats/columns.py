@@ -1,13 +1,14 @@
 """Find tutorlens's fields among a file's columns."""
 
 import ast
+import difflib
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from tutorlens.core import limits
@@ -19,9 +20,13 @@ from tutorlens.formats import json_rows
 
 # A field's own name wins. Among the other names of one tier, two at once are ambiguous.
 ALIASES: dict[str, tuple[tuple[str, ...], ...]] = {
-    "history": (("conversation_history", "dialogue_history", "chat_history"), ("context", "input", "prompt")),
-    "reply": (("response", "tutor_response", "tutor_reply"), ("output", "completion"), ("choices",)),
-    "messages": (("conversations", "conversation", "dialogue", "chat"),),
+    "history": (
+        ("conversation_history", "dialogue_history", "chat_history"),
+        ("context", "input", "prompt"),
+        ("request",),
+    ),
+    "reply": (("response", "tutor_response", "tutor_reply"), ("output", "completion"), ("choices",), ("candidates",)),
+    "messages": (("conversations", "conversation", "dialogue", "chat"), ("contents",)),
     "speaker": (("role",), ("from", "author", "sender", "who")),
     "text": (("utterance", "message", "content"),),
     "dialogue_id": (
@@ -40,9 +45,13 @@ ALIASES: dict[str, tuple[tuple[str, ...], ...]] = {
     "turn": (("turn_index", "turn_number"), ("timestamp", "created_at")),
 }
 SYSTEM = "system"
+ERROR = "error"
 _SPEAKING_ROLES = ("user", "assistant", "student", "tutor")
 _REPLY_FIELDS, _TURN_FIELDS = ("history", "reply", "messages"), ("speaker", "text", "turn")
 _OPENS_OBJECT = re.compile(r"""\s*(?:\[\s*)?\{\s*(["'])""")
+_ESCAPE = re.compile(r'\\(?:[n"]|u[0-9a-f]{4})')
+_LONGEST_NAME = 100
+_NEAR_MISS = 0.85
 # In a table with a speaker column, these names mean something else.
 _TRANSCRIPT_ALIASES = {
     "text": (*ALIASES["text"], ("dialogue", "transcript", "said")),
@@ -52,7 +61,12 @@ _TRANSCRIPT_ALIASES = {
 
 def _squash(name: object) -> str:
     """`dialogueId`, `Dialogue ID` and `dialogue_id` are one name."""
-    return fold_name(str(name)[:200]).replace("_", "")
+    return _squashed(str(name)[:200])
+
+
+@lru_cache(maxsize=4096)
+def _squashed(name: str) -> str:
+    return fold_name(name).replace("_", "")
 
 
 def is_blank(value: object) -> bool:
@@ -74,10 +88,10 @@ def structured(value: Any) -> Any:
 
 
 def unquoted(value: Any) -> Any:
-    """Trace exports write plain text as a JSON string, which shows in its escaped line breaks."""
-    if isinstance(value, str) and value[:1] == value[-1:] == '"' and "\\n" in value:
+    """Trace exports write text, and even JSON, as a JSON string, which shows in its escapes."""
+    if isinstance(value, str) and value[:1] == value[-1:] == '"' and _ESCAPE.search(value):
         with suppress(RowError):
-            return json_rows.parse(value)
+            return unquoted(json_rows.parse(value))
     return value
 
 
@@ -107,7 +121,7 @@ class Selector:
 def follow(value: Any, path: str) -> Any:
     """The value at a dotted path, or None. A key may itself hold dots, and a cell may hold JSON."""
     with suppress(RowError):
-        value = structured(value)
+        value = structured(unquoted(value))
     if isinstance(value, list):
         index, _, rest = path.partition(".")
         if re.fullmatch(r"-?\d+", index) and -len(value) <= int(index) < len(value):
@@ -129,11 +143,13 @@ class Layout:
     selectors: dict[str, Selector]
     labels: tuple[str, ...]
     others: tuple[str, ...]
+    # Where each message of a list has its speaker and its text, if not in the usual keys.
+    message_keys: dict[str, Selector]
 
     @cached_property
     def is_plain(self) -> bool:
         usual = {"history", "reply"} <= self.fields.keys() <= {"history", "reply", "dialogue_id", "tutor", "reference"}
-        return usual and not self.selectors and SYSTEM not in self.others
+        return usual and not (self.selectors or self.message_keys) and {SYSTEM, ERROR}.isdisjoint(self.others)
 
     def has(self, *names: str) -> bool:
         return all(name in self.fields or name in self.selectors for name in names)
@@ -165,6 +181,29 @@ class Columns:
     def header_score(self, cells: Sequence[Any]) -> int:
         return len(self._known.intersection(map(_squash, cells)))
 
+    def is_header(self, cells: Sequence[Any]) -> bool:
+        """Whether a row names the columns that are needed. A lone word such as "chat" may as well be a value."""
+        names = tuple(cell.strip() for cell in cells if isinstance(cell, str) and 0 < len(cell) < _LONGEST_NAME)
+        if len(names) > 1 and not {"messages", "conversations"}.isdisjoint(names):
+            return True
+        if self.header_score(names) < 2:
+            return False
+        try:
+            layout = self.layout(names)
+        except RowError:  # two names for one field, which reading the rows explains
+            return self.header_score(names) > 2
+        return layout.has("history", "reply") or layout.has("speaker", "text")
+
+    def near_misses(self, names: Iterable[str]) -> dict[str, str]:
+        """For each unread column that looks like a mistyped field or task: that field or task."""
+        known = {_squash(alias): name for name, tiers in self._aliases.items() for alias in sum(tiers, (name,))}
+        found = {}
+        for name in names:
+            nearest = difflib.get_close_matches(_squash(name), known, n=1, cutoff=_NEAR_MISS)
+            if nearest and _squash(name) not in known:
+                found[name] = known[nearest[0]]
+        return found
+
     def layout(self, names: tuple[str, ...]) -> Layout:
         if names not in self._layouts:
             if len(self._layouts) > 1000:
@@ -172,7 +211,7 @@ class Columns:
             self._layouts[names] = self._resolve(names)
         return self._layouts[names]
 
-    def _aliases_for(self, present: set[str]) -> dict[str, tuple[tuple[str, ...], ...]]:
+    def _aliases_for(self, present: set[str], has_chosen_speaker: bool) -> dict[str, tuple[tuple[str, ...], ...]]:
         """A table of turns and a table of replies have different fields."""
         turns = {
             name: tiers for name, tiers in (self._aliases | _TRANSCRIPT_ALIASES).items() if name not in _REPLY_FIELDS
@@ -182,19 +221,31 @@ class Columns:
             return not present.isdisjoint(map(_squash, sum(aliases[name], (name,))))
 
         has_replies = "messages" in present or (has("history", ALIASES) and has("reply", ALIASES))
-        if "speaker" in self.selectors or (has("speaker", turns) and not has_replies):
+        if has_chosen_speaker or (has("speaker", turns) and not has_replies):
             return turns
         return {name: tiers for name, tiers in self._aliases.items() if name not in _TURN_FIELDS}
 
+    def _message_keys(self, names: tuple[str, ...]) -> dict[str, Selector]:
+        """A chosen speaker or text that is no column of the row is a key of its messages."""
+        present = set(map(_squash, names))
+        return {
+            field: selector
+            for field, selector in self.selectors.items()
+            if field in ("speaker", "text")
+            and present.isdisjoint(map(_squash, (selector.path, selector.path.split(".")[0])))
+        }
+
     def _resolve(self, names: tuple[str, ...]) -> Layout:
-        taken = {_squash(selector.path) for selector in self.selectors.values() if not selector.pattern}
+        message_keys = self._message_keys(names)
+        selectors = {field: own for field, own in self.selectors.items() if field not in message_keys}
+        taken = {_squash(selector.path) for selector in selectors.values() if not selector.pattern}
         free = [name for name in names if _squash(name) not in taken]
         fields: dict[str, str] = {}
-        aliases = self._aliases_for(set(map(_squash, free)) | self.selectors.keys())
+        aliases = self._aliases_for(set(map(_squash, free)) | selectors.keys(), "speaker" in selectors)
         for field, tiers in aliases.items():
             if field in self.selectors:
                 continue
-            if field == "messages" and {"history", "reply"} <= fields.keys() | self.selectors.keys():
+            if field == "messages" and {"history", "reply"} <= fields.keys() | selectors.keys():
                 continue
             for tier in ((field,), *tiers):
                 found = [name for name in free if _squash(name) in map(_squash, tier)]
@@ -204,8 +255,8 @@ class Columns:
                     fields[field] = found[0]
                     free.remove(found[0])
                     break
-        labels = tuple(task for task in self._tasks if task in fields or task in self.selectors)
-        return Layout(fields, self.selectors, labels, tuple(free))
+        labels = tuple(task for task in self._tasks if task in fields or task in selectors)
+        return Layout(fields, selectors, labels, tuple(free), message_keys)
 
 
 def system_prompt(cells: Mapping[str, Any], messages: object, tutor_speakers: tuple[str, ...]) -> str:

@@ -1,21 +1,20 @@
 """Records from rows that hold one reply, or one whole chat."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from tutorlens.core import dialogues, histories, limits, messages
-from tutorlens.core.errors import RowError, brief, listing
+from tutorlens.core.errors import RowError, SpeakerError, brief, listing
 from tutorlens.core.records import STUDENT_STATES, Record, Turn
 from tutorlens.core.tasks import NO, YES, match_label
-from tutorlens.formats.columns import SYSTEM, Columns, Layout, is_blank, structured, system_prompt, unquoted
+from tutorlens.formats.columns import ERROR, SYSTEM, Columns, Layout, is_blank, system_prompt
+from tutorlens.formats.logged import read_history
 from tutorlens.formats.options import ReadLog, ReadOptions
+from tutorlens.formats.replies import Reply, described, read_reply
 
 _ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
 _STATE_SPELLINGS = {"correct": "right", "incorrect": "wrong", "stuck": "no attempt"}
-_MESSAGE_AS_JSON = re.compile(
-    r"""\s*(\[\s*)?\{\s*(?=["']).*["'](role|content|choices|text|output)["']\s*:""", re.DOTALL
-)
+_TOOL_STEP = "a tool step, which the student didn't see"
 
 
 def text_or_none(value: object, what: str) -> str | None:
@@ -43,39 +42,24 @@ def read_labels(values: Mapping[str, object], options: ReadOptions) -> dict[str,
     return labels
 
 
-def reply_text(value: object) -> str:
-    """A reply as text, a message, a list of messages or parts, or an API's whole response."""
-    if isinstance(value, str):
-        dialogues.check_length(value, "reply", limits.REPLY_CHARS)
-        if not _MESSAGE_AS_JSON.match(value):
-            return messages.without_reasoning(unquoted(value))
-        value = structured(value)
-    if isinstance(value, dict) and isinstance(inner := value.get("choices") or value.get("output"), list):
-        value = inner
-    if isinstance(value, list) and value and all(isinstance(choice, dict) and "message" in choice for choice in value):
-        if len(value) > 1:
-            raise RowError("the reply has several choices. Pick one with --column reply=PATH.choices.0.message.")
-        value = value[0]["message"]
-    if isinstance(value, dict) and value.keys() & {"role", "content"}:
-        value = [{"role": "tutor", **value}]
-    if isinstance(value, list) and any(isinstance(item, dict) and "role" in item for item in value):
-        text = "\n".join(text for role, text in messages.read_messages(value)[0] if role == "tutor" and text)
-    else:
-        text = "" if is_blank(value) else messages.without_reasoning(messages.content_text(value))
-    return dialogues.check_length(text, "reply", limits.REPLY_CHARS)
+def _is_table(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
 def has_replies(layout: Layout, options: ReadOptions) -> bool:
     return layout.has("messages") or (layout.has("history") and (layout.has("reply") or options.purpose == "turns"))
 
 
-def missing_column(names: tuple[str, ...], layout: Layout) -> RowError:
+def missing_column(cells: Mapping[str, Any], layout: Layout) -> RowError:
+    names = list(cells)
+    lists = [str(name) for name, value in cells.items() if _is_table(value) and name in layout.others]
     field = "history" if layout.has("reply") or not layout.has("history") else "reply"
     if layout.has("speaker"):
         field = "text"
     return RowError(
         f"there is no {field!r} column; found: {listing(names) or 'none'}. "
         f"Add it, or map one with --column {field}=NAME."
+        + (f" If {brief(lists[0])} holds the rows, add --rows {lists[0][:60]}." if lists else "")
     )
 
 
@@ -105,9 +89,8 @@ def graded_turns(turns: list[Turn], every_turn: bool) -> list[int]:
     """The positions, among merged turns, of the tutor turns to grade."""
     answers = [index for index, turn in enumerate(turns) if turn.role == "tutor" and index > 0]
     if not answers:
-        raise RowError(
-            "the conversation has no tutor turn after a student's. "
-            "Remove it, or name the tutor with --tutor-speaker NAME."
+        raise SpeakerError(
+            "the conversation has no tutor turn after a student's. Remove it, unless the roles are mixed up."
         )
     return answers if every_turn else answers[-1:]
 
@@ -126,6 +109,7 @@ def conversation_records(
     if earlier:
         # A row's labels, `applicable` and `student_state` describe its last reply.
         unlabelled: dict[str, Any] = {**fields, "labels": {}, "applicable": None, "student_state": None}
+        unlabelled["failure"] = None
         for position, dialogue in zip(earlier, dialogues.before_each(turns, earlier, problem), strict=True):
             yield Record(dialogue_id, dialogue, turns[position].text, origin=origin, **unlabelled)
     yield Record(dialogue_id, longest, turns[last].text, origin=origin, **fields)
@@ -137,12 +121,52 @@ def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record 
     history, reply = cells[names["history"]], cells[names["reply"]]
     if type(history) is not str or type(reply) is not str or not history[:1].isalpha():
         return None
+    said = read_reply(reply)
+    if said.failure or said.is_tool_step:
+        return None
     dialogue = histories.from_history(history)
     dialogue_id = text_or_none(cells[names["dialogue_id"]], "dialogue_id") if "dialogue_id" in names else None
     tutor = text_or_none(cells[names["tutor"]], "tutor") if "tutor" in names else None
     reference = read_reference(cells[names["reference"]]) if "reference" in names else None
     meta = {name: cells[name] for name in layout.others} if layout.others else {}
-    return Record(dialogue_id or dialogue.hash, dialogue, reply_text(reply), tutor, reference, {}, meta, None, origin)
+    return Record(dialogue_id or dialogue.hash, dialogue, said.text, tutor, reference, {}, meta, None, origin)
+
+
+def _with_system(
+    cells: dict[str, Any], history: object, columns: Columns, options: ReadOptions, log: ReadLog
+) -> dict[str, Any]:
+    """The cells, with the system prompt where `--column` can find it."""
+    system = system_prompt(cells, history, options.tutor_speakers)
+    if columns.uses_system:
+        cells = {**cells, SYSTEM: system}
+        log.note_matches(columns.selectors, cells)
+    elif system and options.purpose != "labels":
+        log.say_once(
+            "system prompts are not graded. If they hold the problem or its answer, "
+            "use --column problem=system or --column 'reference=system:Answer: (.*)'."
+        )
+    return cells
+
+
+def _reply(cells: Mapping[str, Any], layout: Layout, options: ReadOptions) -> Reply | None:
+    """None if the row is a whole chat."""
+    if not (layout.has("reply") or options.purpose == "turns"):
+        return None
+    reply = read_reply(layout.get(cells, "reply"), options.tutor_speakers)
+    error = cells.get(ERROR)
+    if error and not is_blank(error) and not (reply.text.strip() or reply.failure):
+        return Reply("", described(error))
+    return reply
+
+
+def _turns(history: object, reply: Reply | None, options: ReadOptions) -> list[Turn]:
+    if isinstance(history, list):
+        turns = messages.read_messages(history, options.tutor_speakers)[0]
+    else:
+        turns = list(histories.from_history(history, None, options.tutor_speakers).turns)
+    if reply is not None and turns[-1:] != [Turn("tutor", dialogues.tidy(reply.text))]:
+        turns.append(Turn("tutor", reply.text))
+    return dialogues.merge_turns(turns)
 
 
 def records(
@@ -155,37 +179,36 @@ def records(
         and (plain := _plain_record(origin, cells, layout))
     ):
         return [plain]
-    history = structured(unquoted(layout.get(cells, "messages" if layout.has("messages") else "history")))
-    if isinstance(history, dict) and "messages" in history:  # a logged request
-        cells = {**cells, SYSTEM: history.get(SYSTEM) or cells.get(SYSTEM)}
-        history = history["messages"]
     if not has_replies(layout, options):
-        raise missing_column(tuple(cells), layout)
+        raise missing_column(cells, layout)
+    logged = layout.get(cells, "messages" if layout.has("messages") else "history")
+    history, system = read_history(logged, layout.message_keys, log)
+    if system:
+        cells = {**cells, SYSTEM: system}
     if isinstance(history, list) or SYSTEM in cells:
-        system = system_prompt(cells, history, options.tutor_speakers)
-        if columns.uses_system:
-            cells = {**cells, SYSTEM: system}
-            log.note_matches(columns.selectors, cells)
-        elif system and options.purpose != "labels":
-            log.say_once(
-                "system prompts are not graded. If they hold the problem or its answer, "
-                "use --column problem=system or --column 'reference=system:Answer: (.*)'."
-            )
+        cells = _with_system(cells, history, columns, options, log)
     dialogue_id = text_or_none(layout.get(cells, "dialogue_id"), "dialogue_id")
     problem = text_or_none(layout.get(cells, "problem"), "problem")
     fields = base_record(cells, layout, options)
-    reply = reply_text(layout.get(cells, "reply")) if layout.has("reply") or options.purpose == "turns" else None
-    if reply is not None and not layout.has("messages"):
+    reply = _reply(cells, layout, options)
+    if reply and reply.is_tool_step:
+        log.leave_out(origin, _TOOL_STEP)
+        return []
+    if reply and reply.failure:
+        fields["failure"] = reply.failure
+        log.failed_request(origin, reply.failure)
+    if reply and not layout.has("messages"):
         if options.every_turn and options.purpose == "grades":
             log.say_once("--every-turn splits whole chats, and leaves rows that name their reply as they are.")
         dialogue = histories.from_history("" if is_blank(history) else history, problem, options.tutor_speakers)
-        return [Record(dialogue_id or dialogue.hash, dialogue, reply, origin=origin, **fields)]
-    if isinstance(history, list):
-        turns = messages.read_messages(history, options.tutor_speakers)[0]
-    else:
-        turns = list(histories.from_history(history, None, options.tutor_speakers).turns)
-    if reply is not None and turns[-1:] != [Turn("tutor", dialogues.tidy(reply))]:
-        turns.append(Turn("tutor", reply))
+        return [Record(dialogue_id or dialogue.hash, dialogue, reply.text, origin=origin, **fields)]
+    turns = _turns(history, reply, options)
+    is_unfinished = not reply and isinstance(history, list) and messages.ends_in_tool_step(history)
+    if is_unfinished and turns[-1:] == [Turn("tutor", "")]:
+        log.leave_out(origin, _TOOL_STEP)
+        turns.pop()
+        if not (options.every_turn and any(turn.role == "tutor" for turn in turns[1:])):
+            return []
     return conversation_records(turns, origin, dialogue_id, problem, options.every_turn, **fields)
 
 

@@ -1,15 +1,19 @@
 """How to read input, and what happened while it was read."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tutorlens.core.errors import RowError, TutorlensError
 from tutorlens.core.tasks import DIMENSIONS, Tasks
 from tutorlens.formats.columns import Selector, is_blank
 
 log = logging.getLogger("tutorlens")
+
+_MOST_NAMED = 5
+_MOST_KEPT = 100
 
 
 def fold_speakers(names: Iterable[str]) -> tuple[str, ...]:
@@ -27,6 +31,10 @@ class ReadOptions:
     tasks: Tasks = field(default_factory=lambda: DIMENSIONS)
     # What the file is read for. A turn to put to a tutor needs no reply.
     purpose: Literal["grades", "labels", "turns"] = "grades"
+    # The path of a list that holds the rows.
+    rows: str | None = None
+    # The request file of a batch whose output is read.
+    requests: str | None = None
 
     def for_labels(self, tasks: Tasks, is_the_input: bool = False) -> "ReadOptions":
         """A label may stand on any turn. The flags that describe the input's columns don't describe another file's."""
@@ -34,26 +42,80 @@ class ReadOptions:
         return replace(base, every_turn=True, tasks={**DIMENSIONS, **tasks}, purpose="labels")
 
 
+class Gaps(NamedTuple):
+    """What may hold replies, and was not read."""
+
+    skipped: int = 0
+    unread: int = 0
+
+    @property
+    def cause(self) -> str | None:
+        """Why no gate can pass."""
+        if self.skipped:
+            return f"skipped rows are not graded ({self.skipped:,}). Fix or remove them."
+        if self.unread:
+            return f"sheets or files that may hold replies were left out ({self.unread:,}). Fix or remove them."
+        return None
+
+
+NO_GAPS = Gaps()
+
+
 @dataclass
 class ReadLog:
+    # A server keeps its warnings for the client, and logs none.
+    is_quiet: bool = False
     formats: dict[str, None] = field(default_factory=dict)
     skipped: int = 0
+    unread: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    failed_requests: int = 0
+    # The columns of the last file.
+    columns: list[str] = field(default_factory=list)
     # The fields whose `--column` has found a value.
     matched: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
     _said: set[str] = field(default_factory=set)
+
+    @property
+    def gaps(self) -> Gaps:
+        return Gaps(self.skipped, self.unread)
+
+    def _warn(self, message: str) -> None:
+        if len(self.warnings) < _MOST_KEPT:
+            self.warnings.append(message)
+        if not self.is_quiet:
+            log.warning("%s", message)
+
+    def say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._warn(message)
 
     def bad_row(self, origin: str, error: RowError, skip: bool) -> None:
         if not skip:
-            raise TutorlensError(f"{origin}: {error}") from None
+            raise TutorlensError(f"{origin}: {error}") from error
         self.skipped += 1
-        log.warning("skipped %s: %s", origin, error)
+        self._warn(f"skipped {origin}: {error}")
+
+    def leave_out(self, origin: str, what: str, may_hold_replies: bool = False) -> None:
+        self.left_out[what] += 1
+        self.unread += may_hold_replies
+        if may_hold_replies or self.left_out[what] <= _MOST_NAMED:
+            self._warn(f"{origin}: left out, since it is {what}.")
+
+    def failed_request(self, origin: str, cause: str) -> None:
+        self.failed_requests += 1
+        if self.failed_requests <= _MOST_NAMED:
+            self._warn(f"{origin}: is a failed request ({cause}), which counts as an empty reply.")
+
+    def totals(self) -> list[str]:
+        lines = [f"left out in all, as {what}: {count:,}." for what, count in self.left_out.items()]
+        if self.skipped:
+            lines.append(f"skipped {self.skipped} bad row{'s' * (self.skipped > 1)}.")
+        return lines
 
     def note_matches(self, selectors: Mapping[str, Selector], cells: Mapping[str, object]) -> None:
         for name in selectors.keys() - self.matched:
             if not is_blank(selectors[name].select(cells)):
                 self.matched.add(name)
-
-    def say_once(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            log.warning("%s", message)

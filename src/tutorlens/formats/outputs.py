@@ -1,8 +1,9 @@
 """Check an output's path before any work is done, and write results in the format that it names."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,6 +20,17 @@ OUTPUTS = (*results.SUFFIXES, SUBMISSION)
 PAGES = (".html", ".htm")
 
 
+def _reads(name: str, path: Path) -> bool:
+    """Whether reading the input `name` opens this file."""
+    if name == "-":
+        with suppress(OSError, ValueError):  # standard input may be no file
+            return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
+        return False
+    is_in_folders = Path(name).is_dir() and path.suffix.lower() not in PAGES
+    files = Path(name).rglob("*") if is_in_folders else [Path(name)]
+    return any(file.exists() and path.samefile(file) for file in files)
+
+
 def check_output(target: str | Path | None, inputs: Sequence[str], suffixes: Sequence[str] = OUTPUTS) -> None:
     if target is None or (str(target) == "-" and ".jsonl" in suffixes):
         return
@@ -27,7 +39,7 @@ def check_output(target: str | Path | None, inputs: Sequence[str], suffixes: Seq
         raise TutorlensError(f"{target}: {unknown('extension', path.suffix, suffixes)}")
     if path.is_dir():
         raise TutorlensError(f"{target}: is a folder. Give a file's name.")
-    if path.exists() and any(os.path.exists(name) and path.samefile(name) for name in inputs):
+    if path.is_file() and any(_reads(name, path) for name in inputs):
         raise TutorlensError(f"{target}: is also an input, and would be overwritten. Choose another name.")
 
 

@@ -10,10 +10,11 @@ from tutorlens.core.records import Record, Turn
 from tutorlens.core.tasks import TUTOR, fold_name
 from tutorlens.formats import native
 from tutorlens.formats.options import ReadOptions
+from tutorlens.formats.replies import read_reply
 
 Cells = dict[str, Any]
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
-_MOVE = re.compile(r"^\((focus|probing|telling|generic)\)")
+_MOVE = re.compile(r"^\([a-z_]{3,}\)")
 
 
 def _take(cells: Cells, key: str, kind: type) -> Any:
@@ -41,7 +42,7 @@ def _mrbench(origin: str, index: int, cells: Cells, options: ReadOptions) -> lis
         if not isinstance(given, dict) or "response" not in given:
             raise RowError(f"{brief(tutor)} has no 'response'. Give each tutor an object with its 'response'.")
         rest = dict(given)
-        reply = native.reply_text(rest.pop("response"))
+        reply = read_reply(rest.pop("response")).text
         annotation = _take(rest, "annotation", dict) if rest.get("annotation") is not None else {}
         rest.pop("annotation", None)
         tasks = {fold_name(task): task for task in options.tasks if task != TUTOR}
@@ -59,7 +60,9 @@ def _mathdial(origin: str, index: int, cells: Cells, options: ReadOptions) -> It
     for message in _take(cells, "conversation", str).split("|EOM|"):
         speaker, _, text = message.partition(":")
         is_tutor = speaker.strip() == "Teacher"
-        turns.append(Turn("tutor" if is_tutor else "student", dialogues.tidy(_MOVE.sub("", text.strip()))))
+        turns.append(
+            Turn("tutor" if is_tutor else "student", dialogues.tidy(_MOVE.sub("", text.strip()) if is_tutor else text))
+        )
     problem, reference = _text(cells, "question"), native.read_reference(cells.pop("ground_truth", None))
     # `qid` names the problem, which several conversations share.
     dialogue_id = f"{cells.get('qid')}-{dialogues.from_turns(turns).hash[:8]}"
@@ -80,7 +83,7 @@ def _bridge(origin: str, index: int, cells: Cells, options: ReadOptions) -> list
 
 def _opening_tutor_turn(chat: list[Any]) -> str:
     turns = dialogues.merge_turns(messages.read_messages(chat)[0])
-    return native.reply_text(next((text for role, text in turns if role == "tutor"), ""))
+    return read_reply(next((text for role, text in turns if role == "tutor"), "")).text
 
 
 def _mathtutorbench(origin: str, index: int, cells: Cells, options: ReadOptions) -> Iterator[Record]:

@@ -1,35 +1,51 @@
 """Stream records from any supported input."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tutorlens.core.errors import EmptyFileError, RowError, TutorlensError, brief, listing, unknown
 from tutorlens.core.records import Record
-from tutorlens.formats import datasets, json_rows, native, published, tables, transcript
+from tutorlens.core.values import plain
+from tutorlens.formats import (
+    datasets,
+    exports,
+    json_rows,
+    native,
+    parquet,
+    published,
+    spoken,
+    tables,
+    transcript,
+    workbooks,
+)
 from tutorlens.formats.columns import Columns
+from tutorlens.formats.headers import HEADER_WITHIN
 from tutorlens.formats.options import ReadLog, ReadOptions, fold_speakers
 from tutorlens.formats.source import Row, Source, open_source
 
 Input = str | os.PathLike[str]
 
-_CONTAINERS = {"jsonl": "json", "json": "json", "csv": "csv", "tsv": "csv", "excel": "excel", "parquet": "parquet"}
+_CONTAINERS = {"jsonl": "json", "tsv": "csv"} | {own: own for own in ("json", "csv", "excel", "parquet", "vtt", "text")}
 SHAPES = ("native", "chat", "sharegpt", "transcript", *published.READERS)
 FORMATS = (*_CONTAINERS, *SHAPES)
 _BAD_ROWS_AT_THE_START = 100
-_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"})
+_SUFFIXES = frozenset(".jsonl .ndjson .json .csv .tsv .txt .vtt .xlsx .xlsm .xlsb .xls .ods .parquet".split())  # noqa: SIM905
+_MAY_HOLD_REPLIES = re.compile(r"\.(log|docx?|eval|srt|zip|bz2|xz|zst|arrow|feather|xml|\d+)")
 
 
 class Reader:
     """Reads inputs with one set of options, and keeps a log of what it met."""
 
-    def __init__(self, options: ReadOptions | None = None) -> None:
+    def __init__(self, options: ReadOptions | None = None, is_quiet: bool = False) -> None:
         self.options = options or ReadOptions()
         if self.options.format not in (None, *FORMATS):
             raise TutorlensError(unknown("format", str(self.options.format), FORMATS))
-        self.log = ReadLog()
+        self.log = ReadLog(is_quiet)
         self._columns = Columns(self.options.columns, self.options.tasks)
 
     def read(self, inputs: Iterable[Input]) -> Iterator[Record]:
@@ -51,19 +67,22 @@ class Reader:
         files = []
         for file in sorted(path.rglob("*")):
             if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts):
+                suffix = Path(file.name.lower().removesuffix(".gz")).suffix
                 if not file.stat().st_size:
-                    self.log.say_once(f"{file}: left out, since it is empty.")
-                elif Path(file.name.lower().removesuffix(".gz")).suffix in _SUFFIXES:
+                    self.log.leave_out(str(file), "empty")
+                elif suffix in _SUFFIXES:
                     files.append(file)
                 else:
-                    self.log.say_once(f"{file}: left out, since its extension is not a data file's.")
+                    self.log.leave_out(
+                        str(file), "of a kind that isn't read", bool(_MAY_HOLD_REPLIES.fullmatch(suffix))
+                    )
         if not files:
             raise TutorlensError(f"{name}: the folder holds no data file ({listing(sorted(_SUFFIXES))}).")
         return files
 
     def read_file(self, path: Path | str, content: bytes | None = None) -> Iterator[Record]:
         with open_source(path, content) as source:
-            container = _CONTAINERS.get(self.options.format or "", source.container)
+            container = self._container(source)
             yield from self._records(source.name, container, self.rows(source, container))
 
     def read_rows(self, rows: Iterable[Mapping[str, Any]], name: str = "row") -> Iterator[Record]:
@@ -71,20 +90,41 @@ class Reader:
         numbered = (
             Row(
                 f"{name} {index}",
-                dict(row) if isinstance(row, Mapping) else RowError(f"is {brief(row)}, not a mapping."),
+                plain(dict(row)) if isinstance(row, Mapping) else RowError(f"is {brief(row)}, not a mapping."),
             )
             for index, row in enumerate(rows)
         )
         return self._records(None, "memory", numbered)
 
+    def near_misses(self, names: Iterable[str]) -> dict[str, str]:
+        return self._columns.near_misses(names)
+
+    def _container(self, source: Source) -> str:
+        if self.options.format in _CONTAINERS:
+            return _CONTAINERS[self.options.format]
+        if source.container != "csv":
+            return source.container
+        head = source.first_lines(HEADER_WITHIN)
+        return "text" if spoken.opens_a_chat(head) and not tables.has_header(head, self._columns) else "csv"
+
     def rows(self, source: Source, container: str) -> Iterator[Row]:
-        if container == "json":
-            return json_rows.rows(source)
-        if container == "parquet":
-            return tables.parquet_rows(source)
-        return (tables.csv_rows if container == "csv" else tables.excel_rows)(source, self._columns.header_score)
+        if container == "csv":
+            return tables.rows(source, self._columns, self.log)
+        if container == "excel":
+            return workbooks.rows(source, self._columns, self.log)
+        readers = {"json": json_rows.rows, "parquet": parquet.rows, "vtt": spoken.caption_rows}
+        return readers.get(container, spoken.chat_rows)(source)
+
+    def _unpacked(self, rows: Iterator[Row]) -> Iterator[Row]:
+        if self.options.rows:
+            rows = exports.nested(rows, self.options.rows)
+        if self.options.requests:
+            with open_source(self.options.requests) as requests:
+                rows = exports.joined(rows, list(self.rows(requests, requests.container)))
+        return exports.as_native(rows)
 
     def _records(self, file: str | None, container: str, rows: Iterator[Row]) -> Iterator[Record]:
+        rows = self._unpacked(rows)
         head: list[Row] = []
         for row in rows:  # the first good row shows the shape
             head.append(row)
@@ -95,6 +135,7 @@ class Reader:
                 raise EmptyFileError(f"{file}: has no rows. Give a file with at least one reply below any header.")
             return
         rows = self._watch_columns(file, chain(head, rows)) if self._columns.selectors else chain(head, rows)
+        self.log.columns = [] if isinstance(head[-1].cells, RowError) else list(map(str, head[-1].cells))
         shape = self._shape(head[-1], is_table=container in ("csv", "excel", "parquet"))
         self.log.formats[f"{shape} ({container})"] = None
         if shape == "transcript":
@@ -125,9 +166,9 @@ class Reader:
             if layout.has("speaker", "text"):
                 return "transcript"
             if is_table and not native.has_replies(layout, self.options):
-                raise native.missing_column(tuple(row.cells), layout)
+                raise native.missing_column(row.cells, layout)
         except RowError as error:  # a fault of the header, which no skipping can mend
-            raise TutorlensError(f"{row.origin}: {error}") from None
+            raise TutorlensError(f"{row.origin}: {error}") from error
         return "chat" if layout.has("messages") else "native"
 
     def _watch_columns(self, file: str | None, rows: Iterator[Row]) -> Iterator[Row]:
@@ -153,13 +194,16 @@ def read(
     tutor_speaker: str | Iterable[str] = (),
     every_turn: bool = False,
     skip_bad_rows: bool = False,
+    rows: str | None = None,
+    requests: Input | None = None,
 ) -> Iterator[Record]:
     """Stream records from files, folders, "-", data sets' names, or iterables of dicts.
 
     The keywords are the command's flags. Skipped rows are named on the "tutorlens" logger.
     """
     speakers = (tutor_speaker,) if isinstance(tutor_speaker, str) else tuple(tutor_speaker)
-    reader = Reader(ReadOptions(format, columns or {}, fold_speakers(speakers), every_turn, skip_bad_rows))
+    options = ReadOptions(format, columns or {}, fold_speakers(speakers), every_turn, skip_bad_rows)
+    reader = Reader(replace(options, rows=rows, requests=None if requests is None else str(requests)))
     return chain.from_iterable(
         reader.read([source]) if isinstance(source, str | os.PathLike) else reader.read_rows(source)
         for source in sources

@@ -6,7 +6,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,18 +14,14 @@ import msgspec
 from tutorlens.core.atomic import replacing
 from tutorlens.core.errors import TutorlensError
 from tutorlens.core.records import Result
+from tutorlens.core.values import size_of
 
 SUFFIXES = (".jsonl", ".csv", ".parquet")
 ENCODER = msgspec.json.Encoder(enc_hook=str)
-_BATCH = 512
-_PARQUET_BATCH = 8192
+_PARQUET_ROWS = 8192
+_PARQUET_CHARS = 16_000_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 JSON_COLUMNS = ("evidence", "warnings", "incidents", "credits")
-
-
-def _batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
-    iterator = iter(items)
-    return iter(lambda: list(islice(iterator, size)), [])
 
 
 def write(results: Iterable[Result], target: Path | str) -> None:
@@ -66,8 +61,8 @@ def write_rows(rows: Iterable[Any], target: Path | str) -> None:
 
 
 def write_jsonl(rows: Iterable[Any], file: IO[bytes]) -> None:
-    for batch in _batches(rows, _BATCH):
-        file.write(ENCODER.encode_lines(batch))
+    for row in rows:
+        file.write(ENCODER.encode(row) + b"\n")
 
 
 def flatten(result: Result) -> dict[str, Any]:
@@ -121,6 +116,20 @@ def write_csv(flat: Iterable[dict[str, Any]], file: IO[bytes]) -> None:
     text.detach()
 
 
+def _row_groups(rows: Iterable[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    group = []
+    size = 0
+    for row in rows:
+        group.append(row)
+        size += size_of(row)
+        if len(group) == _PARQUET_ROWS or size > _PARQUET_CHARS:
+            yield group
+            group = []
+            size = 0
+    if group:
+        yield group
+
+
 def write_parquet(flat: Iterable[dict[str, Any]], file: IO[bytes]) -> None:
     import pyarrow
     import pyarrow.parquet
@@ -133,7 +142,7 @@ def write_parquet(flat: Iterable[dict[str, Any]], file: IO[bytes]) -> None:
     )
     mixed = [field.name for field in schema if field.type == pyarrow.string() and columns[field.name] - {str}]
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        for batch in _batches(rows, _PARQUET_BATCH):
+        for batch in _row_groups(rows):
             for row in batch:
                 row.update({name: str(row[name]) for name in mixed if row.get(name) is not None})
             try:

@@ -42,11 +42,14 @@ def _unflatten(row: dict[str, Any], from_csv: bool) -> dict[str, Any]:
 
 def are_results(name: Input) -> bool:
     """Whether a path holds saved results rather than replies. Standard input is taken to hold replies."""
-    reader = Reader()
+    reader = Reader(is_quiet=True)
     if not (Path(name).is_file() or Path(name).is_dir()):
         return False
     with open_source(reader.files_in(name)[0]) as source:
-        cells = next((cells for _, cells in reader.rows(source, source.container)), None)
+        try:
+            cells = next((cells for _, cells in reader.rows(source, source.container)), None)
+        except TutorlensError:  # reading it as replies, with the user's flags, succeeds or says why not
+            return False
     return isinstance(cells, dict) and "grader" in cells and "history_hash" in cells
 
 

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -70,6 +71,8 @@ class Source:
         if self.head[:4] in _MAGIC:
             return _MAGIC[self.head[:4]]
         start = self.head[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+        if start.startswith(b"WEBVTT"):
+            return "vtt"
         return "json" if _OPENS_JSON.match(start) else "csv"
 
     def read_whole(self) -> bytes:
@@ -78,14 +81,22 @@ class Source:
             raise too_large(self.name)
         return content
 
-    def lines(self) -> Iterator[str]:
-        """Decoded lines with their ends. A line past the limit comes in pieces."""
+    @cached_property
+    def _encoding(self) -> str:
         import chardet
 
         encoding = chardet.detect(self.head, include_encodings=_ENCODINGS, max_bytes=_HEAD_BYTES)["encoding"]
         if encoding is None:
-            raise TutorlensError(f"{self.name}: is a binary file. Give JSON Lines, JSON, CSV, Excel or Parquet.")
-        text = io.TextIOWrapper(self.stream, "utf-8" if encoding == "ascii" else encoding, "surrogateescape", "")
+            raise TutorlensError(f"{self.name}: is a binary file. Give text, JSON Lines, JSON, CSV, Excel or Parquet.")
+        return "utf-8" if encoding == "ascii" else encoding
+
+    def first_lines(self, count: int) -> list[str]:
+        """For a look, which leaves the stream unread."""
+        return self.head.decode(self._encoding, "replace").splitlines()[:count]
+
+    def lines(self) -> Iterator[str]:
+        """Decoded lines with their ends. A line past the limit comes in pieces."""
+        text = io.TextIOWrapper(self.stream, self._encoding, "surrogateescape", "")
         return iter(lambda: text.readline(limits.LINE_CHARS + 1), "")
 
 

@@ -1,7 +1,6 @@
 """Records from a table with one turn a row."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -10,22 +9,21 @@ from msgspec.structs import replace
 from tutorlens.core import dialogues, messages
 from tutorlens.core.errors import RowError, TutorlensError, brief
 from tutorlens.core.records import Record, Turn
-from tutorlens.formats import native
+from tutorlens.formats import native, ordering
 from tutorlens.formats.columns import SYSTEM, Columns, follow
+from tutorlens.formats.headers import MisshapenRow
 from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.formats.source import Row
-
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d")
 
 
 class _Line(NamedTuple):
     origin: str
     conversation: str | None
-    # A turn number or an ISO time, for sorting.
-    order: tuple[float, str]
-    speaker: str
-    turn: Turn | None
-    cells: dict[str, Any]
+    # A turn number or a time, as written.
+    place: str = ""
+    speaker: str = ""
+    turn: Turn | None = None
+    cells: Mapping[str, Any] = {}
     error: RowError | None = None
 
 
@@ -45,58 +43,88 @@ def records(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: Re
         try:
             if bad := next((line for line in lines if line.error), None):
                 raise RowError(f"{bad.error}" + " Its conversation is left out." * options.skip_bad_rows)
-            yield from _conversation(sorted(lines, key=lambda line: line.order), columns, options)
+            positions = ordering.order([line.place for line in lines])
+            yield from _conversation([lines[position] for position in positions], columns, options)
         except RowError as error:
             log.bad_row((bad or lines[0]).origin, error, options.skip_bad_rows)
 
 
 def _check_single(lines: list[_Line], log: ReadLog) -> None:
     fix = "Name the conversation's column with --column dialogue_id=NAME."
-    numbers = [number for number, _ in groupby(line.order for line in lines)]
+    numbers = [place for place, _ in groupby(line.place for line in lines if line.place)]
     if len(set(numbers)) < len(numbers):
         raise TutorlensError(f"{lines[0].origin}: the turn numbers repeat, but nothing names the conversations. {fix}")
     log.say_once(f"a transcript with no id column is read as one conversation. If it holds several: {fix}")
 
 
+def _conversation_in(origin: str, cells: dict[str, Any], columns: Columns) -> str | None:
+    layout = columns.layout(tuple(cells))
+    if not layout.has("speaker", "text"):
+        raise native.missing_column(cells, layout)
+    if layout.fields.get("dialogue_id", "").casefold() == "id":
+        raise TutorlensError(
+            f"{origin}: 'id' could number turns or conversations. "
+            "Name the conversation's column with --column dialogue_id=NAME."
+        )
+    return native.text_or_none(layout.get(cells, "dialogue_id"), "dialogue_id")
+
+
+def _line(line: _Line, cells: dict[str, Any], columns: Columns, options: ReadOptions, log: ReadLog) -> _Line:
+    layout = columns.layout(tuple(cells))
+    speaker = (native.text_or_none(layout.get(cells, "speaker"), "speaker") or "").rstrip(":")
+    if not speaker:
+        raise RowError("the speaker is empty. Say who speaks in every row.")
+    role = str(follow(cells, "role")).casefold()
+    text = layout.get(cells, "text")
+    message = {
+        "role": role if role in messages.ROLES and not options.tutor_speakers else speaker,
+        "content": text if isinstance(text, list | dict) else native.text_or_none(text, "text"),
+    }
+    turns, system = messages.read_messages([message], options.tutor_speakers)
+    log.note_matches(columns.selectors, {SYSTEM: system})
+    place = native.text_or_none(layout.get(cells, "turn"), "turn") or ""
+    return line._replace(place=place, speaker=speaker, turn=next(iter(turns), None), cells={**cells, SYSTEM: system})
+
+
+def _first_cell_if_id(error: RowError, columns: Columns) -> str | None:
+    """A stray separator moves every cell but the first."""
+    if not (isinstance(error, MisshapenRow) and error.cells):
+        return None
+    first = dict.fromkeys(error.cells) | dict([next(iter(error.cells.items()))])
+    return native.text_or_none(columns.layout(tuple(first)).get(first, "dialogue_id"), "dialogue_id")
+
+
 def _lines(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: ReadLog) -> Iterator[_Line]:
-    """Merged cells give an id or a turn number on their first row only, so both carry on down."""
-    conversation, order = None, (0.0, "")
+    """Merged cells give an id on their first row only. A row whose id can't be read spoils both of its neighbours."""
+    conversation = None
+    stray = None
     for origin, cells in rows:
+        is_placed = False
         try:
             if isinstance(cells, RowError):
+                own = _first_cell_if_id(cells, columns)
+                conversation = own or conversation
+                is_placed = own is not None
                 raise cells
-            layout = columns.layout(tuple(cells))
-            if not layout.has("speaker", "text"):
-                raise native.missing_column(tuple(cells), layout)
-            if layout.fields.get("dialogue_id", "").casefold() == "id":
-                raise TutorlensError(
-                    f"{origin}: 'id' could number turns or conversations. "
-                    "Name the conversation's column with --column dialogue_id=NAME."
-                )
-            conversation = native.text_or_none(layout.get(cells, "dialogue_id"), "dialogue_id") or conversation
-            place = native.text_or_none(layout.get(cells, "turn"), "turn") or ""
-            order = (float(place), "") if place.isdecimal() else (0, place) if _TIMESTAMP.match(place) else order
-            speaker = (native.text_or_none(layout.get(cells, "speaker"), "speaker") or "").rstrip(":")
-            if not speaker:
-                raise RowError("the speaker is empty. Say who speaks in every row.")
-            role = str(follow(cells, "role")).casefold()
-            text = native.text_or_none(layout.get(cells, "text"), "text")
-            message = {
-                "role": role if role in messages.ROLES and not options.tutor_speakers else speaker,
-                "content": text,
-            }
-            turns, system = messages.read_messages([message], options.tutor_speakers)
-            log.note_matches(columns.selectors, {SYSTEM: system})
-            yield _Line(origin, conversation, order, speaker, next(iter(turns), None), {**cells, SYSTEM: system})
+            conversation = _conversation_in(origin, cells, columns) or conversation
+            is_placed = True
+            line = _line(_Line(origin, conversation), cells, columns, options, log)
         except RowError as error:
             if not options.skip_bad_rows:
                 log.bad_row(origin, error, skip=False)
-            yield _Line(origin, conversation, order, "", None, {}, error)
+            line = _Line(origin, conversation, error=error)
+        if is_placed and stray:
+            yield stray._replace(conversation=conversation)
+        stray = None if is_placed else line
+        if is_placed or conversation is not None:
+            yield line
+    if stray:
+        yield stray
 
 
 def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) -> Iterator[Record]:
-    system = {SYSTEM: "\n".join(filter(None, (line.cells[SYSTEM] for line in lines)))}
-    rows = [(columns.layout(tuple(n for n in line.cells if n != SYSTEM)), line.cells | system) for line in lines]
+    system = {SYSTEM: "\n".join(filter(None, (line.cells.get(SYSTEM) for line in lines)))}
+    rows = [(columns.layout(tuple(n for n in line.cells if n != SYSTEM)), {**line.cells, **system}) for line in lines]
 
     def first(field: str) -> str | None:
         """Facts about the conversation may stand on any one of its rows."""

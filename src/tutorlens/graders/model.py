@@ -11,6 +11,8 @@ from tutorlens.core.arrays import PROBABILITY_FLOOR, softmax
 from tutorlens.core.errors import TutorlensError, brief
 from tutorlens.core.records import Grade, Prediction, Record, Result
 from tutorlens.core.tasks import TUTOR, graded_tasks
+from tutorlens.core.values import plain
+from tutorlens.core.visible import composed, without_reasoning
 from tutorlens.features.batch import Batch
 from tutorlens.graders import assignment, results
 from tutorlens.graders.batching import batches
@@ -58,10 +60,12 @@ class Model:
         problem: str | None = None,
     ) -> Grade:
         """`history` is "Tutor: ...\\nStudent: ..." or a list of chat messages."""
-        dialogue = histories.from_history(list(history) if isinstance(history, tuple) else history, problem)
-        text = dialogues.check_length(messages.content_text(reply), "reply", limits.REPLY_CHARS)
-        solution = dialogues.as_reference(None if reference is None else str(reference))
-        return self.grade([Record(dialogue.hash, dialogue, messages.without_reasoning(text), None, solution)])[0]
+        opening, solution = (None if value is None else str(value) for value in plain([problem, reference]))
+        dialogue = histories.from_history(plain(history), opening)
+        text = dialogues.check_length(messages.content_text(plain(reply)), "reply", limits.REPLY_CHARS)
+        record = Record(dialogue.hash, dialogue, composed(without_reasoning(text)))
+        record.reference = dialogues.as_reference(solution)
+        return self.grade([record])[0]
 
     def identify(self, records: Iterable[Record], *, distinct: bool = False, unknown: bool = True) -> list[Result]:
         """Who wrote each reply?

@@ -61,7 +61,7 @@ def _common_fields(grader: str, record: Record) -> tuple[int, str, str, str, int
 
 def _has_something_to_teach(record: Record, findings: Findings) -> bool:
     """Not in an exchange of courtesies, nor where the input rules the row out."""
-    is_small_talk = findings.is_courtesy and not any(map(str.isdecimal, record.reply))
+    is_small_talk = findings.is_courtesy and not (record.failure or any(map(str.isdecimal, record.reply)))
     return record.applicable is not False and not is_small_talk
 
 
@@ -147,6 +147,8 @@ def grades(manifest: Manifest, grader: str, batch: Batch, outcomes: Outcomes) ->
         grade = Grade(*_common_fields(grader, record), applicable[row], named)
         grade.evidence = spans[row] + graded.incidents[row]
         grade.warnings = own_warnings[row]
+        if record.failure:
+            grade.warnings = [warnings.failed_request(record.failure)]
         grade.meta = record.meta
         grade.score, grade.relevance, grade.padding = rounded[row]
         grade.reply_id = reply_id(record.dialogue.hash, record.reply)

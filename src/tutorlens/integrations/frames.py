@@ -11,18 +11,9 @@ from tutorlens.formats.results import flatten
 from tutorlens.integrations.loading import ModelChoice, PathName, resolve
 
 
-def _plain(value: Any) -> Any:
-    """pandas holds lists from Parquet as arrays."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list) else value
-
-
 def _rows(frame: Any) -> Iterable[Mapping[str, Any]]:
     if is_pandas_dataframe(frame):
-        return map(_plain, frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records"))
+        return list(frame.astype(object).rename(columns=str).to_dict("records"))
     if is_polars_dataframe(frame):
         return frame.iter_rows(named=True)
     if hasattr(frame, "with_format") and hasattr(frame, "from_dict"):

@@ -5,6 +5,7 @@ from typing import Any
 
 from tutorlens.core.errors import TutorlensError, unknown
 from tutorlens.formats.columns import structured
+from tutorlens.formats.exports import without_thinking
 from tutorlens.formats.reader import read
 from tutorlens.integrations.loading import resolve
 from tutorlens.stats.gates import Requirement
@@ -28,8 +29,11 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
     if config["history"] not in (*variables, "history"):
         raise TutorlensError(unknown("variable", config["history"], variables))
     history = structured(variables.get(config["history"]) or context.get("prompt"))
-    row = {"history": history, "reply": output} | {name: variables.get(name) for name in _PASSED_ON}
-    (result,) = model.grade(read([row]))
+    row = {"history": history, "reply": without_thinking(output)} | {name: variables.get(name) for name in _PASSED_ON}
+    results = model.grade(read([row]))
+    if not results:
+        return {"pass": False, "score": 0.0, "reason": "The output is a tool call, with no reply to the student."}
+    (result,) = results
     result.applicable = True  # the test's author chose this turn
     table = GradeTable()
     table.add("", result)

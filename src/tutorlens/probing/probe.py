@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from tutorlens.core import limits
 from tutorlens.core.errors import NoAnswerError, TutorlensError
-from tutorlens.core.messages import without_reasoning
 from tutorlens.core.records import Record
+from tutorlens.core.visible import without_reasoning
 from tutorlens.remote.calls import Calls
 from tutorlens.remote.server import Json, options_in
 

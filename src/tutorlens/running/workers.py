@@ -8,9 +8,11 @@ import threading
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from itertools import chain, islice
 from typing import NamedTuple
 
+from tutorlens.core.errors import TutorlensError
 from tutorlens.core.records import Record
 from tutorlens.formats.results import ENCODER
 from tutorlens.graders.batching import batches
@@ -44,7 +46,8 @@ def _start(model: Model) -> None:
     global _model
     _model = model
     threadpool_limits(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    for name in {"SIGINT", "SIGHUP"} & signal.Signals.__members__.keys():
+        signal.signal(signal.Signals[name], signal.SIG_IGN)  # the parent handles what a terminal sends
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
@@ -77,7 +80,8 @@ def _submit(pool: ProcessPoolExecutor, model: Model, batch: list[Record]) -> Fut
 def _in_processes(model: Model, stream: Iterable[list[Record]], count: int) -> Iterator[tuple[list[Record], Chunk]]:
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pending: deque[tuple[list[Record], Future[Chunk]]] = deque()
-    with ProcessPoolExecutor(count, context, _start, (model,)) as pool:
+    pool = ProcessPoolExecutor(count, context, _start, (model,))
+    try:
         for batch in stream:
             pending.append((batch, _submit(pool, model, batch)))
             if len(pending) > 2 * count:
@@ -85,6 +89,10 @@ def _in_processes(model: Model, stream: Iterable[list[Record]], count: int) -> I
                 yield done, future.result()
         for done, future in pending:
             yield done, future.result()
+    except BrokenProcessPool:
+        raise TutorlensError("a worker was killed, most likely for lack of memory. Try --processes 1.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def uses_processes(model: Model, count: int) -> bool:

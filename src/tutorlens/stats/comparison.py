@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tutorlens.core.errors import TutorlensError, brief
 from tutorlens.core.records import INCIDENTS, RESULT_FORMAT
+from tutorlens.formats.options import NO_GAPS, Gaps
 from tutorlens.stats import changes, gates
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.figures import Change, Comparison, ComparisonCounts, Decision, Gate, IncidentChange, Verdict
@@ -58,7 +59,7 @@ def _decision(score: Verdict, gate: Gate, obstacles: list[str]) -> tuple[Verdict
 
 
 def compare(
-    table: GradeTable, baseline: str, candidate: str, basis: Basis, margin: float = gates.MARGIN, skipped: int = 0
+    table: GradeTable, baseline: str, candidate: str, basis: Basis, margin: float = gates.MARGIN, gaps: Gaps = NO_GAPS
 ) -> Comparison:
     sides = {"baseline": table.groups[baseline], "candidate": table.groups[candidate]}
     for name in (baseline, candidate):
@@ -77,7 +78,7 @@ def compare(
     incidents = _incidents(pairing, sides)
 
     gate = gates.no_drop(dimensions, incidents, margin, basis)
-    obstacles = gates.obstacles(table, baseline, candidate, skipped, would_pass=gate["passed"])
+    obstacles = gates.obstacles(table, baseline, candidate, gaps, would_pass=gate["passed"])
     verdict, decision = _decision(dimensions[SCORE]["verdict"], gate, obstacles)
     counts = ComparisonCounts(
         paired=pairing.paired,
@@ -87,7 +88,7 @@ def compare(
         not_applicable=table.not_applicable,
         unscored=table.unscored,
         warnings={side: dict(group.warnings) for side, group in sides.items()},
-        skipped=skipped,
+        skipped=gaps.skipped,
     )
     return Comparison(
         format=RESULT_FORMAT,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tutorlens.core.errors import TutorlensError, brief, unknown
 from tutorlens.core.records import INCIDENTS
 from tutorlens.core.tasks import CORE, Tasks
+from tutorlens.formats.options import Gaps
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.figures import Change, Gate, IncidentChange, RestsOn
 from tutorlens.stats.measures import SCORE
@@ -129,10 +130,10 @@ def _incomplete(baseline: Group, candidate: Group) -> str | None:
     )
 
 
-def obstacles(table: GradeTable, baseline: str, candidate: str, skipped: int, would_pass: bool) -> list[str]:
+def obstacles(table: GradeTable, baseline: str, candidate: str, gaps: Gaps, would_pass: bool) -> list[str]:
     """Why a gate would refuse these grades. Each gives its cause, and then its fix."""
     found = [
-        f"{skipped:,} skipped rows are not graded. Fix or remove them." if skipped else None,
+        gaps.cause,
         _unscored(table),
         _incomplete(table.groups[baseline], table.groups[candidate]),
         too_foreign(table) if would_pass else None,

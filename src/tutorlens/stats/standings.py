@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tutorlens.formats.options import NO_GAPS, Gaps
 from tutorlens.stats import comparison
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.estimates import LEAST_CONVERSATIONS
@@ -29,12 +30,12 @@ class Standings(NamedTuple):
         return [name for name in self.scored[1:] if name not in beaten]
 
 
-def standings(table: GradeTable, basis: Basis, skipped: int = 0) -> Standings:
+def standings(table: GradeTable, basis: Basis, gaps: Gaps = NO_GAPS) -> Standings:
     rates = {name: table.rates(name) for name in table.groups}
     ranked = sorted(rates, key=lambda name: -rates[name][SCORE].value if SCORE in rates[name] else 1)
     found = Standings({name: rates[name] for name in ranked}, {})
     testable = [name for name in found.scored if table.groups[name].replies >= LEAST_CONVERSATIONS]
     if testable and testable[0] == ranked[0]:
         for name in testable[1:_MOST_COMPARED]:
-            found.against[name] = comparison.compare(table, name, ranked[0], basis, skipped=skipped)
+            found.against[name] = comparison.compare(table, name, ranked[0], basis, gaps=gaps)
     return found

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from tutorlens.core.errors import NoAnswerError, brief
-from tutorlens.core.messages import without_reasoning
 from tutorlens.core.records import Evidence, Incident, Record, StudentState
+from tutorlens.core.visible import without_reasoning
 from tutorlens.features.evidence import in_reply
 from tutorlens.graders.judge.prompt import Prompt, key_of
 
