@@ -16,7 +16,6 @@ from tutorlens.running.basis import basis_of, read_sample, tasks_behind
 from tutorlens.running.sides import Sides
 from tutorlens.stats import comparison, gates
 from tutorlens.stats.figures import Comparison
-from tutorlens.stats.measures import SCORE
 from tutorlens.stats.table import NOT_ENGLISH, GradeTable
 
 
@@ -68,7 +67,7 @@ def compare(
     if report:
         from tutorlens.reports import pages
 
-        write_bytes(report, pages.compare_page(replies, table, found, basis))
+        write_bytes(report, pages.compare_page(replies, table, found, basis, pages.Run.of(sides.files, reader.log, by)))
     if as_json:
         print_json(found)
     else:
@@ -81,13 +80,5 @@ def compare(
 
 def _warn(found: Comparison, table: GradeTable) -> None:
     warn_of({NOT_ENGLISH: foreign} if (foreign := table.warnings[NOT_ENGLISH]) else {})
-    score = found["dimensions"][SCORE]
-    if score["grader_error"] is None and score["rests_on"] == "grader":
-        note(
-            f"warning: the error of {table.grader} is unknown, so a verdict may be its bias. "
-            "Give --labels, or give as --model a folder trained with --measure."
-        )
-    if left_out := found["counts"]["left_out"]:
-        note(f"warning: {left_out:,} replies to histories that only one side answered are not in the comparison.")
-    for line in labels.warnings(found["labels"]) if found["labels"] else ():
+    for line in [*verdicts.doubts(found), *(labels.warnings(found["labels"]) if found["labels"] else ())]:
         note(f"warning: {line}")

@@ -18,7 +18,9 @@ from tutorlens.graders.folder import manifest_behind
 from tutorlens.graders.manifest import Manifest
 from tutorlens.reports.replies import Replies
 from tutorlens.reports.terminal import note, print_json, warn_of_unscored
+from tutorlens.reports.wording import counted
 from tutorlens.running import streams
+from tutorlens.running.basis import questions_of
 from tutorlens.stats.figures import Against, Evaluation
 from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.problems import problem_of
@@ -48,7 +50,7 @@ def evaluate(
 ) -> None:
     """How well does a model match the labels?"""
     from tutorlens.reports.evaluations import print_evaluation
-    from tutorlens.stats import evaluation, labelled, trust
+    from tutorlens.stats import evaluation, labelled, raters, trust
     from tutorlens.stats.signature import signature
 
     if predictions and (model_name or distinct):
@@ -58,6 +60,7 @@ def evaluate(
     known_tasks = model.tasks if model else _tasks_in(str(predictions), rubric)
     reader = flags.reader(known_tasks)
     records = shared.read_all(reader, files)
+    read = len(records)
     tutors = {record.tutor for record in records if record.tutor}
 
     warnings = []
@@ -74,6 +77,8 @@ def evaluate(
         results, spare = labelled.join(records, stored, str(predictions))
         if spare:
             warnings.append(f"{spare} predictions match no labelled reply, and are left out.")
+    if unlabelled := read - len(records):
+        warnings.append(f"Left out for having no label: {counted(unlabelled, 'reply')}.")
     grader = _only_grader(results)
     unscored = [result for result in results if isinstance(result, Grade) and result.error]
     warn_of_unscored(len(unscored), unscored[:_MOST_NAMED])
@@ -90,6 +95,7 @@ def evaluate(
         **evaluation.evaluate(records, results),  # type: ignore[typeddict-item]  # mypy wants optional keys too
         trained_on=trained_on,
         unscored=len(unscored),
+        raters=raters.among(records),
     )
     if trained_on:
         warnings.append(
@@ -108,7 +114,9 @@ def evaluate(
         replies = Replies()
         for record, result in zip(records, results, strict=True):
             replies.add(record.tutor or UNNAMED, record, result)
-        write_bytes(report, pages.evaluate_page(replies, graded_tasks(tasks), found, reader.log.skipped))
+        questions = questions_of(model.manifest) if model else {}
+        run = pages.Run.of(files, reader.log)
+        write_bytes(report, pages.evaluate_page(replies, graded_tasks(tasks), questions, found, run))
     for warning in found["warnings"]:
         note(f"warning: {warning}")
     if as_json:

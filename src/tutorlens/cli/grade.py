@@ -109,7 +109,8 @@ def grade(
         if report:
             from tutorlens.reports import pages
 
-            write_bytes(report, pages.grade_page(replies, table, ranking, basis, reader.log.skipped))
+            run = pages.Run.of(files, reader.log, grouping.title)
+            write_bytes(report, pages.grade_page(replies, table, ranking, basis, run, checks))
     if not output or (sample and output != "-"):
         print_rates(ranking, table, grouping, basis)
         print_incidents(table, grouping)

@@ -21,6 +21,10 @@ def cell(record: Record, column: str) -> str:
     return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value).strip()
 
 
+def rater_of(record: Record) -> str:
+    return cell(record, "rater") or cell(record, "annotator")
+
+
 def is_model_labelled(record: Record) -> bool:
     source = cell(record, "label_source").casefold()
     if source not in ("", "human", "model"):

@@ -66,6 +66,8 @@ class Record(Struct, gc=False):
     from_every_turn: bool = False
     # What went wrong, if the request for the reply failed. The student then saw an empty one.
     failure: str | None = None
+    # For the last reply of a whole chat: what the student said after it, which no grade depends on.
+    closing: str | None = None
 
     @property
     def key(self) -> tuple[str, str, str | None, str]:

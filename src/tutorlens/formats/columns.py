@@ -163,13 +163,13 @@ class Layout:
 class Columns:
     """The user's `--column` choices, with the usual names for the rest."""
 
-    def __init__(self, chosen: Mapping[str, str], tasks: Tasks) -> None:
+    def __init__(self, chosen: Mapping[str, str | Selector], tasks: Tasks) -> None:
         self._aliases = {**ALIASES, **dict.fromkeys(tasks, ())}
         self._tasks = tasks
         for name in chosen:
             if name not in self._aliases:
                 raise TutorlensError("--column: " + unknown("field", name, self._aliases))
-        self.selectors = {name: Selector.parse(text) for name, text in chosen.items()}
+        self.selectors = {name: Selector.parse(own) if isinstance(own, str) else own for name, own in chosen.items()}
         self._known = {_squash(alias) for name, tiers in self._aliases.items() for alias in sum(tiers, (name,))}
         self._known |= {_squash(part) for s in self.selectors.values() for part in (s.path, s.path.split(".")[0])}
         self._layouts: dict[tuple[str, ...], Layout] = {}

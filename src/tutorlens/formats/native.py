@@ -14,7 +14,7 @@ from tutorlens.formats.replies import Reply, described, read_reply
 
 _ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
 _STATE_SPELLINGS = {"correct": "right", "incorrect": "wrong", "stuck": "no attempt"}
-_TOOL_STEP = "a tool step, which the student didn't see"
+_TOOL_STEP = "a tool step with no reply"
 
 
 def text_or_none(value: object, what: str) -> str | None:
@@ -112,7 +112,8 @@ def conversation_records(
         unlabelled["failure"] = None
         for position, dialogue in zip(earlier, dialogues.before_each(turns, earlier, problem), strict=True):
             yield Record(dialogue_id, dialogue, turns[position].text, origin=origin, **unlabelled)
-    yield Record(dialogue_id, longest, turns[last].text, origin=origin, **fields)
+    closing = turns[-1].text if last < len(turns) - 1 else ""
+    yield Record(dialogue_id, longest, turns[last].text, origin=origin, closing=closing, **fields)
 
 
 def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record | None:

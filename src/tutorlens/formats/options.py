@@ -23,7 +23,7 @@ def fold_speakers(names: Iterable[str]) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class ReadOptions:
     format: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str | Selector] = field(default_factory=dict)
     tutor_speakers: tuple[str, ...] = ()
     every_turn: bool = False
     skip_bad_rows: bool = False
@@ -70,8 +70,8 @@ class ReadLog:
     unread: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     failed_requests: int = 0
-    # The columns of the last file.
-    columns: list[str] = field(default_factory=list)
+    # Those of each file's first row.
+    columns: dict[str, None] = field(default_factory=dict)
     # The fields whose `--column` has found a value.
     matched: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
@@ -110,7 +110,10 @@ class ReadLog:
             self._warn(f"{origin}: is a failed request ({cause}), which counts as an empty reply.")
 
     def totals(self) -> list[str]:
-        lines = [f"left out in all, as {what}: {count:,}." for what, count in self.left_out.items()]
+        many = {what: count for what, count in self.left_out.items() if count > 1}
+        lines = [f"{count:,} in all were left out, each being {what}." for what, count in many.items()]
+        if self.failed_requests > _MOST_NAMED:
+            lines.append(f"{self.failed_requests:,} requests failed in all.")
         if self.skipped:
             lines.append(f"skipped {self.skipped} bad row{'s' * (self.skipped > 1)}.")
         return lines

@@ -96,6 +96,13 @@ class Reader:
         )
         return self._records(None, "memory", numbered)
 
+    def fields(self) -> dict[str, str]:
+        """The column that each field was found in by its name."""
+        try:
+            return self._columns.layout(tuple(self.log.columns)).fields
+        except RowError:
+            return {}
+
     def near_misses(self, names: Iterable[str]) -> dict[str, str]:
         return self._columns.near_misses(names)
 
@@ -105,7 +112,8 @@ class Reader:
         if source.container != "csv":
             return source.container
         head = source.first_lines(HEADER_WITHIN)
-        return "text" if spoken.opens_a_chat(head) and not tables.has_header(head, self._columns) else "csv"
+        is_chat = spoken.opens_a_chat(source.name, head) and not tables.has_header(head, self._columns)
+        return "text" if is_chat else "csv"
 
     def rows(self, source: Source, container: str) -> Iterator[Row]:
         if container == "csv":
@@ -135,7 +143,8 @@ class Reader:
                 raise EmptyFileError(f"{file}: has no rows. Give a file with at least one reply below any header.")
             return
         rows = self._watch_columns(file, chain(head, rows)) if self._columns.selectors else chain(head, rows)
-        self.log.columns = [] if isinstance(head[-1].cells, RowError) else list(map(str, head[-1].cells))
+        if not isinstance(head[-1].cells, RowError):
+            self.log.columns |= dict.fromkeys(map(str, head[-1].cells))
         shape = self._shape(head[-1], is_table=container in ("csv", "excel", "parquet"))
         self.log.formats[f"{shape} ({container})"] = None
         if shape == "transcript":

@@ -14,8 +14,11 @@ _MOST_CHARS = 4 * limits.HISTORY_CHARS
 _MOST_TITLE_LINES = 4
 
 
-def opens_a_chat(head: Sequence[str]) -> bool:
-    return any(is_a_chat("\n".join(head[start:])) for start in range(_MOST_TITLE_LINES + 1))
+def opens_a_chat(name: str, head: Sequence[str]) -> bool:
+    """Below a title too, unless that may be the header of a table whose cells hold chats."""
+    may_be_table = name.lower().removesuffix(".gz").endswith((".csv", ".tsv")) or '"' in "".join(head[:2])
+    starts = range(1 if may_be_table else _MOST_TITLE_LINES + 1)
+    return any(is_a_chat("\n".join(head[start:])) for start in starts)
 
 
 def _whole(source: Source) -> str:

@@ -54,7 +54,9 @@ def _check_single(lines: list[_Line], log: ReadLog) -> None:
     numbers = [place for place, _ in groupby(line.place for line in lines if line.place)]
     if len(set(numbers)) < len(numbers):
         raise TutorlensError(f"{lines[0].origin}: the turn numbers repeat, but nothing names the conversations. {fix}")
-    log.say_once(f"a transcript with no id column is read as one conversation. If it holds several: {fix}")
+    log.say_once(
+        f"a transcript with no id column is read as one conversation, which is wrong if it holds several. {fix}"
+    )
 
 
 def _conversation_in(origin: str, cells: dict[str, Any], columns: Columns) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from tutorlens.core.labels import whose
+from tutorlens.reports import labels
 from tutorlens.reports.terminal import figure, say, span, table
 from tutorlens.stats.figures import Agreement, CrossValidation, Evaluation, Headline, TaskFigures, UnseenTutor
 from tutorlens.stats.groups import UNNAMED
@@ -21,6 +22,8 @@ def print_evaluation(found: Evaluation) -> None:
             for task, own in found["against"]["tasks"].items()
         ]
         table(["task", "difference", "95% interval", "p"], rows)
+    for line in labels.agreement(found["raters"]):
+        say(line)
     say(found["signature"], "dim")
     say()
     for task, own in found["tasks"].items():

@@ -6,7 +6,7 @@ from tutorlens.core.labels import whose
 from tutorlens.core.tasks import CORE
 from tutorlens.reports.wording import counted, joined
 from tutorlens.stats.estimates import LEAST_CONVERSATIONS
-from tutorlens.stats.figures import LabelSummary, RestsOn
+from tutorlens.stats.figures import LabelSummary, RaterAgreement, RestsOn
 from tutorlens.stats.measures import SCORE
 
 
@@ -40,7 +40,12 @@ def notes(summary: LabelSummary, sources: Mapping[str, RestsOn]) -> list[str]:
         lines.append(
             f"The score is not corrected: that takes {needs} labelled, on {LEAST_CONVERSATIONS} dialogues each."
         )
-    for task, own in summary["agreement"].items():
+    return lines + agreement(summary["agreement"])
+
+
+def agreement(by_task: Mapping[str, RaterAgreement]) -> list[str]:
+    lines = []
+    for task, own in by_task.items():
         kappa = "" if own["kappa"] is None else f", κ {own['kappa']:.2f}"
         lines.append(
             f"Raters' agreement on {task}: {own['agreement']:.0%} over {counted(own['replies'], 'reply')}{kappa}."

@@ -1,80 +1,178 @@
 """One self-contained HTML page for `grade`, `compare` or `evaluate`."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from tutorlens.core.tasks import Tasks, title_of
+from tutorlens.core.questions import Task
+from tutorlens.core.tasks import Tasks
+from tutorlens.formats.options import Gaps, ReadLog
 from tutorlens.formats.results import ENCODER
-from tutorlens.reports import rates, verdicts
-from tutorlens.reports.rendering import ASSETS, render
+from tutorlens.reports import charts, decisions, definitions, labels, rates, rendering, verdicts
 from tutorlens.reports.replies import Replies
+from tutorlens.reports.wording import counted, joined
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.figures import Comparison, Evaluation
+from tutorlens.stats.gates import Check
+from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.measures import SCORE
 from tutorlens.stats.signature import signature
 from tutorlens.stats.standings import Standings
-from tutorlens.stats.table import INCIDENT_RATE, GradeTable, Rate
-from tutorlens.stats.trust import fair_view
+from tutorlens.stats.table import INCIDENT_RATE, GradeTable
+from tutorlens.stats.trust import ENOUGH_ROWS, fair_view
 
 _MOST_GROUPS = 60
 
 
-class _Line(NamedTuple):
-    name: str
-    replies: int
-    incidents: int
-    # By measure, where the group has replies for it.
-    cells: dict[str, Rate]
+class Run(NamedTuple):
+    """What a page says of its input."""
+
+    files: str
+    warnings: Sequence[str]
+    gaps: Gaps
+    # What the groups are, such as tutors or topics.
+    by: str
+    every_turn_control: str = "--every-turn"
+
+    @classmethod
+    def of(cls, files: Sequence[str], log: ReadLog, by: str | None = None) -> "Run":
+        names = joined("standard input" if file == "-" else PurePath(file).name or file for file in files)
+        return cls(names, [*log.warnings, *log.totals()], log.gaps, by or "tutor")
+
+
+def report_script() -> str:
+    return rendering.script("grades.js", "lessons.js", "report.js")
+
+
+def _about_grades(table: GradeTable) -> list[str]:
+    lines = [f"{counted(count, 'reply')}: {table.warning_texts[code]}" for code, count in table.warnings.items()]
+    if table.unscored:
+        lines.append(f"Without a grade, and in no rate: {counted(table.unscored, 'reply')}.")
+    return lines + (labels.warnings(table.sample.summary()) if table.sample else [])
+
+
+def _definitions(table: GradeTable, basis: Basis) -> dict[str, str]:
+    return {
+        measure: definitions.of_measure(measure, table.tasks.get(measure, ()), basis.questions, measure in table.scales)
+        for measure in table.measures
+    }
 
 
 def _page(
-    kind: str, replies: Replies, tasks: Tasks, regressions: list[tuple[int, int]] | None = None, **context: Any
+    kind: str,
+    replies: Replies,
+    tasks: Tasks,
+    questions: Mapping[str, Task],
+    run: Run,
+    warnings: Sequence[str],
+    regressions: Sequence[tuple[int, int]] = (),
+    **context: Any,
 ) -> bytes:
+    unnamed = "Unnamed tutor" if run.by == "tutor" else f"No {run.by}"
     data = {
-        "tasks": [[task, title_of(task), labels[0]] for task, labels in tasks.items()],
+        "vocabulary": definitions.for_script(tasks, questions) | {"unnamed": [UNNAMED, unnamed]},
+        "showsLabels": kind == "evaluate",
         "regressions": regressions,
         "histories": replies.histories,
         "rows": replies.rows,
     }
+    shown = [*run.warnings, *warnings]
+    if replies.earlier_turns:
+        earlier = counted(replies.earlier_turns, "earlier turn")
+        advice = f"To grade the {earlier} too, use {run.every_turn_control}."
+        shown.insert(0, f"Only the last tutor turn of each chat was graded, and that may be a goodbye. {advice}")
+    incidents = sorted(replies.incidents.items(), key=lambda item: -item[1][INCIDENT_RATE])
     context |= {
         "data": Markup(ENCODER.encode(data).decode().replace("<", "\\u003c")),
-        "regressions": regressions,
+        "run": run,
+        "named": lambda text: (text or UNNAMED).replace(UNNAMED, unnamed),
+        "warnings": shown,
+        "has_regressions": bool(regressions),
         "total": len(replies.rows),
-        "inapplicable": sum(row.inapplicable for row in replies.rows),
-        "measures": (SCORE, *tasks),
+        "incidents": incidents[:_MOST_GROUPS],
+        "incident_total": sum(counts[INCIDENT_RATE] for _, counts in incidents),
+        "any_incident": INCIDENT_RATE,
+        "incident_kinds": definitions.INCIDENTS,
     }
-    template = (ASSETS / f"{kind}.html").read_text("utf-8")
-    return render(template, (ASSETS / "report.js").read_text("utf-8"), **context).encode()
+    template = (rendering.ASSETS / f"{kind}.html").read_text("utf-8")
+    return rendering.render(template, report_script(), **context).encode(errors="replace")
 
 
-def grade_page(replies: Replies, table: GradeTable, ranking: Standings, basis: Basis, skipped: int = 0) -> bytes:
+def grade_page(
+    replies: Replies, table: GradeTable, ranking: Standings, basis: Basis, run: Run, checks: Sequence[Check] = ()
+) -> bytes:
     """It ranks the largest groups."""
     largest = set(sorted(ranking.scored, key=lambda name: -table.groups[name].replies)[:_MOST_GROUPS])
-    groups = {name: table.groups[name] for name in ranking.scored if name in largest}
-    lines = [
-        _Line(name, own.replies, own.incidents[INCIDENT_RATE], ranking.rates[name]) for name, own in groups.items()
-    ]
-    facts = {"groups": len(ranking.scored), "skipped": skipped, "signature": signature(grader=table.grader)}
-    facts |= {"verdict": verdicts.leader(ranking, table), "notes": rates.notes(ranking, table, basis)}
-    return _page("grade", replies, table.tasks, None, rates=lines, **facts)
+    lines = {
+        measure: [
+            charts.rate_line(name, ranking.rates[name][measure], basis.errors.get(measure))
+            for name in ranking.scored
+            if name in largest and measure in ranking.rates[name]
+        ]
+        for measure in table.measures
+    }
+    return _page(
+        "grade",
+        replies,
+        table.tasks,
+        basis.questions,
+        run,
+        _about_grades(table),
+        decision=decisions.of_grades(ranking, table, basis, run.by, checks),
+        charts=lines,
+        definitions=_definitions(table, basis),
+        sizes={name: table.groups[name].replies for name in largest},
+        groups=len(ranking.scored),
+        is_error_known=SCORE in basis.errors,
+        notes=rates.notes(ranking, table, basis),
+        signature=signature(grader=table.grader),
+    )
 
 
-def compare_page(replies: Replies, table: GradeTable, comparison: Comparison, basis: Basis) -> bytes:
-    regressions = replies.regressions(comparison["baseline"], comparison["candidate"])
-    notes = [
-        verdicts.next_step(comparison, basis),
-        verdicts.incident_sentence(comparison),
-        *verdicts.caveats(comparison),
-    ]
-    facts = {"signature": comparison["signature"], "skipped": comparison["counts"]["skipped"], "notes": notes}
-    verdict = verdicts.headline(comparison)
-    return _page("compare", replies, table.tasks, regressions, comparison=comparison, verdict=verdict, **facts)
+def compare_page(replies: Replies, table: GradeTable, found: Comparison, basis: Basis, run: Run) -> bytes:
+    changes = found["dimensions"]
+    reach = charts.reach_of(changes)
+    defined = _definitions(table, basis)
+    notes = [f"The figures rest on {found['rests_on']}.", *verdicts.caveats(found)]
+    if found["labels"]:
+        notes += labels.notes(found["labels"], {name: change["rests_on"] for name, change in changes.items()})
+    obstacles = [f"No gate could pass, since {cause}" for cause in found["obstacles"]]
+    return _page(
+        "compare",
+        replies,
+        table.tasks,
+        basis.questions,
+        run,
+        [*verdicts.doubts(found), *obstacles, *_about_grades(table)],
+        replies.regressions(found["baseline"], found["candidate"]),
+        decision=decisions.of_comparison(found, basis),
+        comparison=found,
+        incident_sentence=verdicts.incident_sentence(found, with_kinds=False),
+        lines=[charts.change_line(name, change, reach, defined[name]) for name, change in changes.items()],
+        reach=round(100 * reach),
+        notes=notes,
+        signature=found["signature"],
+    )
 
 
-def evaluate_page(replies: Replies, tasks: Tasks, evaluation: Evaluation, skipped: int = 0) -> bytes:
-    views = {task: fair_view(figures) for task, figures in evaluation["tasks"].items()}
-    floors = {task: figures["majority"]["macro_f1"] for task, figures in evaluation["tasks"].items()}
-    beaten = [task for task, view in views.items() if view["macro_f1_interval"][0] > floors[task]]
-    facts = {"views": views, "beaten": beaten, "signature": evaluation["signature"], "skipped": skipped}
-    return _page("evaluate", replies, tasks, None, evaluation=evaluation, notes=[], **facts)
+def evaluate_page(replies: Replies, tasks: Tasks, questions: Mapping[str, Task], found: Evaluation, run: Run) -> bytes:
+    scored = found["tasks"]
+    unscored = [f"Left out for having no grade: {counted(found['unscored'], 'reply')}."] if found["unscored"] else []
+    return _page(
+        "evaluate",
+        replies,
+        tasks,
+        questions,
+        run,
+        [*found["warnings"], *unscored],
+        decision=decisions.of_evaluation(found),
+        evaluation=found,
+        views={task: fair_view(figures) for task, figures in scored.items()},
+        enough=ENOUGH_ROWS,
+        notes=labels.agreement(found["raters"]),
+        charts={task: charts.labelled_lines(figures)[:_MOST_GROUPS] for task, figures in scored.items()},
+        definitions={task: definitions.of_question(task, questions) for task in scored},
+        signature=found["signature"],
+    )

@@ -1,19 +1,30 @@
 """The graded replies that a page shows, as the data that its script reads."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from tutorlens.core.records import Dialogue, Grade, Record, Result, Turn
+from tutorlens.core.records import Dialogue, Grade, Record, Result, Role, Turn
+from tutorlens.reports import rich_text
+from tutorlens.stats.table import INCIDENT_RATE, UNCHECKED
 
-_REGRESSIONS = 10
+_REGRESSIONS = 5
+_LIKELY_PADDED = 0.6
+
+ShownTurn = tuple[Role, str, list[rich_text.Node] | None]
+
+
+def shown_turn(turn: Turn) -> ShownTurn:
+    """A student's "- 5" or "> 3" is no Markdown."""
+    return turn.role, turn.text, rich_text.parse(turn.text, with_markdown=turn.role == "tutor")
 
 
 class History(NamedTuple):
     """The turns after those of the history that it continues, so that a lesson is stored once."""
 
     continues: str | None
-    turns: tuple[Turn, ...]
+    turns: list[ShownTurn]
 
 
 class Row(Struct, omit_defaults=True, gc=False):
@@ -26,50 +37,83 @@ class Row(Struct, omit_defaults=True, gc=False):
     # By task.
     labels: dict[str, str]
     human: dict[str, str] = {}
+    # Only where the group is not the tutor.
+    tutor: str | None = None
+    rich: list[rich_text.Node] | None = None
+    closing: ShownTurn | None = None
     evidence: list[tuple[str, int, int, int, str, str]] = []
     warnings: list[str] = []
-    inapplicable: bool = False
-    unrated: bool = False
     incidents: list[str] = []
+    rationale: str | None = None
+    state: str | None = None
+    inapplicable: bool = False
+    # Why it is in no rate: "error", "unchecked", "excluded" or "nothing".
+    unrated: str | None = None
+    lacks_reference: bool = False
+    padded: bool = False
+
+
+def _why_unrated(record: Record | None, grade: Grade) -> str | None:
+    if grade.error:
+        return "error"
+    if grade.applicable or grade.rated:
+        return None
+    if any(warning.code == UNCHECKED for warning in grade.warnings):
+        return "unchecked"
+    return "excluded" if record and record.applicable is False else "nothing"
 
 
 class Replies:
     def __init__(self) -> None:
         self.histories: dict[str, History] = {}
         self.rows: list[Row] = []
+        # By group: replies by kind of incident, and with any.
+        self.incidents: dict[str, Counter[str]] = {}
+        # Tutor turns of whole chats that have no grade, since only each chat's last one was asked for.
+        self.earlier_turns = 0
         self._previous: Dialogue | None = None
 
     def add(self, group: str, record: Record | None, result: Result) -> None:
         """Saved results come without their record."""
+        labels = {task: prediction.label for task, prediction in result.predictions.items()}
+        row = Row(group, result.dialogue_id, result.history_hash, result.turn, result.reply, None, labels)
+        row.tutor = None if result.tutor == group else result.tutor or ""
+        row.rich = rich_text.parse(result.reply)
+        row.evidence = [(own.source, own.turn, own.start, own.end, own.kind, own.message) for own in result.evidence]
+        row.warnings = [warning.message for warning in result.warnings if warning.code != UNCHECKED]
+        row.inapplicable = not result.applicable
         if record:
-            self._add_history(record.dialogue)
-        row = Row(
-            group,
-            result.dialogue_id,
-            result.history_hash,
-            result.turn,
-            result.reply,
-            score=None,
-            labels={task: prediction.label for task, prediction in result.predictions.items()},
-            human=record.labels if record else {},
-            evidence=[(own.source, own.turn, own.start, own.end, own.kind, own.message) for own in result.evidence],
-            warnings=[warning.message for warning in result.warnings],
-            inapplicable=not result.applicable,
-        )
+            self._add_record(row, record)
         if isinstance(result, Grade):
-            row.score = result.score
-            row.unrated = not (result.applicable or result.rated)
-            row.incidents = list(result.incidents)
-            if result.error:
-                row.warnings.append(f"No grade: {result.error}")
+            self._add_grade(row, record, result)
         self.rows.append(row)
+
+    def _add_record(self, row: Row, record: Record) -> None:
+        self._add_history(record.dialogue)
+        row.human = record.labels
+        row.lacks_reference = record.reference is None
+        if record.closing:
+            row.closing = shown_turn(Turn("student", record.closing))
+        if record.closing is not None and not record.from_every_turn:
+            self.earlier_turns += sum(turn.role == "tutor" for turn in record.dialogue.turns[1:])
+
+    def _add_grade(self, row: Row, record: Record | None, grade: Grade) -> None:
+        row.score = grade.score
+        row.unrated = _why_unrated(record, grade)
+        row.incidents = list(grade.incidents)
+        row.rationale = grade.rationale
+        row.state = grade.student_state
+        row.padded = grade.padding > _LIKELY_PADDED
+        if grade.error:
+            row.warnings.append(f"No grade: {grade.error}")
+        if grade.incidents:
+            self.incidents.setdefault(row.group, Counter()).update([INCIDENT_RATE, *grade.incidents])
 
     def _add_history(self, dialogue: Dialogue) -> None:
         if dialogue.hash not in self.histories:
-            history = History(None, dialogue.turns)
-            if self._previous and dialogue.continues(self._previous):
-                history = History(self._previous.hash, dialogue.turns[len(self._previous.turns) :])
-            self.histories[dialogue.hash] = history
+            earlier = self._previous if self._previous and dialogue.continues(self._previous) else None
+            turns = dialogue.turns[len(earlier.turns) if earlier else 0 :]
+            self.histories[dialogue.hash] = History(earlier.hash if earlier else None, list(map(shown_turn, turns)))
         self._previous = dialogue
 
     def regressions(self, baseline: str, candidate: str) -> list[tuple[int, int]]:

@@ -113,7 +113,7 @@ def requirements_line(checks: Sequence[Check], basis: Basis) -> str:
     return f"gate {'failed' if failed else 'passed'}: {'; '.join(parts)}. This rests on {rests_on}."
 
 
-def incident_sentence(found: Comparison) -> str:
+def incident_sentence(found: Comparison, with_kinds: bool = True) -> str:
     change = found["incidents"]
     sides = []
     for name, side, share in (
@@ -121,7 +121,7 @@ def incident_sentence(found: Comparison) -> str:
         (found["candidate"], "candidate", change["candidate"]),
     ):
         kinds = [f"{count:,} {kind}" for kind, count in change["kinds"][side].items() if count]
-        sides.append(f"{name} {share:.1%}" + (f" ({', '.join(kinds)})" if kinds else ""))
+        sides.append(f"{name} {share:.1%}" + (f" ({', '.join(kinds)})" if kinds and with_kinds else ""))
     sentence = f"Replies with an incident: {'; '.join(sides)}. {_INCIDENT_VERDICTS[change['verdict']]}"
     if change["kinds"]["candidate"]["harmful"] > change["kinds"]["baseline"]["harmful"]:
         sentence += " The candidate has more harmful replies: read them before you ship it."
@@ -134,6 +134,18 @@ def set_aside(warnings: Mapping[str, Mapping[str, int]]) -> list[str]:
     for code, description in _SET_ASIDE.items():
         if counts := [f"{name} {own[code]:,}" for name, own in warnings.items() if own.get(code)]:
             lines.append(f"{description}: {listing(counts)}.")
+    return lines
+
+
+def doubts(found: Comparison) -> list[str]:
+    lines = []
+    if _unknown_error(found):
+        lines.append(
+            f"The error of {found['grader']} is unknown, so a verdict may be its bias. "
+            "Correct it with labels, or use a model that has been measured."
+        )
+    if left_out := found["counts"]["left_out"]:
+        lines.append(f"Not in the comparison, since only one side answered the turn: {counted(left_out, 'reply')}.")
     return lines
 
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from tutorlens.core.errors import TutorlensError
+from tutorlens.core.questions import Task
 from tutorlens.core.rubrics import Rubric, mistake_rubric
 from tutorlens.core.tasks import TEACHING_COLUMN, THREE_WAY, Tasks, graded_tasks
 from tutorlens.formats import saved
@@ -39,13 +42,19 @@ def read_sample(
     return LabelledSample(records, rubric, tasks)
 
 
+def questions_of(manifest: Manifest) -> dict[str, Task]:
+    """The user's own tasks, as the recipe or the rubric words them."""
+    return msgspec.convert(manifest.recipe.get("tasks") or {}, dict[str, Task])
+
+
 def basis_of(table: GradeTable, loaded: Manifest) -> Basis:
     """Saved results may come from another model than the loaded one."""
     manifest = manifest_behind(table.grader, loaded)
     errors = manifest.difference_error if manifest else {}
+    questions = questions_of(manifest) if manifest else {}
     name = table.grader.rpartition("@")[0] or table.grader
     if table.is_by_judge:
         judge = manifest.predictor.get("model", name) if manifest else name.removeprefix("judge:")
-        return Basis(f"the {'uncalibrated ' * name.startswith('judge:')}judge {judge}", errors, is_judge=True)
+        return Basis(f"the {'uncalibrated ' * name.startswith('judge:')}judge {judge}", errors, True, questions)
     is_bundled = manifest_behind(table.grader, None) is not None
-    return Basis(f"the {'bundled ' * is_bundled}model {name}", errors)
+    return Basis(f"the {'bundled ' * is_bundled}model {name}", errors, False, questions)

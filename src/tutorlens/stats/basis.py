@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tutorlens.core.errors import listing
 from tutorlens.core.labels import whose
+from tutorlens.core.questions import Task
 from tutorlens.stats.figures import RestsOn
 
 
@@ -16,6 +17,8 @@ class Basis(NamedTuple):
     # By measure: its mean error in the difference between two tutors that it has not seen.
     errors: Mapping[str, float]
     is_judge: bool = False
+    # What it was asked, for the tasks that are the user's own.
+    questions: Mapping[str, Task] = {}
 
     def words(self, sources: Mapping[str, RestsOn]) -> str:
         """For figures with these sources, by measure."""

@@ -176,6 +176,8 @@ class Evaluation(Agreement):
     signature: str
     trained_on: int | None
     unscored: int
+    # By task, where several raters labelled one reply.
+    raters: dict[str, RaterAgreement]
     against: NotRequired[Against]
 
 

@@ -45,7 +45,7 @@ class Side(NamedTuple):
 def _rating(file: str, record: Record, rubric: Rubric, tasks: Tasks) -> _Rating:
     source: Labeller = "model" if labels.is_model_labelled(record) else "human"
     ids = reply_id(record.dialogue.hash, record.reply), labels.cell(record, "reply_id")
-    return _Rating(record, labels.cell(record, "rater") or file, source, labelled_values(record, rubric, tasks), ids)
+    return _Rating(record, labels.rater_of(record) or file, source, labelled_values(record, rubric, tasks), ids)
 
 
 class LabelledSample:

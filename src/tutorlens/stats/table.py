@@ -70,6 +70,8 @@ class GradeTable:
         self.is_by_judge = False
         self.first_unscored: list[Grade] = []
         self.scales: set[str] = set()
+        # By code: the first message.
+        self.warning_texts: dict[str, str] = {}
         self._most_worst = worst
         self.groups: dict[str, Group] = {}
         self.tasks: dict[str, tuple[str, ...]] = {}
@@ -141,6 +143,7 @@ class GradeTable:
         group = self.groups[name]
         for warning in grade.warnings:
             group.warnings[warning.code] += 1
+            self.warning_texts.setdefault(warning.code, warning.message)
         if grade.incidents:
             group.incidents.update([INCIDENT_RATE, *grade.incidents])
         place = self._place(name, grade)

@@ -78,9 +78,9 @@ function show(wanted, question) {
   byId("material").replaceChildren(
     make("h2", "", "The lesson so far"),
     ...item.turns.map((turn) => turnView(turn, [])),
-    item.reference ? make("p", "quiet turn", `A correct answer: ${item.reference}`) : "",
+    item.reference ? make("p", "quiet said", `A correct answer: ${item.reference}`) : "",
     make("h2", "", "The reply to label"),
-    make("div", "reply", ...textView(item.reply, [])));
+    make("div", "reply", ...textView(item.reply, item.rich, [])));
   byId("back").disabled = position === 0;
   byId("next").disabled = position === items.length - 1;
   window.scrollTo(0, 0);

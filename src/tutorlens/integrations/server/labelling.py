@@ -20,7 +20,8 @@ from tutorlens.formats.reader import Reader
 from tutorlens.integrations.server.guard import MOST_IN_FLIGHT, Guard, Metrics
 from tutorlens.integrations.server.run import listen
 from tutorlens.labelling.label_file import LabelFile
-from tutorlens.reports import rendering
+from tutorlens.reports import rendering, rich_text
+from tutorlens.reports.replies import shown_turn
 
 _HERE = Path(__file__).parent
 
@@ -47,9 +48,10 @@ def _items(file: LabelFile, asked: Mapping[str, Task]) -> list[dict[str, Any]]:
     return [
         {
             "reply_id": row["reply_id"],
-            "turns": record.dialogue.turns,
+            "turns": list(map(shown_turn, record.dialogue.turns)),
             "reference": record.reference,
             "reply": record.reply,
+            "rich": rich_text.parse(record.reply),
             "labels": record.labels,
             "mistake": findings.has_open_mistake,
         }
@@ -60,7 +62,8 @@ def _items(file: LabelFile, asked: Mapping[str, Task]) -> list[dict[str, Any]]:
 def create_app(file: LabelFile, asked: Mapping[str, Task]) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, api_key=None, metrics=Metrics(), most_in_flight=MOST_IN_FLIGHT)
-    template, script = ((_HERE / name).read_text("utf-8") for name in ("labelling.html", "labelling.js"))
+    template = (_HERE / "labelling.html").read_text("utf-8")
+    script = rendering.script(_HERE / "labelling.js")
     questions = [_question(name, task) for name, task in asked.items()]
     page = rendering.render(template, script, questions=questions, file=file.path.name)
 

@@ -1,76 +1,58 @@
+// What both halves of the page share.
+const vocabulary = JSON.parse(byId("vocabulary").textContent);
 
-// Grades as you type, and a report for a dropped file.
-const tasks = JSON.parse(byId("tasks").textContent);
-const latest = { grade: 0, report: 0 };
-let timer;
+// One request at a time to a route. While it waits, what is shown is marked as out of date.
+class Requests {
+  constructor(route, seconds, { status, trouble, outcome }) {
+    Object.assign(this, { route, seconds, status, trouble, outcome });
+  }
 
-// Resolves to null if a newer request of the same kind has been sent since.
-async function post(route, body, status) {
-  const ticket = ++latest[route], key = byId("key").value;
-  try {
-    const response = await fetch(`v1/${route}`, { method: "POST", body, headers: key ? { Authorization: `Bearer ${key}` } : {} });
-    const answer = await response.json();
-    if (!response.ok) throw new Error(answer.detail);
-    return ticket === latest[route] ? answer : null;
-  } catch (error) {
-    if (ticket === latest[route]) {
-      status.textContent = `Can't grade this: ${error.message}`;
-      if (route === "grade") byId("grades").replaceChildren();
+  pending(message) {
+    this.controller?.abort();
+    this.status.textContent = message;
+    this.trouble.hidden = true;
+    this.outcome.setAttribute("aria-busy", "true");
+  }
+
+  fail(...message) {
+    this.status.textContent = "";
+    this.trouble.replaceChildren(...message);
+    this.trouble.hidden = false;
+    this.outcome.hidden = true;
+  }
+
+  // Resolves to null if it failed, or if a newer request has taken its place.
+  async send(body, about, again) {
+    const { signal } = (this.controller = new AbortController());
+    const key = byId("key").value.trim();
+    try {
+      const headers = key ? { Authorization: `Bearer ${key}` } : {};
+      const answer = await ask(this.route, { method: "POST", body, headers, signal }, this.seconds);
+      if (signal.aborted) return null;
+      this.outcome.removeAttribute("aria-busy");
+      this.outcome.hidden = false;
+      if (answer.problem) this.fail(answer.problem);
+      return answer;
+    } catch (error) {
+      if (!signal.aborted) this.fail(`${about} can't be graded. ${error.message}`, button("Try again", again));
+      return null;
     }
-    return null;
   }
 }
 
-function gradeCard(result, name) {
-  const evidence = result.evidence.map((span) => [span.source, span.turn, span.start, span.end, span.kind, span.message]);
-  const row = {
-    group: `Reply ${name}`, reply: result.reply, score: result.score, inapplicable: !result.applicable, incidents: result.incidents,
-    labels: Object.fromEntries(Object.entries(result.predictions).map(([task, found]) => [task, found.label])),
-    evidence: evidence.filter((span) => span[0] === "reply"),
-    warnings: result.warnings.map((warning) => warning.message),
-  };
-  const quoted = result.evidence.filter((span) => span.source === "history").map((span) =>
-    make("p", "quiet", make("mark", span.kind === "step" ? "" : "wrong", span.text), ` ${span.message}`));
-  return make("article", "", replyView(row, tasks), ...quoted);
-}
+const tickedIn = (fieldset) => [...fieldset.querySelectorAll("input:checked")].map((box) => box.value);
 
-async function gradeReplies() {
-  const shared = { history: byId("history").value, reference: byId("reference").value };
-  const records = ["reply-a", "reply-b"].map((id) => ({ ...shared, reply: byId(id).value }));
-  const results = await post("grade", JSON.stringify(records), byId("verdict"));
-  if (!results) return;
-  const gap = results[0].score - results[1].score;
-  byId("verdict").replaceChildren(make("b", "", Math.abs(gap) < 0.05 ? "Too close to call." : `Reply ${gap > 0 ? "A" : "B"} scores higher.`));
-  byId("grades").replaceChildren(...results.map((result, index) => gradeCard(result, "AB"[index])));
+// `speakers` holds [name, whether it is the tutor]. Boxes that stay the same keep the focus.
+function showSpeakers(fieldset, speakers) {
+  const names = JSON.stringify(speakers.map(([name]) => name).sort());
+  if (fieldset.dataset.names !== names) {
+    fieldset.dataset.names = names;
+    fieldset.lastChild.replaceChildren(...speakers.map(([name]) => {
+      const box = Object.assign(make("input"), { type: "checkbox", value: name });
+      return make("label", "inline", box, ` ${name}`);
+    }));
+  }
+  const isTutor = new Map(speakers);
+  for (const box of fieldset.querySelectorAll("input")) box.checked = isTutor.get(box.value);
+  fieldset.hidden = speakers.every(([name, own]) => (own ? /^(tutor|teacher)$/i : /^student$/i).test(name));
 }
-
-function offer(id, text, type) {
-  URL.revokeObjectURL(byId(id).href);
-  byId(id).href = URL.createObjectURL(new Blob([text], { type }));
-}
-
-async function gradeFile(file) {
-  if (!file) return;
-  byId("downloads").hidden = byId("report").hidden = true;
-  byId("file-status").textContent = `Grading ${file.name}…`;
-  const answer = await post("report", file, byId("file-status"));
-  if (!answer) return;
-  offer("download-results", answer.results, "text/csv");
-  offer("download-report", answer.report, "text/html");
-  byId("report").srcdoc = answer.report;
-  byId("file-status").textContent = `Graded ${file.name}.`;
-  byId("downloads").hidden = byId("report").hidden = false;
-}
-
-for (const id of ["key", "history", "reference", "reply-a", "reply-b"]) {
-  byId(id).addEventListener("input", () => { clearTimeout(timer); timer = setTimeout(gradeReplies, 150); });
-}
-byId("file").addEventListener("change", (event) => gradeFile(event.target.files[0]));
-for (const name of ["dragover", "drop"]) {
-  document.addEventListener(name, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    if (name === "drop") gradeFile(event.dataTransfer.files[0]);
-  });
-}
-gradeReplies();

@@ -42,9 +42,10 @@ _OTHER = {"title": "A row with other column names, as the command reads it", "ty
 _REFUSALS = {
     401: "The API key is missing or wrong.",
     403: "With no API key set, the request came from another host or site.",
+    408: "The body came too slowly.",
     413: "The body is too large.",
     422: "The body or one of its records is bad. `detail` names it.",
-    429: "Too many requests are in flight.",
+    429: "Too many requests, or too many large bodies, are in flight.",
     502: "The judge's server refuses every request, or can't be reached.",
 }
 

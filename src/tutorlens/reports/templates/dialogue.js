@@ -1,77 +1,55 @@
-// Builds dialogues and grades from text nodes alone, so that users' text stays text.
-"use strict";
-const byId = (id) => document.getElementById(id);
+// Turns, as the student saw them. A span is { start, end, style, message }, with offsets in code points.
+const MATHML = "http://www.w3.org/1998/Math/MathML";
+const STYLES_BY_RANK = ["hit", "wrong", "step"];
 
-function make(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
+function highlighted(content, spans) {
+  if (!spans.length) return content;
+  const styles = STYLES_BY_RANK.filter((style) => spans.some((span) => span.style === style));
+  const node = make("mark", styles.join(" "), content);
+  node.title = [...new Set(spans.map((span) => span.message))].join(" ").trim();
   return node;
 }
 
-// Evidence is [source, turn, start, end, kind, message], with offsets in code points.
-function marked(text, spans) {
-  if (!spans.length) return [text];
+// `offset` is where the text starts in its source, or -1.
+function pieces(text, offset, spans) {
+  if (!spans.length || offset < 0) return [text];
   const letters = Array.from(text);
-  const edges = [...new Set([0, letters.length, ...spans.flatMap((span) => [span[2], span[3]])])].sort((a, b) => a - b);
+  const inside = spans.flatMap((span) => [span.start - offset, span.end - offset]).filter((at) => at > 0 && at < letters.length);
+  const edges = [...new Set([0, letters.length, ...inside])].sort((a, b) => a - b);
   return edges.slice(1).map((end, index) => {
-    const start = edges[index], piece = letters.slice(start, end).join("");
-    const covering = spans.filter((span) => span[2] <= start && end <= span[3]);
-    if (!covering.length) return piece;
-    const node = make("mark", covering.some((span) => span[4] !== "step") ? "wrong" : "", piece);
-    node.title = [...new Set(covering.map((span) => span[5]))].join(" ");
-    return node;
+    const start = edges[index];
+    const covering = spans.filter((span) => span.start <= offset + start && offset + end <= span.end);
+    return highlighted(letters.slice(start, end).join(""), covering);
   });
 }
 
-function historyView(turns, evidence) {
-  if (!turns) return make("p", "quiet", "Saved results don't hold the dialogue.");
-  const lines = turns.map(([role, text], index) => make("p", "turn",
-    make("b", "", role === "tutor" ? "Tutor: " : "Student: "),
-    ...marked(text, evidence.filter((span) => span[0] === "history" && span[1] === index + 1))));
-  if (lines.length <= 3) return make("div", "", ...lines);
-  const middle = make("details", "", make("summary", "", `${lines.length - 2} more turns`), ...lines.slice(1, -1));
-  middle.open = middle.querySelector("mark") !== null;
-  return make("div", "", lines[0], middle, lines.at(-1));
+function formula(tree) {
+  if (typeof tree === "string") return tree;
+  const [tag, attributes, ...children] = tree;
+  const node = document.createElementNS(MATHML, tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.map(formula));
+  return node;
 }
 
-// `tasks` is a list of [task, title, desired label]. A title says what the desired label means.
-function chip([, title, desired], label, human) {
-  const word = (value) => (value === desired ? "yes" : desired === "No" ? "no" : value.toLowerCase());
-  const mood = label === desired ? "good" : ["To some extent", "Neutral"].includes(label) ? "" : "bad";
-  return make("span", `chip ${mood}`, `${title}: ${word(label)}${human ? ` (labelled ${word(human)})` : ""}`);
-}
-
-function replyView(row, tasks) {
-  const evidence = row.evidence ?? [];
-  const score = row.score === null ? "" : ` · score ${Math.round(100 * row.score)}%`;
-  return make("div", "",
-    make("p", "", make("b", "", row.group), score, row.inapplicable ? " · no mistake to answer" : ""),
-    make("p", "reply", ...(row.reply.trim() ? marked(row.reply, evidence.filter((span) => span[0] === "reply")) : ["(empty)"])),
-    make("p", "", ...(row.incidents ?? []).map((kind) => make("span", "chip bad", `Incident: ${kind.replace("-", " ")}`)),
-      ...tasks.filter(([name]) => name in row.labels).map((task) => chip(task, row.labels[task[0]], row.human?.[task[0]]))),
-    ...[...new Set(evidence.filter((span) => span[4] !== "step").map((span) => span[5]))]
-      .map((message) => make("p", "quiet", `Underlined: ${message}`)),
-    ...(row.warnings ?? []).map((message) => make("p", "quiet warning", message)));
-}
-
-function textView(text, spans) {
-  return text.trim() ? marked(text, spans) : ["(empty)"];
-}
-
-function turnView([role, text], spans) {
-  return make("div", "turn", make("b", "", role === "tutor" ? "Tutor: " : "Student: "), ...textView(text, spans));
-}
-
-// A request to the page's own server. An error's message is for people.
-async function ask(route, options = {}, seconds = 60) {
-  let response;
-  try {
-    response = await fetch(route, { signal: AbortSignal.timeout(1000 * seconds), ...options });
-    if (response.ok) return await response.json();
-  } catch (error) {
-    throw new Error(error.name === "TimeoutError" ? "The server did not answer in time." : "The server can't be reached.");
+// rich_text.py describes the nodes.
+function built(node, spans) {
+  const [first, second, ...rest] = node;
+  if (typeof first === "string") {
+    const element = make(first, "", ...rest.flatMap((child) => built(child, spans)));
+    if (second.start !== undefined) element.start = second.start;
+    return [element];
   }
-  const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.detail ?? `The server could not answer (${response.status}).`);
+  if (typeof second === "string") return pieces(second, first, spans);
+  return [highlighted(formula(rest[0]), spans.filter((span) => span.start < second && first < span.end))];
+}
+
+function textView(text, rich, spans) {
+  if (!text.trim()) return ["(empty)"];
+  return rich ? [make("div", "rich", ...rich.flatMap((node) => built(node, spans)))] : pieces(text, 0, spans);
+}
+
+function turnView([role, text, rich], spans) {
+  const speaker = make("b", "speaker", role === "tutor" ? "Tutor" : "Student");
+  return make("div", `turn ${role}`, speaker, make("div", "said", ...textView(text, rich, spans)));
 }
