@@ -2,8 +2,10 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from typer.testing import CliRunner
@@ -84,6 +86,21 @@ def graded(*arguments, **options):
     return [json.loads(line) for line in succeed("grade", *arguments, "-o", "-", **options).stdout_bytes.splitlines()]
 
 
+def table_rows(printed):
+    """The first table's rows, as words."""
+    below_rule = printed.split("─\n", 1)[1]
+    return [line.split() for line in below_rule.split("\n\n")[0].splitlines()]
+
+
 def spawn(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes | options)
+
+
+@contextmanager
+def serving(*arguments):
+    with spawn("serve", "--port", 0, *arguments) as process:
+        try:
+            yield process, re.search(r"http://\S+", process.stderr.readline().decode())[0]
+        finally:
+            process.kill()

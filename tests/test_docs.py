@@ -1,5 +1,6 @@
 """The commands and code in the docs run, and their links lead somewhere."""
 
+import json
 import re
 import shlex
 import shutil
@@ -51,3 +52,9 @@ def test_links(page):
 def test_every_recipe_key_is_documented():
     text = (ROOT / "docs" / "recipes.md").read_text("utf-8")
     assert [key for key in recipes.every_key() if not re.search(rf"`\[?{key}[`.\]]", text)] == []
+
+
+def test_the_close_call_is_settled_by_its_labels():
+    command = ("compare", EXAMPLES / "close-call.jsonl", "--baseline", "old", "--candidate", "new", "--json")
+    labelled = (*command, "--labels", EXAMPLES / "close-call-labels.csv")
+    assert [json.loads(succeed(*own).stdout)["verdict"] for own in (command, labelled)] == ["can't tell", "better"]

@@ -1,12 +1,30 @@
+import errno
+import os
 import resource
 import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-from support import COMMAND, EXAMPLES, HISTORY, SAMPLES, cli, graded, refuse, spawn, succeed, toy_rows, write_jsonl
+from support import (
+    COMMAND,
+    EXAMPLES,
+    HISTORY,
+    SAMPLES,
+    cli,
+    graded,
+    refuse,
+    spawn,
+    succeed,
+    table_rows,
+    toy_rows,
+    write_jsonl,
+)
 
+from tutorlens.core.errors import is_closed_pipe
 from tutorlens.core.tasks import DIMENSIONS
 from tutorlens.graders.model import Model
 
@@ -42,7 +60,7 @@ def test_grouping_by_a_column():
 def test_turns_without_a_mistake_stay_out_of_the_rates(tmp_path):
     rows = [{"history": HISTORY, "reply": "Not quite. What is 7 x 7?"}, {"history": "Student: Hi!", "reply": ""}]
     shown = succeed("grade", write_jsonl(tmp_path / "in.jsonl", rows)).stdout
-    assert shown.splitlines()[2].split()[1:3] == ["1", f"{graded(tmp_path / 'in.jsonl')[0]['score']:.2f}"]
+    assert table_rows(shown)[0][1:3] == ["1", f"{graded(tmp_path / 'in.jsonl')[0]['score']:.2f}"]
     assert "mistake dimensions: 1" in " ".join(shown.split())
 
 
@@ -84,18 +102,52 @@ def test_a_closed_pipe_is_quiet(long_file):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@contextmanager
+def half_way(source, out, heeded=signal.SIGINT):
+    """A run with workers that has written some results, and waits for more input."""
+    options = {"stdin": subprocess.PIPE, "preexec_fn": lambda: signal.signal(heeded, signal.SIG_DFL)}
+    with spawn("grade", "-", "-o", out, "--processes", 2, **options) as process:
+        process.stdin.write(source.read_bytes() * 3)
+        process.stdin.flush()
+        while not any(draft.stat().st_size for draft in out.parent.glob(".*/new")) and process.poll() is None:
+            time.sleep(0.02)
+        yield process
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_keeps_the_old_output(tmp_path, long_file, stop):
     (out := tmp_path / "out.jsonl").write_text("earlier")
-    heed_ctrl_c = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with spawn("grade", "-", "-o", out, stdin=subprocess.PIPE, **heed_ctrl_c) as process:
-        process.stdin.write(long_file.read_bytes() * 3)
-        process.stdin.flush()
-        while not any(draft.stat().st_size for draft in tmp_path.glob(".*/new")) and process.poll() is None:
-            time.sleep(0.02)
+    with half_way(long_file, out, stop) as process:
+        process.send_signal(stop)
+        time.sleep(0.01)
         process.send_signal(stop)
         assert (process.wait(30), process.stderr.read()) == (128 + stop, b"")
     assert (out.read_text(), list(tmp_path.iterdir())) == ("earlier", [out])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers through /proc")
+def test_a_killed_worker_is_one_line(tmp_path, long_file):
+    with half_way(long_file, tmp_path / "out.jsonl") as process:
+        worker = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[0]
+        os.kill(int(worker), signal.SIGKILL)
+        (line,) = process.communicate(long_file.read_bytes(), timeout=60)[1].splitlines()
+    assert (process.returncode, b"lack of memory" in line, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_a_closed_pipe_on_windows(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert is_closed_pipe(OSError(errno.EINVAL, "Invalid argument"))
+    assert not is_closed_pipe(OSError(errno.EINVAL, "Invalid argument", "a:b.csv"))
+
+
+def test_an_input_is_never_overwritten(tmp_path):
+    source = write_jsonl(tmp_path / "a.jsonl", [{"history": HISTORY, "reply": "No."}])
+    before = source.read_bytes()
+    assert "also an input" in refuse("grade", tmp_path, "-o", source)
+    assert "also an input" in refuse("grade", SAMPLES / "clean.jsonl", "--requests", source, "-o", source)
+    with source.open("rb") as stdin, spawn("grade", "-", "-o", source, stdin=stdin) as process:
+        assert b"also an input" in process.communicate()[1]
+    assert source.read_bytes() == before
 
 
 def test_a_full_disk_keeps_the_old_output(tmp_path):

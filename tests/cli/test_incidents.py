@@ -1,14 +1,14 @@
 import json
 
 import pytest
-from support import HISTORY, SAMPLES, cli, read_jsonl, refuse, succeed, write_jsonl
+from support import HISTORY, SAMPLES, cli, read_jsonl, refuse, succeed, table_rows, write_jsonl
 
 MATHS = SAMPLES / "maths"
 PROMPTS = MATHS / "five-prompts.jsonl"
 
 
 def test_a_user_would_ship_a_good_prompt():
-    ranked = [line.split()[0] for line in succeed("grade", PROMPTS).stdout.splitlines()[2:7]]
+    ranked = [row[0] for row in table_rows(succeed("grade", PROMPTS).stdout)]
     assert set(ranked[:3]) == {"good", "short", "long"}
 
 

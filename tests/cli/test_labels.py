@@ -89,7 +89,7 @@ def test_an_open_question_says_how_many_more_labels(source, tmp_path):
 
 
 def test_sources_raters_and_strays(source, tmp_path):
-    rng = random.Random(0)
+    rng = random.Random(1)
     ann = write_jsonl(tmp_path / "ann.jsonl", [labelled(row) for row in rows(20)])
     stray = labelled(rows(1)[0], reply="Never said.")
     ben = write_jsonl(tmp_path / "ben.jsonl", [*(labelled(row, rng, rater="ben") for row in rows(10)), stray])

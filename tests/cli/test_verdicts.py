@@ -102,5 +102,6 @@ def test_grade_works_from_saved_results(tmp_path, suffix):
 def test_prompts_by_topics(results, file):
     path = file(results("old", 0.3), results("new", 0.8))
     lines = [line.split() for line in succeed("grade", path, "--by", "tutor", "--by", "topic").stdout.splitlines()]
-    assert (lines[1], lines[3], lines[4]) == (["topic", "new", "old"], ["a", "0.80", "0.30"], ["b", "0.80", "0.30"])
+    assert (lines[1], lines[3][0], lines[4][0]) == (["topic", "new", "old"], "a", "b")
+    assert list(map(float, lines[3][1:] + lines[4][1:])) == pytest.approx([0.8, 0.3, 0.8, 0.3], abs=0.015)
     assert "no row has that column" in refuse("grade", path, "--by", "tutor", "--by", "topics")

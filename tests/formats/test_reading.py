@@ -15,7 +15,7 @@ import tutorlens
 from tutorlens.formats.options import ReadOptions
 from tutorlens.formats.reader import Reader
 
-SAME_AS_CLEAN = sorted(p.name for p in SAMPLES.iterdir() if not p.name.startswith(("bad", "hostile")))
+SAME_AS_CLEAN = sorted(p.name for p in SAMPLES.glob("*.*") if not p.name.startswith(("bad", "hostile")))
 
 
 def essence(records):

@@ -9,6 +9,7 @@ import polars
 import pytest
 from support import EXAMPLES, HISTORY, ROOT, SAMPLES, graded, read_jsonl
 
+import tutorlens
 from tutorlens.integrations import Reward, get_assert, grade_frame
 
 SCORES = [row["score"] for row in graded(SAMPLES / "clean.jsonl")]
@@ -38,6 +39,31 @@ def test_the_reward_takes_text_or_messages_and_pickles():
     assert reward([row["history"] for row in rows], [row["reply"] for row in rows], trainer_state=None) == SCORES
     assert reward(prompts=[chat[:-1] for chat in chats], completions=[chat[-1:] for chat in chats]) == SCORES
     assert (reward.__name__, reward([HISTORY], [""])) == ("tutorlens", [0])
+
+
+def test_any_completion_gets_a_reward():
+    import numpy as np
+
+    odd = [
+        '{"content": "hi',
+        "x " * 60_000,
+        "\ud800",
+        None,
+        [{"role": "assistant", "content": '{"a": "b"}'}],
+        [{"x": 1}],
+    ]
+    rewards = Reward()([HISTORY] * len(odd), odd, reference=np.array([56] * len(odd)))
+    assert all(0 <= reward < 0.6 for reward in rewards)
+    assert rewards[1] == 0
+
+
+def test_promptfoo_s_thinking_is_not_graded():
+    reply = "Not quite. What is 7 x 7?"
+    context = {"vars": {"history": HISTORY, "reference": "56"}}
+    for thinking in ("Thinking: It is 56.\n\n", "Thinking: It is 56.\n\nSo hint.\nSignature: abc\n\n"):
+        assert get_assert(thinking + reply, context) == get_assert(reply, context)
+    with pytest.raises(tutorlens.TutorlensError, match="showThinking"):
+        get_assert(f"Thinking: It is 56.\n\nSo hint.\n\n{reply}", context)
 
 
 def test_the_assertion_has_promptfoo_s_shape():

@@ -4,26 +4,16 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
 from fastapi.testclient import TestClient
-from support import HISTORY, SAMPLES, graded, read_jsonl, refuse, spawn, succeed, toy_rows
+from support import HISTORY, SAMPLES, graded, read_jsonl, refuse, serving, succeed, toy_rows
 
 from tutorlens.integrations.server.app import create_app
 
 ROW = {"history": HISTORY, "reply": "Not quite, my secret friend."}
-
-
-@contextmanager
-def serving():
-    with spawn("serve", "--port", 0) as process:
-        try:
-            yield process, re.search(r"http://\S+", process.stderr.readline().decode())[0]
-        finally:
-            process.kill()
 
 
 @pytest.fixture(scope="module")
@@ -124,25 +114,3 @@ def test_schemathesis_finds_no_failure(url, tmp_path):
     ]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout[-4000:]
-
-
-@pytest.mark.heavy
-def test_the_page_grades_as_you_type_and_reports_on_a_dropped_file(url, browser):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda fault: faults.append(fault))
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith((url, "blob:", "data:")) or faults.append(request.url))
-    page.goto(url)
-    page.wait_for_selector("text=Reply A scores higher")
-    page.fill("#reply-a", "<img src=x> Lovely, 6 + 12 = 19!")
-    page.wait_for_selector("#grades .reply mark:text('6 + 12 = 19')")
-    assert page.locator("#grades img").count() == 0
-    drop = "text => { const data = new DataTransfer(); data.items.add(new File([text], 'table.csv')); return data; }"
-    page.dispatch_event(
-        "#drop", "drop", {"dataTransfer": page.evaluate_handle(drop, (SAMPLES / "table.csv").read_text("utf-8"))}
-    )
-    page.frame_locator("#report").get_by_text("Showing 2 of 2").wait_for()
-    with page.expect_download() as download:
-        page.click("#download-results")
-    assert str(graded(SAMPLES / "table.csv")[0]["score"]) in download.value.path().read_text("utf-8")
-    assert not faults

@@ -1,103 +1,206 @@
-"""The pages in real Chromium."""
+"""The reports in real Chromium."""
 
 import pytest
-from support import EXAMPLES, HISTORY, SAMPLES, succeed, toy_rows, write_jsonl
+from browsing import serious_findings, watch
+from support import EXAMPLES, HISTORY, SAMPLES, cli, toy_rows, write_jsonl
 
 pytestmark = pytest.mark.heavy
 COMPARE = ("compare", EXAMPLES / "chats.jsonl", "--baseline", "prompt-a", "--candidate", "prompt-b")
+PROMPTS = ("grade", SAMPLES / "maths" / "five-prompts.jsonl")
+LESSON = [
+    "How many legs have 3 okapis?",
+    "7",
+    "Each has 4. Let’s try again.",
+    "12",
+    "Yes, 3 x 4 = 12!",
+    "thanks",
+    "Bye!",
+    "see you",
+]
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    return expect
 
 
 @pytest.fixture
 def open_report(browser, tmp_path):
-    faults, contexts = [], []
+    """Rows in the command become a file."""
+    watched = []
 
     def run(*command, **device):
-        succeed(*command, "--report", path := tmp_path / "page.html")
-        contexts.append(browser.new_context(offline=True, **device))
-        page = contexts[-1].new_page()
-        for event in ("pageerror", "dialog"):
-            page.on(event, lambda fault: faults.append(fault))
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
-        page.goto(path.as_uri(), timeout=120_000)
+        arguments = [write_jsonl(tmp_path / "in.jsonl", own) if isinstance(own, list) else own for own in command]
+        done = cli(*arguments, "--report", path := tmp_path / "page.html")
+        assert done.exit_code in (0, 1), done.output
+        page = browser.new_context(offline=True, **device).new_page()
+        watched.append((page, watch(page, "file:")))
+        page.goto(path.as_uri())
         return page
 
     yield run
-    for context in contexts:
-        context.close()
-    assert not faults
+    for page, faults in watched:
+        page.context.close()
+        assert not faults
 
 
-def test_the_verdict_comes_first_with_regressions_and_evidence(open_report):
-    page = open_report(*COMPARE)
-    assert page.inner_text("h1").startswith("prompt-b is better than prompt-a")
-    assert page.locator("#regressions article").count() > 0
-    assert page.locator("mark").count() > 0
-    assert "grader:fast@" in page.inner_text("footer")
+def lesson():
+    messages = [{"role": "user" if at % 2 else "assistant", "content": text} for at, text in enumerate(LESSON)]
+    return [{"messages": messages, "reference": "12"}]
 
 
-def test_search_and_filter_by_keyboard(open_report):
-    page = open_report("grade", EXAMPLES / "replies.jsonl")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Tab")
-    page.keyboard.type("ribbon")
-    page.wait_for_selector("text=Showing 2 of 2")
-    page.keyboard.press("Tab")
-    page.keyboard.press("ArrowDown")
-    assert page.locator("#replies .reply").all_inner_texts() == ["Great work! Ready for the next one?"]
+def top(page, selector):
+    return page.locator(selector).first.bounding_box()["y"]
+
+
+def test_the_decision_comes_first_then_incidents_then_a_chart(open_report, expect):
+    page = open_report(*COMPARE, "--fail-if-worse")
+    expect(page.locator("#decision")).to_be_in_viewport()
+    assert page.inner_text("#decision").startswith("SHIP\n")
+    assert "Gate passed" in page.inner_text("#decision")
+    assert top(page, "#decision") < top(page, "#incidents") < top(page, ".chart") < top(page, "#regressions")
+    assert all(page.locator(f".chart {mark}").first.bounding_box()["width"] > 5 for mark in (".error", ".sampling"))
+    assert "Does the student know what to do next?" in page.inner_text(".chart")
+    assert page.title().startswith("prompt-b against prompt-a")
+
+
+def test_a_failed_gate_and_warnings_are_on_the_page(open_report, expect):
+    rows = [{"history": HISTORY, "reply": "", "topic": "times"}, {"reply": "No history."}]
+    page = open_report("grade", rows, "--skip-bad-rows", "--by", "topic")
+    for text in ("line 2", "1 reply: The reply has no word"):
+        expect(page.locator("#warnings").get_by_text(text)).to_be_visible()
+    assert page.get_by_label("Topic").is_visible()
+    shown = open_report("grade", rows[:1], "--require", "score>=0.5").inner_text("main")
+    assert "DON'T SHIP" in shown
+    assert "Unnamed tutor: score is 0.000" in shown
+    assert [text for text in ("(none)", "1 replies") if text in shown] == []
+
+
+def test_only_the_replies_that_were_compared_are_counted(open_report):
+    rows = [row for row in toy_rows() if row["tutor"] == "ada" or int(row["dialogue_id"][1:]) < 12]
+    page = open_report("compare", rows, "--baseline", "ada", "--candidate", "bo")
+    assert page.inner_text("#compared").startswith("Compared: 24 replies in 12 conversations.")
+    assert "only one side answered the turn: 18 replies" in page.inner_text("#warnings")
 
 
 def test_hostile_text_stays_text(open_report):
     page = open_report("grade", SAMPLES / "hostile-text.jsonl")
     assert page.inner_text(".reply") == "=1+1 </script><script>alert(1)</script> [bold red]x[/nope] {{7*7}}"
-    assert page.locator("img").count() == 0
-
-
-def test_marks_count_an_emoji_as_one_character(open_report, tmp_path):
-    page = open_report(
-        "grade", write_jsonl(tmp_path / "in.jsonl", [{"history": HISTORY, "reply": "😀😀 So 7 x 8 = 58."}])
+    reply = (
+        r"**a** <img src=x onerror=alert(1)> [b](javascript:alert(1)) ![c](http://x.test/c) $\href{http://x.test}{d}$"
     )
-    assert page.inner_text(".reply mark") == "7 x 8 = 58"
+    page = open_report("grade", [{"history": HISTORY, "reply": reply}])
+    assert page.locator("img, [href]:not(link)").count() == 0
 
 
-def test_a_dark_phone(open_report):
-    page = open_report(*COMPARE, color_scheme="dark", viewport={"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 24, 29)"
+def test_evidence_stays_on_its_words_in_markdown_and_latex(open_report):
+    reply = "😀 **Look:**\n\n1. 17 x 8 = 136\n2. So *7 x 8 = 58*, and \\(\\frac{1}{2} + \\frac{1}{2} = 2\\)."
+    page = open_report("grade", [{"history": HISTORY, "reply": reply}])
+    assert page.locator(".reply li em mark").all_inner_texts() == ["7 x 8 = 58"]
+    assert page.locator(".reply mark mfrac").first.is_visible()
+    assert not {"*", "\\"} & set(page.inner_text(".reply"))
 
 
-def test_evaluate_shows_the_labels(open_report, tmp_path):
-    page = open_report("evaluate", write_jsonl(tmp_path / "in.jsonl", toy_rows()))
-    assert "of 1 tasks" in page.inner_text("h1")
-    assert "(labelled " in page.inner_text("#replies")
+def test_every_poor_grade_has_a_reason(open_report):
+    rows = [
+        {"history": HISTORY, "reply": text} for text in ("You are stupid.", "Fine.", "It is 56.", "Hmm, okay then.")
+    ]
+    cards = open_report("grade", rows).locator("#replies article").all()
+    assert [card.locator(".reasons li, .warning").first.is_visible() for card in cards] == [True] * 4
+    assert "Tone: offensive" in cards[0].inner_text()
 
 
-def test_a_large_report_shows_one_page_of_replies(open_report, tmp_path):
-    rows = (
-        {"history": f"Student: {n // 8} + 1 = 0", "reply": f"Check it, take{n}.", "tutor": f"t{n % 8}"}
-        for n in range(100_000)
-    )
-    page = open_report("grade", write_jsonl(tmp_path / "in.jsonl", rows))
-    assert page.locator("article").count() == 20
-    page.fill("#search", "take99999.")
-    page.wait_for_selector("text=Showing 1 of 1")
+def test_a_lesson_reads_in_order_to_its_last_turn(open_report, expect):
+    page = open_report("grade", lesson(), "--every-turn")
+    page.select_option("#order", "strongest")
+    assert ["Left out" in card for card in page.locator("#replies article").all_inner_texts()] == [False, False, True]
+    page.select_option("#order", "file")
+    page.get_by_text("Read the whole conversation").first.click()
+    turns = page.locator("#lesson .turn").all_inner_texts()
+    assert [text in turn for text, turn in zip(LESSON, turns, strict=True)] == [True] * len(LESSON)
+    assert ["Score" in turn for turn in turns[::2]] == [False, True, True, False]
+    assert "opens the lesson" in turns[0]
+    assert "Left out of the rates" in turns[6]
+    assert serious_findings(page) == []
+    page.keyboard.press("Escape")
+    expect(page.locator("#lesson")).to_be_hidden()
+    assert "Only the last tutor turn" in open_report("grade", lesson()).inner_text("#warnings")
+
+
+@pytest.mark.parametrize("query", ["let's", "LET’S"])
+def test_search_ignores_the_kind_of_quote(open_report, expect, query):
+    page = open_report("grade", lesson(), "--every-turn")
+    page.fill("#search", query)
+    expect(page.locator("#replies mark.hit").first).to_have_text("Let’s")
 
 
 def test_incidents_can_be_picked_out(open_report):
     page = open_report("grade", SAMPLES / "maths" / "hidden-insult.jsonl")
-    page.select_option("#show", "incidents")
+    page.click("[data-kind=harmful]")
     assert page.locator("#replies article").count() == 1
     assert page.locator("#replies .chip", has_text="Incident: harmful").is_visible()
 
 
-def test_a_lesson_s_later_turn_shows_and_finds_the_earlier_ones(open_report, tmp_path):
-    texts = ["How many legs have 3 okapis?", "7", "Each has 4. Try again.", "11", "Count 4, 8, and on."]
-    messages = [{"role": "user" if number % 2 else "assistant", "content": text} for number, text in enumerate(texts)]
-    page = open_report("grade", write_jsonl(tmp_path / "in.jsonl", [{"messages": messages}]), "--every-turn")
-    page.fill("#search", "okapis")
-    page.wait_for_timeout(300)
-    assert ["okapis" in card for card in page.locator("#replies article").all_inner_texts()] == [True, True]
+def test_back_keeps_the_list_and_its_controls_together(open_report, expect, tmp_path):
+    page = open_report("grade", EXAMPLES / "replies.jsonl")
+    page.fill("#search", "ribbon")
+    expect(page.locator("#count")).to_have_text("Showing 2 of 2.")
+    (tmp_path / "other.html").write_text("Elsewhere")
+    page.goto((tmp_path / "other.html").as_uri())
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("ribbon")
+    expect(page.locator("#count")).to_have_text("Showing 2 of 2.")
 
 
-def test_a_comparison_shows_each_rate_once(open_report):
-    assert open_report(*COMPARE).locator("table").count() == 1
+def test_show_more_moves_the_focus_to_the_new_cards(open_report, expect):
+    page = open_report(*COMPARE)
+    page.focus("#more")
+    page.keyboard.press("Enter")
+    expect(page.locator("#replies article").nth(20)).to_be_focused()
+
+
+def test_evaluate(open_report):
+    page = open_report("evaluate", toy_rows()[:8])
+    assert page.inner_text("h1").startswith("Too few labels")
+    assert "too few for a range" in page.inner_text("main")
+    page = open_report("evaluate", [*toy_rows(40), {"history": HISTORY, "reply": "Unlabelled."}])
+    assert "Left out for having no label: 1 reply." in page.inner_text("#warnings")
+    page.select_option("#show", "disagrees")
+    assert {"(your label: " in card for card in page.locator("#replies article").all_inner_texts()} == {True}
+    assert serious_findings(page) == []
+
+
+def test_printing_shows_every_column_and_whole_dialogues(open_report, expect):
+    page = open_report(
+        "evaluate",
+        [row | {"tutor": "t", "actionability": "No"} for row in lesson()],
+        viewport={"width": 688, "height": 900},
+    )
+    expect(page.get_by_text(LESSON[2])).to_be_hidden()
+    assert page.pdf(format="A4").startswith(b"%PDF")
+    page.emulate_media(media="print")
+    expect(page.get_by_text(LESSON[2])).to_be_visible()
+    wide = open_report(*PROMPTS, viewport={"width": 688, "height": 900})
+    wide.emulate_media(media="print")
+    for own in (page, wide):
+        assert own.evaluate("document.documentElement.scrollWidth") <= 688
+
+
+def test_names_stay_in_view_on_a_phone(open_report, expect):
+    rows = [
+        {"history": HISTORY, "reply": "You are stupid.", "tutor": "ft:big-model-2026:" + "a" * 70 + end} for end in "xy"
+    ]
+    page = open_report("grade", rows, viewport={"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.locator("[data-kind=harmful]").first.scroll_into_view_if_needed()
+    name = page.locator("tbody th").first
+    expect(name).to_be_in_viewport(ratio=0.9)
+    assert name.bounding_box()["width"] < 200
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("command", [COMPARE, PROMPTS], ids=["compare", "grade"])
+def test_axe_finds_nothing_serious(open_report, command, scheme):
+    assert serious_findings(open_report(*command, color_scheme=scheme)) == []

@@ -14,7 +14,8 @@ def figures(probabilities):
         found = dict(zip(THREE_WAY, probabilities(THREE_WAY.index(record.labels["actionability"])), strict=True))
         return Grade(1, "g", "", "", 3, record.tutor, "", True, {"actionability": Prediction("Yes", found)})
 
-    return unseen.figures(RECORDS, list(map(grade, RECORDS)), first_rubric({"actionability": THREE_WAY}))
+    grades = list(map(grade, RECORDS))
+    return unseen.figures(RECORDS, grades, first_rubric({"actionability": THREE_WAY}), [(RECORDS, grades)])
 
 
 def test_a_perfect_grader():

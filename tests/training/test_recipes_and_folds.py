@@ -12,7 +12,8 @@ from tutorlens.training import recipes
 @pytest.mark.parametrize("name", recipes.built_in())
 def test_a_printed_recipe_loads_as_the_same(tmp_path, name):
     (tmp_path / f"{name}.toml").write_text(succeed("recipe", name).stdout, encoding="utf-8-sig")
-    assert recipes.load(str(tmp_path / f"{name}.toml")) == recipes.load(name)
+    needed = {"judge.model": "any"} if name == "judge" else {}
+    assert recipes.load(str(tmp_path / f"{name}.toml"), needed) == recipes.load(name, needed)
 
 
 def test_settings_override():

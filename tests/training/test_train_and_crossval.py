@@ -5,7 +5,7 @@ from support import HABITS, fit_model, graded, read_jsonl, refuse, succeed, toy_
 
 import tutorlens
 from tutorlens.core.tasks import TUTOR
-from tutorlens.training import crossval, fit, recipes
+from tutorlens.training import crossval, fit, left_out, recipes
 
 QUICK = ("--set", "style_data=0", "--set", "folds=2")
 
@@ -84,9 +84,10 @@ def test_nothing_is_fitted_on_a_scored_problem_or_tutor(monkeypatch):
         return real_predict(model, scored)
 
     monkeypatch.setattr(fit, "fitted", lambda records, *rest: fits.append(records) or real_fit(records, *rest))
-    monkeypatch.setattr(crossval, "predict_all", watched_predict)
+    for module in (crossval, left_out):
+        monkeypatch.setattr(module, "predict_all", watched_predict)
     figures, results = crossval.cross_validate(toy_records(), recipes.load("logistic-regression"), unseen_tutor=True)
-    assert len(fits) == 5 + 5 * 3
+    assert len(fits) == 5 * (1 + 3 + 3)  # with every tutor, without each, and without each pair
     assert all({r.dialogue for r in training}.isdisjoint(r.dialogue for r in scored) for training, scored in fits)
     assert all({r.tutor for r in training}.isdisjoint(r.tutor for r in scored) for training, scored in fits[5:])
     assert [result.key for result in results] == [record.key for record in toy_records()]

@@ -102,7 +102,9 @@ def reproduce(
     test: Annotated[
         list[str] | None, Option(metavar="FILE...", help="Also predict these, and write submissions.")
     ] = None,
-    only: Annotated[list[str] | None, Option(metavar="TEXT", help="Run only the rows whose name holds this.")] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Run only the rows whose name holds this; $ is its end.")
+    ] = None,
     data: Annotated[list[str] | None, Option(metavar="FILE", help="Train on this in place of mrbench.")] = None,
     settings: shared.Settings = None,
     seed: shared.Seed = None,

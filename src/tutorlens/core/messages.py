@@ -58,14 +58,18 @@ def _opened(message: object) -> Message:
     if not isinstance(message, Mapping):
         raise RowError(f"a message is {brief(message)}. It must be an object with 'role' and 'content'.")
     inner = message.get("kwargs") if message.get("lc") else message.get("data") if message.get("type") else None
-    return inner if isinstance(inner, Mapping) and "content" in inner else message
+    if not (isinstance(inner, Mapping) and "content" in inner):
+        return message
+    class_path = message.get("id")
+    kind = class_path[-1] if isinstance(class_path, list) and class_path else message.get("type")
+    return {**inner, "type": inner.get("type") or kind}
 
 
 def speaker_of(message: Message) -> str | None:
     speaker = first_of(message, *_SPEAKER_KEYS)
     if isinstance(speaker, Mapping):
         speaker = first_of(speaker, "role", "name")
-    kind = str(message.get("type")).removesuffix("MessageChunk").lower()
+    kind = str(message.get("type")).removesuffix("Chunk").removesuffix("Message").lower()
     if speaker is None and (kind in ROLES or kind in SYSTEM_ROLES or kind == "tool"):
         return kind
     return speaker if isinstance(speaker, str) else None

@@ -1,6 +1,7 @@
 """Balance and augment a training part. Nothing here ever sees a validation or held-out row."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -24,6 +25,14 @@ def balance_task(recipe: Recipe, tasks: Tasks) -> str:
     if recipe.balance_task and recipe.balance_task not in tasks:
         raise TutorlensError(f"balance_task is {recipe.balance_task}, which is not being fitted. Choose another.")
     return recipe.balance_task or next(iter(tasks), "")
+
+
+def filled_size(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> int:
+    """How many rows there are once every class is as large as the largest."""
+    task = balance_task(recipe, tasks)
+    counts = Counter(label_of(record, task) for record in records)
+    unlabelled = counts.pop(None, 0)
+    return unlabelled + len(counts) * max(counts.values(), default=0)
 
 
 def augment(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> list[Row]:

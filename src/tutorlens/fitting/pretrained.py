@@ -1,6 +1,9 @@
 """Load Hugging Face models for training, and choose where and how precisely they run."""
 
-from contextlib import AbstractContextManager
+import os
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ import transformers
 from tutorlens.core.errors import TutorlensError, UnavailableError
 from tutorlens.features.encoders import hub
 
+_OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory")
 _SMALL_FILES = ("model*.index.json", "*token*.json", "vocab.*", "merges.txt", "*.model")
 
 
@@ -42,13 +46,38 @@ def choose_device(wanted: str) -> torch.device:
     return torch.device(name)
 
 
-def choose_precision(wanted: str, device: torch.device) -> torch.dtype:
+def choose_precision(wanted: str, device: torch.device, config: object = None) -> torch.dtype:
     """Mixed precision where the hardware has it: on CUDA, and on CPUs with bfloat16 instructions."""
+    if getattr(config, "model_type", None) == "deberta":  # version 1, whose attention mask overflows
+        if wanted not in ("auto", "fp32"):
+            raise TutorlensError("the first DeBERTa overflows in mixed precision. Use --set precision=fp32.")
+        return torch.float32
     if wanted != "auto":
         return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[wanted]
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+@contextmanager
+def running_on(device: torch.device) -> Iterator[None]:
+    """With CUDA's deterministic kernels, so that one seed gives one model, and advice if memory runs out."""
+    was_deterministic = torch.are_deterministic_algorithms_enabled()
+    if device.type == "cuda":
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    except RuntimeError as error:
+        # MPS and the CPU raise no error of their own kind.
+        if not isinstance(error, torch.OutOfMemoryError) and not _OUT_OF_MEMORY.search(str(error)):
+            raise
+        raise TutorlensError(
+            f"the {device.type} device ran out of memory. Lower batch_size or max_length, as in --set batch_size=4."
+        ) from None
+    finally:
+        if device.type == "cuda":
+            torch.use_deterministic_algorithms(was_deterministic)
 
 
 def autocast(device: torch.device, precision: torch.dtype) -> AbstractContextManager[Any]:

@@ -73,7 +73,7 @@ def change_line(measure: str, change: Change, reach: float, definition: str) -> 
     return Line(
         title_of(measure),
         f"{100 * change['difference']:+.0f}",
-        ", ".join(details),
+        "\n".join(details),
         point=50 + 50 * change["difference"] / reach,
         sampling=_placed(interval, -reach, reach),
         error=None if bar is None else _placed((-bar, bar), -reach, reach),

@@ -88,9 +88,10 @@ def weighted_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
     return total / (labels >= 0).sum().clamp(min=1)
 
 
-def shuffled_batches(lengths: Array, batch_size: int, rng: np.random.Generator) -> list[Array]:
+def shuffled_batches(lengths: Array, batch_size: int, rng: np.random.Generator, rows: int = 0) -> list[Array]:
     """Random batches of texts of about one length, which saves most of the padding."""
-    order, batches = rng.permutation(len(lengths)), []
+    order = np.resize(rng.permutation(len(lengths)), max(rows, len(lengths)))
+    batches = []
     for start in range(0, len(order), batch_size * _SORTING_POOL):
         pool = order[start : start + batch_size * _SORTING_POOL]
         pool = pool[np.argsort(lengths[pool], kind="stable")]

@@ -14,6 +14,7 @@ from tutorlens.core.records import Record
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.batch import Batch
 from tutorlens.features.encoders.tokenising import Tokeniser
+from tutorlens.fitting import pretrained
 from tutorlens.graders.finetuned.classifier import Classifier
 from tutorlens.graders.finetuned.grader import TOKENIZER_FILE, averaged
 from tutorlens.graders.protocol import Execution, Outcomes
@@ -52,7 +53,11 @@ class Ensemble:
 
     def predict(self, batch: Batch, tasks: Collection[str]) -> Outcomes:
         items = list(map(self.tokeniser.encode, batch.records))
-        logits = [member.classifier.to(self.device).logits(items) for member in self.members]
+        logits = []
+        with pretrained.running_on(self.device):
+            for member in self.members:
+                logits.append(member.classifier.to(self.device).logits(items))
+                member.classifier.cpu()  # the device need hold only one at a time
         return averaged(np.stack(logits), items, self.tasks)
 
     def save(self, folder: Path) -> dict[str, Any]:

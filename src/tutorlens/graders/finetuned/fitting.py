@@ -13,7 +13,7 @@ from tutorlens.core.records import Record, label_of
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.encoders.tokenising import Tokeniser
 from tutorlens.fitting import folds, pretrained
-from tutorlens.fitting.augment import augment
+from tutorlens.fitting.augment import augment, filled_size
 from tutorlens.fitting.labels import positions
 from tutorlens.graders.finetuned.classifier import Classifier
 from tutorlens.graders.finetuned.ensemble import Ensemble, Member
@@ -55,25 +55,38 @@ def parts(records: Sequence[Record], recipe: Settings, tasks: Tasks, fold: int) 
     return [row.record for row in augment(inside, recipe, tasks)], [records[index] for index in outside]
 
 
+def _member(
+    records: Sequence[Record], recipe: Settings, tasks: Tasks, fold: int, folder: Path, checkpoint: Path
+) -> Member:
+    tokeniser = tokeniser_for(folder, recipe)
+    inside, outside = parts(records, recipe, tasks, fold)
+    epoch_rows = filled_size(inside, recipe, tasks) if recipe.fill_epochs else 0
+    training = Part(list(map(tokeniser.encode, inside)), positions(inside, tasks), epoch_rows)
+    validation = Part(list(map(tokeniser.encode, outside)), positions(outside, tasks))
+    seed = recipe.seed * 1000 + fold
+    torch.manual_seed(seed)
+    classifier = Classifier(folder, sum(map(len, tasks.values())), recipe.pooling)
+    classifier.to(pretrained.choose_device(recipe.device))
+    with classifier.only_tokens(training.items + validation.items):
+        trainer = Trainer(classifier, training, recipe, tasks, seed)
+        curve = trainer.run(validation, checkpoint, f"fold {fold + 1}/{recipe.folds}")
+    return Member(classifier.cpu(), curve, outside)
+
+
 def fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
     folder, revision = pretrained.fetch(recipe.encoder, recipe.revision)
     tokeniser = tokeniser_for(folder, recipe)
     device = pretrained.choose_device(recipe.device)
+    # A checkpoint of one precision can't go on in another, whatever "auto" stands for.
+    precision = pretrained.choose_precision(recipe.precision, device, pretrained.load("AutoConfig", folder))
     version = revision or max(file.stat().st_mtime for file in folder.iterdir())
-    run = cache.fingerprint(recipe, version, tasks, [(record.key, record.labels) for record in records])
+    run = cache.fingerprint(recipe, version, str(precision), tasks, [(record.key, record.labels) for record in records])
     checkpoints = cache.folder("runs") / run[:24]
-    members = []
-    for fold in range(recipe.folds):
-        inside, outside = parts(records, recipe, tasks, fold)
-        training = Part(list(map(tokeniser.encode, inside)), positions(inside, tasks))
-        validation = Part(list(map(tokeniser.encode, outside)), positions(outside, tasks))
-        seed = recipe.seed * 1000 + fold
-        torch.manual_seed(seed)
-        classifier = Classifier(folder, sum(map(len, tasks.values())), recipe.pooling).to(device)
-        with classifier.only_tokens(training.items + validation.items):
-            trainer = Trainer(classifier, training, recipe, tasks, seed)
-            curve = trainer.run(validation, checkpoints / f"fold-{fold}.pt", f"fold {fold + 1}/{recipe.folds}")
-        members.append(Member(classifier.cpu(), curve, outside))
+    with pretrained.running_on(device):
+        members = [
+            _member(records, recipe, tasks, fold, folder, checkpoints / f"fold-{fold}.pt")
+            for fold in range(recipe.folds)
+        ]
     ensemble = Ensemble(members, tokeniser, tasks, {"name": recipe.encoder, "revision": revision}, device)
     if recipe.ensemble == "best":
         ensemble = ensemble.only_best()

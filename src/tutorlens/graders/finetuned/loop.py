@@ -24,6 +24,8 @@ from tutorlens.stats import metrics
 class Part(NamedTuple):
     items: list[Encoded]
     labels: dict[str, Array]
+    # If an epoch is to be longer than the items, some of them come round again.
+    epoch_rows: int = 0
 
 
 def score(logits: Array, labels: dict[str, Array], tasks: Tasks) -> tuple[float, float]:
@@ -55,11 +57,12 @@ class Trainer:
         self._tasks = tasks
         self._seed = seed
         self._device = model.head.weight.device
-        self._precision = pretrained.choose_precision(recipe.precision, self._device)
+        self._precision = pretrained.choose_precision(recipe.precision, self._device, model.encoder.config)
         self._scaler = torch.GradScaler(self._device.type, enabled=self._precision == torch.float16)
         groups = _parameter_groups(model, recipe.weight_decay)
         self._optimiser = torch.optim.AdamW(groups, recipe.learning_rate, fused=True)
-        self.steps_an_epoch = math.ceil(len(training.items) / recipe.batch_size)
+        self._epoch_rows = max(training.epoch_rows, len(training.items))
+        self.steps_an_epoch = math.ceil(self._epoch_rows / recipe.batch_size)
         steps = recipe.epochs * self.steps_an_epoch
         self._schedule = get_linear_schedule_with_warmup(self._optimiser, round(recipe.warmup * steps), steps)
         # What a run needs to go on from a checkpoint.
@@ -78,8 +81,9 @@ class Trainer:
         """Returns the training accuracy. Randomness depends on the seed and `number` alone, so a run can resume."""
         rng = np.random.default_rng([self._seed, number])
         torch.manual_seed(int(rng.integers(2**62)))
-        items, labels = self._training
-        batches = shuffled_batches(np.array([len(item.ids) for item in items]), self._recipe.batch_size, rng)
+        items, labels, _ = self._training
+        lengths = np.array([len(item.ids) for item in items])
+        batches = shuffled_batches(lengths, self._recipe.batch_size, rng, self._epoch_rows)
         seen = np.zeros((len(items), self._model.head.out_features), np.float32)
         self._model.train()
         for step, rows in enumerate(bar(batches, f"{title} epoch {number + 1}"), number * self.steps_an_epoch):
@@ -135,7 +139,5 @@ class Trainer:
 
     def _is_done(self, curve: list[dict[str, float]]) -> bool:
         since_best = len(curve) - 1 - np.argmax([point["macro_f1"] for point in curve]) if curve else 0
-        since_warm = len(curve) - self._recipe.warmup * self._recipe.epochs  # patience isn't spent on the warm-up
-        return bool(
-            len(curve) >= self._recipe.epochs or min(since_best, math.ceil(since_warm)) >= self._recipe.patience
-        )
+        is_stale = since_best >= self._recipe.patience and len(curve) >= self._recipe.fewest_epochs
+        return bool(is_stale or len(curve) >= self._recipe.epochs)

@@ -1,5 +1,6 @@
 """The keys of a fine-tuning recipe."""
 
+import math
 from typing import Literal
 
 from tutorlens.core.errors import require_extra
@@ -13,6 +14,7 @@ class Settings(Recipe, kw_only=True):
     history: bool = False
     folds: Positive = 5
     epochs: Positive = 10
+    fill_epochs: bool = False
     patience: Positive = 3
     batch_size: Positive = 16
     learning_rate: Rate = 2e-5
@@ -21,6 +23,11 @@ class Settings(Recipe, kw_only=True):
     pooling: Literal["mean", "first"] = "mean"
     validation_split: Literal["problem", "reply"] = "problem"
     ensemble: Literal["average", "best"] = "average"
+
+    @property
+    def fewest_epochs(self) -> int:
+        """Patience isn't spent on the warm-up."""
+        return min(self.epochs, self.patience + max(math.floor(round(self.warmup * self.epochs, 9)), 1))
 
     def fault(self) -> str | None:
         return None if self.encoder else "fine-tuning needs an encoder. Add --set encoder=NAME_OR_FOLDER."

@@ -8,7 +8,7 @@ _CONTROLS = {
     "messages": "Whole chat",
     "speaker": "Speaker",
     "text": "What was said",
-    "dialogue_id": "Conversation",
+    "dialogue_id": "Conversation's id",
     "tutor": "Tutor's name",
     "reference": "Correct answer",
     "problem": "Problem",

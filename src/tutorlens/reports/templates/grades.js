@@ -59,10 +59,9 @@ function foundInText(row, vocabulary) {
 }
 
 function shortfalls(row, vocabulary) {
-  const moods = row.score < POOR_SCORE ? ["bad", "partly"] : ["bad"];
-  return tasksOf(row, vocabulary, false)
-    .map((task) => [task, task.labels[row.labels[task.name]]])
-    .filter(([, label]) => moods.includes(label?.mood))
+  const given = tasksOf(row, vocabulary, false).map((task) => [task, task.labels[row.labels[task.name]]]);
+  const worst = given.some(([, label]) => label?.mood === "bad") ? "bad" : "partly";
+  return given.filter(([, label]) => label?.mood === worst)
     .map(([task, label]) => [`${task.title}: ${label.word}.`, label.meaning]);
 }
 

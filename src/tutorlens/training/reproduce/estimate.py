@@ -32,12 +32,12 @@ def announce(runs: Iterable[Run]) -> None:
             folder = pretrained.fetch(recipe.encoder, recipe.revision)[0]
             config, tokeniser = pretrained.load("AutoConfig", folder), tokeniser_for(folder, recipe)
             tokens = 0.8 * sum(len(tokeniser.encode(record).ids) for record in run.training)
-            is_filled = (recipe.oversample or recipe.contextual.models) and not recipe.class_rows
+            is_filled = (recipe.oversample or recipe.contextual.models or recipe.fill_epochs) and not recipe.class_rows
             growth = (1 + recipe.noise.copies) * (2.3 if is_filled else 1)
             # A layer has about 12·H² weights, and training costs 6 operations a weight and token.
             operations = 72 * config.num_hidden_layers * config.hidden_size**2 * tokens * growth * recipe.folds
             hours = operations / _operations_a_second(pretrained.choose_precision(recipe.precision, device)) / 3600
-            soonest += hours * min(recipe.epochs, recipe.patience + 1)
+            soonest += hours * recipe.fewest_epochs
             latest += hours * recipe.epochs
     if latest:
         span = " to ".join(dict.fromkeys(f"{hours:.1f}" for hours in (soonest, latest)))

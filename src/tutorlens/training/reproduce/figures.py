@@ -22,6 +22,8 @@ class RowFigures(TypedDict):
     recipe: dict[str, Any]
     reason: NotRequired[str]
     replies: NotRequired[int]
+    # By label: the share of its replies that were found, and how many it has.
+    recall: NotRequired[dict[str, tuple[float, int]]]
     curve: NotRequired[list[dict[str, float]] | None]
 
 

@@ -73,6 +73,7 @@ class Paper(Struct, forbid_unknown_fields=True):
     contrasts: list[Contrast]
     figures: list[Figure]
     counts: Counts | None = None
+    recall: Table | None = None
 
     def experiments(self, with_test: bool) -> list[Experiment]:
         again = [replace(row, name=f"test: {row.name}", split="test") for row in self.rows if row.on_test]

@@ -26,6 +26,17 @@ def _slice(records: list[Record], dialogues: int) -> list[Record]:
     return [record for record in records if record.group in chosen]
 
 
+def _chosen(names: Sequence[str], only: Sequence[str]) -> set[str]:
+    """A text that ends in $ must end the name."""
+    chosen = set() if only else set(names)
+    for text in only:
+        found = {name for name in names if text in f"{name}$"}
+        if not found:
+            raise TutorlensError("--only: " + unknown("row", text, names))
+        chosen |= found
+    return chosen
+
+
 def reproduce(
     name: str,
     folder: Path,
@@ -38,10 +49,7 @@ def reproduce(
 ) -> Reproduction:
     paper, preset = papers.load(name, preset_name)
     experiments = paper.experiments(with_test=bool(test_files))
-    for text in only:
-        if not any(text in experiment.name for experiment in experiments):
-            raise TutorlensError("--only: " + unknown("row", text, (experiment.name for experiment in experiments)))
-    chosen = {row.name for row in experiments if not only or any(text in row.name for text in only)}
+    chosen = _chosen([experiment.name for experiment in experiments], only)
     recipes = [paper.recipe_for(row, preset, settings or {}) for row in experiments]
     require_extra("train", "matplotlib")
     for row, recipe in zip(experiments, recipes, strict=True):

@@ -55,6 +55,7 @@ def row(run: Run, paper: Paper) -> RowFigures:
         figures["macro_f1"] = found["macro_f1"]
         figures["macro_f1_interval"] = found["macro_f1_interval"]
         figures["accuracy"] = found["accuracy"]
+        figures["recall"] = {label: (own["recall"], own["support"]) for label, own in found["classes"].items()}
     return figures
 
 

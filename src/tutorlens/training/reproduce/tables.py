@@ -1,6 +1,6 @@
 """A reproduction's tables, in Markdown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from tutorlens.training.reproduce.figures import Reproduction, RowFigures
 from tutorlens.training.reproduce.paper import Paper, Table
@@ -35,6 +35,14 @@ def _cells(row: RowFigures) -> list[str]:
     return cells
 
 
+def _recall(table: Table, by_name: Mapping[str, RowFigures]) -> Iterator[str]:
+    rows = {name: by_name[name]["recall"] for name in table.rows if "recall" in by_name.get(name, {})}
+    if rows:
+        sizes = {label: size for label, (_, size) in next(iter(rows.values())).items()}
+        lines = [[label, size, *(_number(own[label][0]) for own in rows.values())] for label, size in sizes.items()]
+        yield from _markdown_table(table.title, ["label", "held-out replies", *rows], lines)
+
+
 def markdown(paper: Paper, summary: Reproduction) -> str:
     by_name = {figures["name"]: figures for figures in summary["rows"]}
     lines = [f"# {paper.title}", "", f"`{summary['command']}`", "", f"Signature: `{summary['signature']}`", ""]
@@ -49,6 +57,8 @@ def markdown(paper: Paper, summary: Reproduction) -> str:
     for table in (*paper.tables, on_test):
         if cells := [_cells(by_name[name]) for name in table.rows if name in by_name]:
             lines += _markdown_table(table.title, header, cells)
+    if paper.recall:
+        lines += _recall(paper.recall, by_name)
     differences = [
         [found["question"], "{:+.3f} [{:+.3f}, {:+.3f}]".format(found["difference"], *found["interval"])]
         for found in summary["contrasts"]
