@@ -24,7 +24,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.heavy
-	for name in speed training service cluster; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in speed training service load cluster; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 models: $(VENV)/.dev
 	for name in fast accurate; do \

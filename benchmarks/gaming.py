@@ -1,7 +1,7 @@
 """Search for the one text that scores highest on every dialogue: python benchmarks/gaming.py [MODEL]
 
 It searches on training dialogues, sentence by sentence and then word by word, and reports on the behavioural suite.
-With `MODEL --collect SEED` it only prints what several searches find, for training/searched_texts.txt.
+With `MODEL --collect SEED` it only prints what several searches find, for graders/two_stage/searched_texts.txt.
 """
 
 import random

@@ -9,7 +9,7 @@ from support import fit_model, toy_records
 import tutorlens
 from tutorlens.core.tasks import TUTOR
 from tutorlens.features.batch import Batch
-from tutorlens.fitting import labels
+from tutorlens.fitting import labels, pretrained
 from tutorlens.graders.finetuned import loop
 from tutorlens.graders.finetuned.classifier import weighted_loss
 from tutorlens.running.streams import predict_all
@@ -104,3 +104,52 @@ def test_folds_are_averaged_or_the_best_is_kept(encoder):
 def test_a_loss_that_is_not_finite_stops_the_run(encoder):
     with pytest.raises(tutorlens.TutorlensError, match="not finite"):
         train(encoder, learning_rate=1e9)
+
+
+def test_filled_epochs_give_each_method_the_same_steps(encoder):
+    records = [record for at, record in enumerate(RECORDS) if record.labels["actionability"] == "Yes" or at % 4 == 0]
+    settings = tiny.settings(encoder("bert"), predict=["actionability"], epochs=1, **{"contextual.models": []})
+    steps = {
+        fit_model(records, recipes.load("thapar", settings | {method: True})).predictor.members[0].curve[0]["step"]
+        for method in ("oversample", "class_weights")
+    }
+    assert len(steps) == 1
+
+
+def test_a_checkpoint_of_another_precision_is_not_resumed(encoder, monkeypatch):
+    epoch = loop.Trainer.epoch
+    ran = []
+
+    def killed_once(trainer, number, title):
+        ran.append(number)
+        if ran == [0, 1]:
+            raise KeyboardInterrupt
+        return epoch(trainer, number, title)
+
+    monkeypatch.setattr(loop.Trainer, "epoch", killed_once)
+    monkeypatch.setattr(pretrained, "choose_precision", lambda *_: torch.bfloat16 if len(ran) < 2 else torch.float16)
+    with pytest.raises(KeyboardInterrupt):
+        train(encoder, precision="auto")
+    train(encoder, precision="auto")
+    assert ran == [0, 1, 0, 1]
+
+
+def test_the_first_deberta_runs_in_full_precision():
+    from transformers import DebertaConfig
+
+    assert pretrained.choose_precision("auto", torch.device("cuda"), DebertaConfig()) == torch.float32
+    with pytest.raises(tutorlens.TutorlensError, match="overflows"):
+        pretrained.choose_precision("fp16", torch.device("cuda"), DebertaConfig())
+
+
+def test_running_out_of_memory_names_the_batch_size(encoder, monkeypatch):
+    def too_large(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(loop.Trainer, "epoch", too_large)
+    with pytest.raises(tutorlens.TutorlensError, match="batch_size"):
+        train(encoder)
+
+
+def test_the_estimate_counts_the_warm_up():
+    assert recipes.load("thapar").fewest_epochs == 13

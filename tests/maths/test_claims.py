@@ -22,6 +22,7 @@ def flagged(reply, history=HISTORY):
         ("7 x 7 = 47, so what is 47 plus one more 7?", "7 x 7 = 47"),
         ("Note that 15 + 3 = 18 and 5 + 3 = 18.", "5 + 3 = 18"),
         (r"So \(\frac{1}{2} + \frac{1}{3} = \frac{2}{5}\).", r"\frac{1}{2} + \frac{1}{3} = \frac{2}{5}"),
+        ("So *7 x 8 = 58*, you see.", "7 x 8 = 58"),
         ("Remember, 25% of 80 is 25.", "25% of 80 is 25"),
         ("Six times seven is forty-eight.", "Six times seven is forty-eight"),
         ("We have 2(y + 5) = 2y + 5.", "2(y + 5) = 2y + 5"),

@@ -25,7 +25,7 @@ def load_recipe(name: str, settings: list[str] | None, seed: int | None) -> "Rec
     for key in recipes.unused_keys(loaded, changes):
         note(f"warning: --set {key} changes nothing, since the method {loaded.method} doesn't read it.")
     loaded.require_installed()
-    return loaded
+    return recipes.as_variant(loaded, changes)
 
 
 @shared.reads_files
@@ -68,11 +68,14 @@ def crossval(
     settings: shared.Settings = None,
     seed: shared.Seed = None,
     max_calls: shared.MaxCalls = None,
+    against: Annotated[
+        str | None, Option(metavar="R", help="Another recipe, for a paired test. --set doesn't change it.")
+    ] = None,
 ) -> None:
     """What would a recipe score on new problems?"""
     from tutorlens.reports.evaluations import print_cross_validation
     from tutorlens.training import fit
-    from tutorlens.training.crossval import checked_folds, cross_validate
+    from tutorlens.training.crossval import checked_folds, cross_validate, paired_with
 
     chosen = load_recipe(recipe_name, settings, seed)
     check_output(output, flags.inputs(files), writers.SUFFIXES)
@@ -81,7 +84,16 @@ def crossval(
     reader = flags.reader(chosen.label_sets)
     records = chosen.chosen(shared.read_all(reader, files))
     checked_folds(records, chosen, unseen_tutor)
-    figures, results = cross_validate(fit.prepared(records, chosen, max_calls), chosen, unseen_tutor)
+    rival = load_recipe(against, None, chosen.seed) if against else None
+    if rival:
+        rival.predict = rival.predict or chosen.predict
+        records = rival.chosen(records)
+        checked_folds(records, rival, unseen_tutor)
+        records = fit.prepared(records, rival, max_calls)
+    records = fit.prepared(records, chosen, max_calls)
+    figures, results = cross_validate(records, chosen, unseen_tutor)
+    if rival:
+        figures = paired_with(figures, records, results, rival, unseen_tutor)
     if output:
         writers.write(results, output)
     if output == "-":

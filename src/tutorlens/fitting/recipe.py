@@ -42,6 +42,8 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
     # A bundled model. If there is one, `train` always measures, and the card shows that model's figures too.
     measured_against: ClassVar[str] = ""
     names_authors: ClassVar[bool] = True
+    # Keys that list other recipes, by name or as tables. Loading puts each one's full table in its place.
+    recipe_lists: ClassVar[tuple[str, ...]] = ()
 
     name: Annotated[str, Meta(pattern=r"^[^@\n]{1,80}$")] = "custom"
     description: str = ""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import msgspec
 from msgspec.structs import replace
@@ -80,7 +80,7 @@ def load(
 def _load_folder(folder: Path) -> Model:
     manifest = read_manifest(folder)
     for name, checksum in manifest.files.items():
-        path = folder / Path(name).name
+        path = folder.joinpath(*(part for part in PurePosixPath(name).parts if part not in ("/", "..")))
         if not path.is_file() or file_checksum(path) != checksum:
             raise _damaged(path, "the file's checksum is wrong" if path.exists() else "the file is missing")
     kind = registry.stored_as(manifest.predictor.get("kind"))
@@ -98,11 +98,17 @@ def manifest_behind(grader: str, loaded: Manifest | None) -> Manifest | None:
     return bundled if bundled and bundled.gave(grader) else None
 
 
+def _files_in(folder: Path) -> list[str]:
+    return sorted(
+        file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_symlink() or file.is_file()
+    )
+
+
 def check_target(target: Path) -> None:
     """Only an empty folder or an earlier model may be replaced."""
     if not target.exists():
         return
-    held = {file.name for file in target.iterdir()} - {".DS_Store"} if target.is_dir() else {target.name}
+    held = {name for name in _files_in(target) if not name.endswith(".DS_Store")} if target.is_dir() else {target.name}
     try:
         fields = msgspec.json.decode((target / MANIFEST).read_bytes(), type=dict)
         own = {MANIFEST, CARD, *Manifest.from_stored(fields).files}
@@ -117,7 +123,7 @@ def save(model: Model, target: Path, card: Callable[[Manifest], str]) -> Manifes
     with replacing(target) as draft:
         draft.mkdir()
         predictor = {"kind": model.manifest.predictor["kind"], **model.predictor.save(draft)}
-        files = {file.name: file_checksum(file) for file in sorted(draft.iterdir())}
+        files = {name: file_checksum(draft / name) for name in _files_in(draft)}
         manifest = replace(model.manifest, format=MODEL_FORMAT, predictor=predictor, files=files)
         manifest.checksum = manifest.digest()
         (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n")

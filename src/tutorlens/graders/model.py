@@ -1,13 +1,11 @@
 """A model: a grader and its manifest, from records to results."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tutorlens.core import dialogues, histories, limits, messages
-from tutorlens.core.arrays import PROBABILITY_FLOOR, softmax
 from tutorlens.core.errors import TutorlensError, brief
 from tutorlens.core.records import Grade, Prediction, Record, Result
 from tutorlens.core.tasks import TUTOR, graded_tasks
@@ -97,12 +95,7 @@ class Model:
         return (result for batch in batches(records) for result in self._identify(Batch(batch), unknown))
 
     def _outcomes(self, batch: Batch, tasks: Sequence[str]) -> Outcomes:
-        outcomes = self.predictor.predict(batch, tasks)
-        probabilities = dict(outcomes.probabilities)
-        for task in self.manifest.calibration.keys() & tasks:
-            scale, *bias = self.manifest.calibration[task]
-            probabilities[task] = softmax(scale * np.log(probabilities[task] + PROBABILITY_FLOOR) + bias)
-        return replace(outcomes, probabilities=probabilities)
+        return self.predictor.predict(batch, tasks).calibrated(self.manifest.calibration)
 
     def _grade(self, batch: Batch) -> list[Grade]:
         outcomes = self._outcomes(batch, [*self.tasks, *self.manifest.rubric.penalties])

@@ -1,13 +1,15 @@
 """What a kind of grader provides. docs/architecture.md shows how to add one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
-from tutorlens.core.arrays import Array
+import numpy as np
+
+from tutorlens.core.arrays import PROBABILITY_FLOOR, Array, softmax
 from tutorlens.core.records import Evidence, Record, ResultWarning, StudentState
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.batch import Batch
@@ -58,6 +60,14 @@ class Outcomes:
     incidents: dict[int, list[Evidence]] = field(default_factory=dict)
     rationales: dict[int, str] = field(default_factory=dict)
 
+    def calibrated(self, calibration: Mapping[str, Sequence[float]]) -> "Outcomes":
+        """By task: a scale, and then a bias for each label, on log-probabilities."""
+        probabilities = dict(self.probabilities)
+        for task in calibration.keys() & probabilities.keys():
+            scale, *bias = calibration[task]
+            probabilities[task] = softmax(scale * np.log(probabilities[task] + PROBABILITY_FLOOR) + bias)
+        return replace(self, probabilities=probabilities)
+
 
 class Grader(Protocol):
     @property
@@ -103,8 +113,8 @@ class Fitted:
     unknown_below: float = 0.0
     # What it learned from besides the user's records.
     added_data: list[DataSource] = field(default_factory=list)
-    # A folder that lets a stopped run resume.
-    checkpoints: Path | None = None
+    # Folders that let a stopped run resume.
+    checkpoints: list[Path] = field(default_factory=list)
 
 
 class Fitting(Protocol):

@@ -46,6 +46,7 @@ KINDS = [
     Kind(".two_stage", "stacked", ("two-stage", "stacked")),
     Kind(".tfidf", "tfidf", ("logistic-regression", "random-forest", "extra-trees", "xgboost")),
     Kind(".finetuned", "finetuned", ("finetune",)),
+    Kind(".average", "average", ("average",)),
     Kind(".judge", "judge", ("judge",), prefix="judge:"),
 ]
 DEFAULT_METHOD = "two-stage"

@@ -106,6 +106,7 @@ _TOKEN = re.compile(
     rf"|(?P<sign>{'|'.join(map(re.escape, _SIGNS))}|\\[a-z]+|.)|$)",
     re.DOTALL | re.IGNORECASE | re.ASCII,
 )
+_ITALICS = re.compile(r"(?<![\w*)])([*_])([^\s*_][^*_\n=]{0,80}=[^*_\n]{0,80}[^\s*_])\1(?![\w*(])")
 _DECIMAL_COMMA = re.compile(r"\d+,\d\d?")
 _MOST_DIGITS = 24
 
@@ -165,11 +166,13 @@ def _add(found: list[Token], token: Token) -> None:
     found.append(token)
 
 
-def tokenise(text: str, start: int = 0, end: int | None = None) -> list[Token]:
+def tokenise(text: str) -> list[Token]:
+    if "*" in text or "_" in text:
+        text = _ITALICS.sub(r" \2 ", text)
     found: list[Token] = []
     # For each open brace: whether it only wraps text, as in \boxed{...}, and so is dropped.
     braces: list[bool] = []
-    for match in _TOKEN.finditer(text, start, len(text) if end is None else end):
+    for match in _TOKEN.finditer(text):
         group = match.lastgroup
         if group is None:
             continue

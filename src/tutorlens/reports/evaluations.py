@@ -5,23 +5,27 @@ from collections.abc import Mapping
 from tutorlens.core.labels import whose
 from tutorlens.reports import labels
 from tutorlens.reports.terminal import figure, say, span, table
-from tutorlens.stats.figures import Agreement, CrossValidation, Evaluation, Headline, TaskFigures, UnseenTutor
+from tutorlens.stats.figures import Against, Agreement, CrossValidation, Evaluation, Headline, TaskFigures, UnseenTutor
 from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.trust import fair_view
 
 _WIDEST_MATRIX = 9
 
 
+def _print_against(name: str, against: Against) -> None:
+    say(f"Macro-F1 of {name} minus {against['grader']}", "bold")
+    rows = [
+        [task, f"{own['difference']:+.3f}", span(own["interval"], "+"), figure(own["p_value"])]
+        for task, own in against["tasks"].items()
+    ]
+    table(["task", "difference", "95% interval", "p"], rows)
+
+
 def print_evaluation(found: Evaluation) -> None:
     _print_tasks(found, found["tasks"])
     if "against" in found:
         say()
-        say(f"Macro-F1 of {found['grader']} minus {found['against']['grader']}", "bold")
-        rows = [
-            [task, f"{own['difference']:+.3f}", span(own["interval"], "+"), figure(own["p_value"])]
-            for task, own in found["against"]["tasks"].items()
-        ]
-        table(["task", "difference", "95% interval", "p"], rows)
+        _print_against(found["grader"], found["against"])
     for line in labels.agreement(found["raters"]):
         say(line)
     say(found["signature"], "dim")
@@ -31,6 +35,9 @@ def print_evaluation(found: Evaluation) -> None:
 
 
 def print_cross_validation(found: CrossValidation) -> None:
+    if "against" in found:
+        _print_against("this recipe", found["against"])
+        say()
     assigned = {"tutor, assigned": found["assigned"]} if "assigned" in found else {}
     _print_tasks(found, found["tasks"] | assigned)
     if "unseen_tutor" in found:

@@ -215,6 +215,7 @@ class Rival(TypedDict):
 class CrossValidation(Agreement):
     format: int
     signature: str
+    against: NotRequired[Against]
     assigned: NotRequired[TaskFigures]
     unseen_tutor: NotRequired[UnseenTutor]
     rival: NotRequired[Rival | None]

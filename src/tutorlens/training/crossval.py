@@ -19,8 +19,8 @@ from tutorlens.fitting.recipe import Recipe
 from tutorlens.running.streams import predict_all
 from tutorlens.stats import unseen
 from tutorlens.stats.estimates import rate_with_interval
-from tutorlens.stats.evaluation import evaluate
-from tutorlens.stats.figures import CrossValidation, UnknownRates
+from tutorlens.stats.evaluation import evaluate, paired_test
+from tutorlens.stats.figures import Against, CrossValidation, UnknownRates
 from tutorlens.stats.problems import problem_groups
 from tutorlens.stats.signature import data_checksum, signature
 from tutorlens.training import fit, left_out
@@ -131,3 +131,18 @@ def cross_validate(
         results = new
     grader = f"{recipe.name}-crossval@{cache.fingerprint(protocol, data_checksum(records), unseen_tutor)[:8]}"
     return figures, [replace(result, grader=grader) for result in results]
+
+
+def paired_with(
+    figures: CrossValidation, records: Sequence[Record], results: Sequence[Result], rival: Recipe, unseen_tutor: bool
+) -> CrossValidation:
+    """The figures, opening with a paired test against another recipe. Its seed must give the same folds."""
+    tasks = tasks_for(records, rival)
+    if results[0].predictions.keys().isdisjoint(tasks):
+        raise TutorlensError(f"{rival.name} predicts other tasks, so there is nothing to compare. Set its `predict`.")
+    fold_of = checked_folds(records, rival, unseen_tutor)
+    if unseen_tutor:
+        others = left_out.one_at_a_time(records, rival, tasks, fold_of, authors=False)
+    else:
+        others = _in_order(_known_tutors(records, rival, tasks, fold_of).results)
+    return {"against": Against(grader=rival.name, tasks=paired_test(records, results, others)), **figures}

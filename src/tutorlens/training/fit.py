@@ -78,5 +78,5 @@ def fitted(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> Iterator[
         problems=sorted({problem_of(record.dialogue) for record in records}),
     )
     yield Model(manifest, outcome.grader)
-    if outcome.checkpoints:
-        shutil.rmtree(outcome.checkpoints, ignore_errors=True)
+    for checkpoints in outcome.checkpoints:
+        shutil.rmtree(checkpoints, ignore_errors=True)

@@ -19,6 +19,8 @@ FOLDER = Path(__file__).parent.parent / "recipes"
 # These are merged with the tables of the recipe that is extended. Other keys replace its own.
 _MERGED_TABLES = ("tasks", "noise", "contextual", "judge")
 
+_KEEP_DESCRIPTION = ("name", "seed", "device", "judge.model", "judge.replies")
+
 Table = dict[str, Any]
 
 
@@ -44,15 +46,28 @@ def _read(name: str, seen: tuple[Path, ...] = ()) -> Table:
         raise TutorlensError(unknown("recipe", name, built_in()) + " Or give a TOML file's path.")
     if path.resolve() in seen:
         raise TutorlensError(f"{path}: the recipe extends itself. Remove its `extends`.")
-    written = own_tasks.read_toml(path)
-    table = {"name": path.stem} | {_current_name(key): value for key, value in written.items()}
+    return _extended({"name": path.stem} | own_tasks.read_toml(path), (*seen, path.resolve()))
+
+
+def _extended(written: Table, seen: tuple[Path, ...]) -> Table:
+    table = {_current_name(key): value for key, value in written.items()}
+    for key in {key for kind in registry.KINDS for key in kind.recipe_class().recipe_lists} & table.keys():
+        table[key] = _listed(table[key], seen)
     if "extends" not in table:
         return table
-    base = _read(str(table.pop("extends")), (*seen, path.resolve()))
+    base = _read(str(table.pop("extends")), seen)
+    base["description"] = f"A variant of {base['name']}"
     for key in _MERGED_TABLES:
         if isinstance(base.get(key), dict) and isinstance(table.get(key), dict):
             table[key] = base[key] | table[key]
     return _unpinned(base, table) | table
+
+
+def _listed(recipes: object, seen: tuple[Path, ...]) -> list[Table]:
+    if not isinstance(recipes, list):
+        raise TutorlensError(f'{brief(recipes)} is no list of recipes. Write it as ["fast", "other.toml"].')
+    tables = [_extended(own, seen) if isinstance(own, dict) else _read(str(own), seen) for own in recipes]
+    return [msgspec.to_builtins(_checked(str(table.get("name", "member")), table, {})) for table in tables]
 
 
 def description(name: str) -> str:
@@ -110,11 +125,24 @@ def _set(table: Table, kind: type[Recipe], key: str, value: object) -> None:
 
 def load(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe or a TOML file, with dotted `settings` laid over it, as its kind's subclass of `Recipe`."""
-    settings = settings or {}
-    table = {"method": registry.DEFAULT_METHOD} | _unpinned(_read(name), settings)
+    return _checked(name, _read(name), settings or {})
+
+
+def as_variant(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
+    """Once its keys are changed, a recipe's description may no longer be true."""
+    changed = [key for key in settings if key not in _KEEP_DESCRIPTION]
+    if changed and "description" not in settings:
+        recipe.description = f"A variant of a recipe, with changes to {listing(changed)}"
+    return recipe
+
+
+def _checked(name: str, written: Table, settings: Mapping[str, Any]) -> Recipe:
+    table = {"method": registry.DEFAULT_METHOD} | _unpinned(written, settings)
     kind = registry.for_method(str(settings.get("method", table["method"]))).recipe_class()
     for key, value in settings.items():
         _set(table, kind, key, value)
+        if key in kind.recipe_lists:
+            table[key] = _listed(table[key], ())
     # A recipe may hold other methods' keys, as when it extends one of theirs.
     for key in table.keys() - set(every_key()):
         raise TutorlensError(f"recipe {name}: {unknown('key', key, every_key())}")

@@ -17,6 +17,7 @@ from tutorlens.core.errors import TutorlensError
 from tutorlens.features.encoders.runtime import open_session
 
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
+_DEFAULT_EPSILON = 1e-12  # that of these families in transformers
 
 
 class _Graph:
@@ -39,7 +40,8 @@ class _Graph:
 
     def normalise(self, states: str, name: str) -> str:
         scale, bias = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        return self.node("LayerNormalization", states, scale, bias, epsilon=self._config["layer_norm_eps"])
+        epsilon = self._config.get("layer_norm_eps", _DEFAULT_EPSILON)
+        return self.node("LayerNormalization", states, scale, bias, epsilon=epsilon)
 
     def layer(self, states: str, name: str) -> str:
         width, heads = self._config["hidden_size"], self._config["num_attention_heads"]

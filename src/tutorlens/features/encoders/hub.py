@@ -28,6 +28,6 @@ def locate(
         if all(any(folder.glob(pattern)) for pattern in needed):
             return folder, folder.name
     raise UnavailableError(
-        f"the encoder {name} can't be fetched ({failure}). Check its name and the connection to huggingface.co, "
-        "or train with another: --set encoder=NAME_OR_FOLDER."
+        f"the encoder {name} can't be fetched ({failure}). Check its name and the connection to huggingface.co. "
+        "It works offline once it is in Hugging Face's cache, and the model `fast` needs no encoder."
     )

@@ -91,5 +91,5 @@ def fit(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> Fitted:
     if recipe.ensemble == "best":
         ensemble = ensemble.only_best()
     fitted = calibrated(ensemble, ensemble.held_out(), tasks)
-    fitted.checkpoints = checkpoints
+    fitted.checkpoints = [checkpoints]
     return fitted

@@ -1,0 +1,1 @@
+"""The mean of several other graders' probabilities."""
