@@ -56,5 +56,6 @@ def test_every_recipe_key_is_documented():
 
 def test_the_close_call_is_settled_by_its_labels():
     command = ("compare", EXAMPLES / "close-call.jsonl", "--baseline", "old", "--candidate", "new", "--json")
-    labelled = (*command, "--labels", EXAMPLES / "close-call-labels.csv")
+    labelled = (*command, "--labels", EXAMPLES / "close-call-labels.csv", "--margin", 0.2)
     assert [json.loads(succeed(*own).stdout)["verdict"] for own in (command, labelled)] == ["can't tell", "better"]
+    assert "accept a drop of up to 0.19" in " ".join(succeed(*command[:-1], *labelled[-4:-2]).stdout.split())

@@ -1,11 +1,13 @@
 """A comparison, a ranking and a gate's result, in the words that pages and the terminal share."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from tutorlens.core.errors import listing
 from tutorlens.core.tasks import title_of
 from tutorlens.reports.wording import counted, joined
 from tutorlens.stats.basis import Basis
+from tutorlens.stats.changes import growth_to_clear
 from tutorlens.stats.figures import Comparison, Gate
 from tutorlens.stats.gates import Check
 from tutorlens.stats.measures import SCORE
@@ -56,9 +58,20 @@ def headline(found: Comparison) -> str:
     return f"{opening}: there are too few dialogues{_unknown_error(found)}."
 
 
-def _open_measures(found: Comparison) -> list[str]:
-    is_score_settled = found["dimensions"][SCORE]["verdict"] == "better"
-    return found["gate_preview"]["dimensions"] if is_score_settled else [SCORE]
+def _to_rule_out_a_drop(found: Comparison) -> str:
+    """The score is better, and the gate is left. Its intervals need only narrow until they clear the margin."""
+    gate = found["gate_preview"]
+    changes = [found["dimensions"][name] for name in gate["dimensions"]]
+    accept = f"accept a drop of up to {math.ceil(-100 * min(own['interval'][0] for own in changes)) / 100:g}"
+    growths = [growth_to_clear(own, gate["margin"]) for own in changes]
+    if None in growths:
+        return f"The drop may be real. Check it with labels on a random sample, or {accept} as the margin."
+    more = max(filter(None, growths)) - 1
+    if all(own["rests_on"] != "grader" for own in changes):
+        labels = math.ceil(more * max(own["labelled"] for own in changes))
+        return f"To rule it out, label about {counted(labels, 'more reply')}, or {accept} as the margin."
+    dialogues = math.ceil(more * found["counts"]["conversations"])
+    return f"To rule it out, run both on about {counted(dialogues, 'more dialogue')}, or {accept} as the margin."
 
 
 def next_step(found: Comparison, basis: Basis) -> str:
@@ -68,16 +81,15 @@ def next_step(found: Comparison, basis: Basis) -> str:
         return found["obstacles"][0].rpartition(". ")[2]
     if found["decision"] == "ship":
         return f"Read the weakest replies of {found['candidate']}, and then ship it."
-    changes = [found["dimensions"][name] for name in _open_measures(found)]
-    if all(own["rests_on"] != "grader" for own in changes):
-        return _more_labels(found, max(own["more_labels"] or 1 for own in changes))
-    dialogues = [own["more_dialogues"] or 0 for own in changes]
-    if all(dialogues):
-        return f"Run both on about {max(dialogues):,} more dialogues, and compare again."
+    score = found["dimensions"][SCORE]
+    if score["verdict"] == "better":
+        return _to_rule_out_a_drop(found)
+    if score["rests_on"] != "grader":
+        return _more_labels(found, score["more_labels"] or 1)
+    if score["more_dialogues"]:
+        return f"Run both on about {counted(score['more_dialogues'], 'more dialogue')}, and compare again."
     judge = "" if basis.is_judge else ", or grade with a strong language model as judge"
-    if any(own["within_grader_error"] for own in changes):
-        return f"More dialogues alone won't settle it. Label a random sample of the replies{judge}."
-    return f"Label a random sample of the replies{judge}."
+    return f"More dialogues alone won't settle it. Label a random sample of the replies{judge}."
 
 
 def _more_labels(found: Comparison, more: int) -> str:

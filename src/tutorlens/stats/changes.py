@@ -38,6 +38,14 @@ def _more_dialogues(difference: Estimate, reach: float) -> int:
     return max(1, math.ceil(max(growth * difference.clusters, LEAST_CONVERSATIONS) - difference.clusters))
 
 
+def growth_to_clear(change: Change, margin: float) -> float | None:
+    """How many times the data would rule out a drop beyond the margin. None if the drop itself is that large."""
+    room = change["difference"] + margin
+    if room < _SMALLEST_EFFECT:
+        return None
+    return ((change["difference"] - change["interval"][0]) / room) ** 2
+
+
 def by_grader(
     pairing: Pairing, measures: Sequence[str], grader_error: Mapping[str, float], tests: int
 ) -> dict[str, Change]:
