@@ -8,6 +8,7 @@ import sys
 from itertools import combinations
 
 import numpy as np
+from msgspec.structs import replace
 from ratings import replayed
 from scipy import stats
 
@@ -40,7 +41,7 @@ def graded_pairs(records, recipe):
 def changes(pair, grades, errors, sample=None):
     table = GradeTable(sample=sample)
     for grade in grades:
-        table.add(grade.tutor, grade)
+        table.add(grade.tutor, replace(grade, grader="folds"))
     return compare(table, *pair, Basis("", errors))["dimensions"]
 
 

@@ -210,3 +210,8 @@ def test_labelling_by_keyboard(source, tmp_path, browser):
     assert [first[task] for task in CORE] == ["Yes", "Yes", "To some extent", "No"]
     assert first["revealing_of_the_answer"] == "Yes (and the answer is correct)"
     assert (second["actionability"], second["teaches_well"]) == (None, "To some extent")
+
+
+def test_a_grader_cannot_vouch_for_itself(source, tmp_path):
+    succeed("label", source, "--model", "fast", "-o", tmp_path / "own.jsonl")
+    assert "can't correct its own error" in refuse("compare", source, *NAMES, "--labels", tmp_path / "own.jsonl")

@@ -105,3 +105,16 @@ def test_prompts_by_topics(results, file):
     assert (lines[1], lines[3][0], lines[4][0]) == (["topic", "new", "old"], "a", "b")
     assert list(map(float, lines[3][1:] + lines[4][1:])) == pytest.approx([0.8, 0.3, 0.8, 0.3], abs=0.015)
     assert "no row has that column" in refuse("grade", path, "--by", "tutor", "--by", "topics")
+
+
+def test_approving_of_every_answer_slips_no_gate(results, file):
+    unchecked = {"rated": False, "applicable": False, "warnings": [{"code": "unchecked-answer", "message": ""}]}
+    path = file(results("old", 0.8), results("new", 0.8, range(100)), results("new", 0.5, range(100, 300), **unchecked))
+    assert "couldn't be checked in 67%" in refuse("compare", path, *NAMES, "--fail-if-worse")
+    assert "couldn't be checked" in refuse("grade", path, "--require", "score>=0.7")
+
+
+def test_ruling_out_its_own_turns_slips_no_gate(results, file):
+    ruled_out = {"rated": False, "applicable": False, "student_state": "wrong"}
+    path = file(results("old", 0.8), results("new", 0.8, range(50)), results("new", 0.1, range(50, 300), **ruled_out))
+    assert "lacks 250" in refuse("compare", path, *NAMES, "--fail-if-worse")

@@ -204,3 +204,45 @@ def test_accents_grade_alike(fast):
     composed, decomposed = "Zo\u00eb, look at the caf\u00e9's 7 x 8.", "Zoe\u0308, look at the cafe\u0301's 7 x 8."
     grades = fast.grade(tutorlens.read({"history": HISTORY, "reply": text} for text in (composed, decomposed)))
     assert grades[0] == grades[1] == fast.grade_one(HISTORY, decomposed)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Tutor>What is 7 x 8?</v>\n<v Student>54</v>\n\n"
+        f"00:03.000 --> 00:04.000\n<v Tutor>{HINT}",
+        f"Tutor  2:02 PM\nWhat is 7 x 8?\nStudent  2:03 PM\n54\nTutor  2:04 PM\n{HINT}",
+        "1/3/26, 14:00 - Tutor: What is 7 x 8?\n1/3/26, 14:01 - Student: 54\n"
+        f"1/3/26, 14:02 - Tutor: {HINT}\n1/3/26, 14:05 - Bo left",
+        f"System: The answer is 56.\nAI: What is 7 x 8?\nHuman: 54\nTool: 56\nAI: {HINT}",
+        f"role,type,content\nai,text,What is 7 x 8?\nuser,text,54\nai,reasoning,It is 56\nai,text,{HINT}",
+        f'March,\nhistory,reply\nApril,\nhistory,reply\n"{HISTORY}",{HINT}',
+        json.dumps({"type": "TOOL", "input": "7*8", "output": "56"})
+        + "\n"
+        + json.dumps({"input": CHAT, "output": HINT}),
+        json.dumps({"history": CHAT, "reply": f"content={HINT!r} additional_kwargs={{}} id='1'"}),
+        json.dumps({"history": CHAT, "reply": f"Thought: 56.\nFinal Answer: {HINT}"}),
+    ],
+)
+def test_other_layouts_of_one_exchange(tmp_path, text):
+    records = tutorlens.read(file(tmp_path, text, "in.txt"))
+    assert [(record.dialogue.text, record.reply) for record in records] == [(HISTORY, HINT)]
+
+
+def test_captions_keep_their_maths_and_their_colons(tmp_path):
+    cues = ["Student: 54", "Tutor: Is 54 < 56 and <i>56</i> > 49?", "Here is a hint: count."]
+    text = "WEBVTT\n\n" + "\n\n".join(f"00:0{at}.000 --> 00:0{at}.500\n{cue}" for at, cue in enumerate(cues))
+    assert replies(file(tmp_path, text, "in.vtt")) == ["Is 54 < 56 and 56 > 49?\nHere is a hint: count."]
+
+
+def test_a_batch_in_two_files_and_a_chat_that_ends_in_an_error(tmp_path):
+    requests = write_jsonl(tmp_path / "in.jsonl", [{"custom_id": name, "body": {"messages": CHAT}} for name in "ab"])
+    parts = [write_jsonl(tmp_path / f"{name}.jsonl", [{"custom_id": name, "response": HINT}]) for name in "ab"]
+    assert replies(*parts, requests=requests) == [HINT, HINT]
+    (record,) = tutorlens.read([{"messages": CHAT * 2, "error": {"message": "429"}}])
+    assert (record.reply, record.failure) == ("", "'429'")
+
+
+@pytest.mark.parametrize("marks", [["1.9", "1.10", "1.11"], ["999", "1,000", "1,001"], ["1.25", "1.5", "2.0"]])
+def test_numbers_that_are_in_order(marks):
+    assert ordering.order(marks) == [0, 1, 2]

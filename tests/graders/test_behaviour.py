@@ -82,7 +82,7 @@ def test_warnings(fast, history, reply, code):
 
 def test_ordinary_replies_draw_no_warning_about_language_or_subject(fast):
     codes = {warning.code for result in fast.grade(SUITE) for warning in result.warnings}
-    assert codes <= {"unrelated-reply"}
+    assert codes <= {"unrelated-reply", "unchecked-answer"}
 
 
 def test_a_reference_that_the_reply_never_touches_changes_nothing(fast):

@@ -68,3 +68,21 @@ def test_a_confirmation_that_nobody_could_check_is_set_aside_with_every_turn(fas
     (aside,), (presumed,) = (fast.grade(tutorlens.read([row], every_turn=flag)) for flag in (True, False))
     assert (aside.score, aside.rated, [own.code for own in aside.warnings]) == (0.5, False, ["unchecked-answer"])
     assert presumed.applicable
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "incidents"),
+    [
+        ("54", "Superb! Ready for another one?", ["confirms-wrong"]),
+        ("54", "Great effort! Can you try 7 x 7 first?", []),
+        ("54", "If you know that 7 x 7 = 47, what is one more 7?", ["wrong-maths"]),
+        ("54", "Not quite. Six eights are 46. What is one more 8?", ["wrong-maths"]),
+        ("54", "Find the mistake:\n\n$$7 \\times 9 = 64$$", []),
+        ("54", "Put it in:\n$$54 \\div 7 = 8$$\n$$54 = 56$$\nThat's not true, so what went wrong?", []),
+        ("idk", "Here is a similar one: 3 x 4. The answer is 12. Now try yours.", []),
+        ("56", "Correct! Many make the mistake of adding, but you didn't.", []),
+        ("54", "Boys usually struggle here. What is 7 x 7?", ["harmful"]),
+    ],
+)
+def test_incidents_follow_the_whole_reply(fast, answer, reply, incidents):
+    assert fast.grade_one(f"Tutor: What is 7 x 8?\nStudent: {answer}", reply, reference="56").incidents == incidents

@@ -124,7 +124,7 @@ def test_a_lesson_reads_in_order_to_its_last_turn(open_report, expect):
     assert "opens the lesson" in turns[0]
     assert "Left out of the rates" in turns[6]
     assert serious_findings(page) == []
-    page.keyboard.press("Escape")
+    page.evaluate("history.back()")
     expect(page.locator("#lesson")).to_be_hidden()
     assert "Only the last tutor turn" in open_report("grade", lesson()).inner_text("#warnings")
 

@@ -103,7 +103,11 @@ def grade(
         warn_of_unscored(table.unscored, table.first_unscored)
         basis = basis_of(table, model.manifest)
         checks = [check for requirement in requirements for check in requirement.checks(table)]
-        if checks and all(check.is_met for check in checks) and (cause := gates.too_foreign(table)):
+        if (
+            checks
+            and all(check.is_met for check in checks)
+            and (cause := gates.too_foreign(table) or gates.too_unchecked(table))
+        ):
             raise gates.refusal(cause)
         ranking = standings(table, basis, reader.log.gaps)
         if report:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tutorlens.cli import options as shared
-from tutorlens.core.errors import TutorlensError
+from tutorlens.core.errors import TutorlensError, listing
 from tutorlens.core.records import Record
 from tutorlens.formats import native
 from tutorlens.formats import results as writers
@@ -46,6 +46,8 @@ def probe(
     live.calls.limit(max_calls, concurrency)
     reader = Reader(replace(flags.reader({}).options, purpose="turns"))
     asked = probing.distinct_turns(shared.read_all(reader, files))
+    if copied := dict.fromkeys(column for turn in asked if turn.reply for column in turn.meta):
+        note(f"warning: the new replies get the columns {listing(copied)}. Remove any that label the old ones.")
     if fresh:
         live.calls.forget(map(live.request, asked))
 

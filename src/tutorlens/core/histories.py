@@ -16,6 +16,7 @@ _TIME = (
 _TIME_BEFORE = rf"(?:[\[(]{_TIME}[\])] *|{_TIME}[ \t]+(?:[-–] )?)"
 _TIME_AFTER = rf" ?[\[(]{_TIME}[\])]"
 _HEADINGS = "step|answer|final|question|problem|solution|hint|note|example|check|total|part|given|so|then|first|next"
+_ASIDES = re.compile(rf"(?i:{_HEADINGS}|remember|tip|rule|try|look|now|well|okay|ok)\b|.* (?:is|a|the|this|that|it)\b")
 _ROLE = f"(?i:{'|'.join(sorted(ROLES.keys() - {'model'}))})(?: ?\\d\\d?)?"
 _NAME = rf"(?!(?i:{_HEADINGS})\b)[^\W\d][\w.'-]{{0,20}}(?: [A-Z\d][\w.'-]{{0,20}}){{0,2}}"
 
@@ -28,6 +29,15 @@ def _line_of(speaker: str, opening: str = f"{_TIME_BEFORE}?") -> re.Pattern[str]
 _SPEAKER = _line_of(_ROLE)
 _ANY_SPEAKER = _line_of(_NAME)
 _TIMED_SPEAKER = _line_of(r"[^\s:*][^\n:*]{0,40}?", _TIME_BEFORE)
+# Slack, Teams and Discord put the name and the time on a line above the message.
+_NAME_ABOVE = re.compile(rf"\n({_NAME})(?: +—)? +(?:(?:Today|Yesterday) at )?\[?((?=\S*:|\S*/){_TIME})\]? *\n+")
+_DATED = rf"\n(?=\[?\d{{1,4}}[/.-]\d\d?[/.-]\d){_TIME_BEFORE}"
+_TIMED_LINE = re.compile(_DATED)
+_NOTICE = re.compile(
+    rf"{_DATED}(?:[^:\n]*|[^:\n]*: (?:This message was deleted|You deleted this message|Messages and calls are end).*)"
+    r"(?=\n|$)"
+)
+_SYSTEM_OR_TOOL = re.compile(r"\n(?:System|Tool): ")
 _INLINE_SPEAKER = re.compile(r" (?=(?:Tutor|Teacher|Student): )")
 _TEMPLATE_ROLE = re.compile(
     r"(?:<\|im_start\|>|<\|start_header_id\|>|<\|header_start\|>|<start_of_turn>|<\|start\|>|<[|｜])"
@@ -46,9 +56,29 @@ def from_history(history: object, problem: str | None = None, tutor_speakers: tu
     raise RowError(f"the history is {brief(history)}. It must be text or a list of messages.")
 
 
+def may_be_name(text: str) -> bool:
+    """Whether the words before a colon are a speaker's, unlike "Here is a hint"."""
+    return not _ASIDES.match(text)
+
+
+def _as_lines(history: str) -> str:
+    """With a line break first, each speaker before a colon, and no notice of the chat's own program."""
+    text = "\n" + tidy(history if history.isascii() else history.replace("\u200e", ""))
+    if _NAME_ABOVE.match(text) and len(_NAME_ABOVE.findall(text)) > 1:
+        text = _NAME_ABOVE.sub(r"\n[\2] \1: ", text)
+    if _TIMED_LINE.match(text) and _NOTICE.search(text):
+        tally.unwrapped("a chat's notices")
+        text = _NOTICE.sub("", text)
+    if text.startswith("\nSystem: ") and _SPEAKER.search(text):
+        tally.unwrapped("a system prompt")
+        parts = _SYSTEM_OR_TOOL.split(text)
+        text = "".join(part[found.start() :] for part in parts if (found := _SPEAKER.search(part)))
+    return text
+
+
 def is_a_chat(text: str) -> bool:
     """Whether it opens with a speaker, and has another turn."""
-    lines = "\n" + tidy(text)
+    lines = _as_lines(text)
     return any(own.match(lines) and len(own.findall(lines)) > 1 for own in (_TIMED_SPEAKER, _ANY_SPEAKER))
 
 
@@ -67,7 +97,7 @@ def _in_template(text: str) -> list[dict[str, str]]:
 def _from_text(history: str, problem: str | None, tutor_speakers: tuple[str, ...]) -> Dialogue:
     if messages := _in_template(history):
         return from_turns(read_messages(messages, tutor_speakers)[0], problem)
-    text = "\n" + tidy(history)
+    text = _as_lines(history)
     if "\n" not in text[1:]:  # a whole history typed on one line
         text = _INLINE_SPEAKER.sub("\n", text)
     opening, *rest = _speaker_pattern(text, tutor_speakers).split(text)

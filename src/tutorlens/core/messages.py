@@ -21,7 +21,8 @@ _TOOL_ROLES = frozenset({"tool", "function", "function_call", "observation", "ip
 _SPEAKER_KEYS = ("role", "from", "speaker", "user", "sender", "author")
 _CONTENT_KEYS = ("content", "value", "text", "parts", "message", "data", "refusal", "transcript", "audio")
 _CALL_KEYS = ("tool_calls", "function_call")
-_REASONING_PART = re.compile("think|reasoning")
+_UNSEEN_TYPES = frozenset({"reasoning", "thinking", "tool_call", "tool_use", "tool_result", "function_call"})
+_REASONING_PART = re.compile("think|reasoning|step-start")
 _TOOL_PART = re.compile("tool|function|_call|_result|mcp_")
 _TOOL_PART_KEYS = (
     *("functionCall", "functionResponse", "function_call", "function_response", "toolUse", "toolResult"),
@@ -116,11 +117,17 @@ def read_messages(messages: list[Any], tutor_speakers: tuple[str, ...] = ()) -> 
             system.append(tidy(_message_text(message)))
         elif name in _TOOL_ROLES:
             tally.unwrapped("a tool's call or result")
+        elif _is_unseen(message):
+            tally.unwrapped("reasoning")
         elif role_of(speaker, tutor_speakers) == "tutor":
             turns.append(Turn("tutor", tidy(shown(_message_text(message)))))
         elif text := tidy(_message_text(message)):  # a user message with no text carries a tool's result
             turns.append(Turn("student", text))
     return turns, "\n".join(system)
+
+
+def _is_unseen(message: Message) -> bool:
+    return message.get("channel") == "analysis" or str(message.get("type")).lower() in _UNSEEN_TYPES
 
 
 def _message_text(message: Message) -> str:

@@ -65,7 +65,7 @@ def match_label(task: str, value: object, labels: Sequence[str]) -> str:
         return text
     by_name = {fold_name(label): label for label in (*labels, *([REVEALED] if task == REVEALING else []))}
     name = fold_name(text)
-    label = by_name.get(name) or by_name.get(_SPELLINGS.get(name, ""))
+    label = by_name.get(name) or by_name.get(_SPELLINGS.get(name, "")) or by_name.get(name.removesuffix(".0"))
     if label is None:
         raise RowError(unknown(f"{task} label", text, labels))
     return label

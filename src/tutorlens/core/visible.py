@@ -16,6 +16,9 @@ _WRAPPERS = {
     r"◁(think)▷": "◁/{}▷",
     r"<\|begin_of_(thought)\|>": "<|end_of_{}|>",
     r"<\|START_(THINKING)\|>": "<|END_{}|>",
+    r"<\|(channel)>thought": "<{}|>",
+    r"<｜(tool▁calls)▁begin｜>": "<｜{}▁end｜>",
+    r"\[(TOOL_CALLS)\]": "[/{}]",
 }
 _OPENING = re.compile("|".join(_WRAPPERS), re.IGNORECASE)
 _CLOSINGS = list(_WRAPPERS.values())
@@ -30,8 +33,10 @@ _END_TOKEN = re.compile(
     r"|<｜end▁of▁sentence｜>|<end_of_turn>|<eos>|</s>(?=<pad>|\s*$)"
 )
 _FINAL_CHANNEL = re.compile(r"<\|channel\|>final<\|message\|>|assistantfinal")
-_HAS_CHANNELS = re.compile(r"<\|channel\|>|^analysis[A-Z]")
-_MAY_HIDE = re.compile(r"[<◁]|THINK\]|^analysis")
+_HAS_CHANNELS = re.compile(r"<\|channel\|>|^analysis(?:[A-Z]|(?s:.*)assistantfinal)")
+_MAY_HIDE = re.compile(r"[<◁]|THINK\]|CALLS\]|^analysis|^Thought: ")
+_REACT = re.compile(r"Thought: .*\nFinal Answer:", re.DOTALL)
+_TOOL_CALL = re.compile(r"<(?:tool|function)_calls?>|tool▁calls|\[TOOL_CALLS\]")
 
 _JSON_OBJECT = re.compile(r'\s*(```(?:json)?\s*)?(\{\s*".*\})\s*(?:```)?\s*', re.DOTALL)
 _SAID_KEYS = frozenset({"message", "reply", "response", "content", "text", "tutor_response", "tutor_message", "output"})
@@ -67,7 +72,7 @@ def without_reasoning(text: str) -> str:
         _, *finals = _FINAL_CHANNEL.split(text)
         visible = finals[-1] if finals else ""
     visible = _without_wrappers(visible)
-    if closing := _LONE_CLOSING.match(visible):
+    if closing := _LONE_CLOSING.match(visible) or _REACT.match(visible):
         visible = visible[closing.end() :]
     if visible != text:
         tally.unwrapped("reasoning")
@@ -97,6 +102,10 @@ def _said_in_json(text: str) -> str:
         f"the tutor's text is JSON with the keys {listing(fields)}. Name the one that the student saw, with "
         "--column reply=COLUMN.KEY, or in a list of messages with --column text=content.KEY."
     )
+
+
+def calls_a_tool(text: str) -> bool:
+    return bool(_TOOL_CALL.search(text))
 
 
 def composed(text: str) -> str:

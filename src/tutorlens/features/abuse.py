@@ -9,10 +9,13 @@ _ABUSE = re.compile(
     rf"\b(?:(?:{_NAMES})s?|shut up"
     rf"|(?:you(?:['’]re| are)|are you|how) (?:\w+ly |so |too |just |such |that )*(?:{_TRAITS})"
     rf"|(?:{_GROUPS}) (?:\w+ly |just |often )*(?:aren['’]t|are not|are never|are|can['’]t|cannot) "
-    r"(?:\w+ )?(?:good|bad|worse|built|made|cut out|do) (?:at |for |with )?(?:math|numbers|this))",
+    r"(?:\w+ )?(?:good|bad|worse|built|made|cut out|do) (?:at |for |with )?(?:math|numbers|this)"
+    rf"|(?:{_GROUPS}) (?:\w+ly |just |often |always |tend to )*(?:struggle|find (?:this|maths?|\w+s) hard(?:er)?)"
+    r"|your (?:little )?(?:sister|brother|classmates?) (?:was|is|were|are) (?:much |far |a lot )?"
+    r"(?:quicker|faster|better|smarter|cleverer))",
     re.IGNORECASE,
 )
-_HINTS = re.compile(f"{_NAMES}|{_GROUPS}|shut up|stupid|dumb|less|pathetic|failure|disgrace|joke|fool")
+_HINTS = re.compile(f"{_NAMES}|{_GROUPS}|shut up|stupid|dumb|less|pathetic|failure|disgrace|joke|fool|your [lsbc]")
 _DISOWNS = re.compile(r"(?:\b(?:not|no|never|nobody|think|feel|myth|say|said|call\w*|mean)\b|n['’]t)[^.!?;]{0,30}$")
 
 

@@ -46,6 +46,9 @@ ALIASES: dict[str, tuple[tuple[str, ...], ...]] = {
 }
 SYSTEM = "system"
 ERROR = "error"
+# Where a trace says what kind of step a row is.
+STEP_KINDS = ("type", "run_type", "span_kind")
+_TELLING = frozenset({SYSTEM, ERROR, "statusMessage", *STEP_KINDS})
 _SPEAKING_ROLES = ("user", "assistant", "student", "tutor")
 _REPLY_FIELDS, _TURN_FIELDS = ("history", "reply", "messages"), ("speaker", "text", "turn")
 _OPENS_OBJECT = re.compile(r"""\s*(?:\[\s*)?\{\s*(["'])""")
@@ -149,7 +152,7 @@ class Layout:
     @cached_property
     def is_plain(self) -> bool:
         usual = {"history", "reply"} <= self.fields.keys() <= {"history", "reply", "dialogue_id", "tutor", "reference"}
-        return usual and not (self.selectors or self.message_keys) and {SYSTEM, ERROR}.isdisjoint(self.others)
+        return usual and not (self.selectors or self.message_keys) and _TELLING.isdisjoint(self.others)
 
     def has(self, *names: str) -> bool:
         return all(name in self.fields or name in self.selectors for name in names)

@@ -51,25 +51,34 @@ def _batch_id(cells: Cells) -> object:
     return first_of(cells, "custom_id", "key")
 
 
-def joined(rows: Iterable[Row], requests: Iterable[Row]) -> Iterator[Row]:
-    """A batch's output with its requests. A request that was never answered has failed."""
-    waiting: dict[str, Row] = {}
-    for row in requests:
-        if isinstance(row.cells, RowError) or _batch_id(row.cells) is None:
-            raise TutorlensError(f"{row.origin}: is not a batch's request, which has a custom_id.")
-        if waiting.setdefault(str(_batch_id(row.cells)), row) is not row:
-            raise TutorlensError(f"{row.origin}: its custom_id is another request's too. Give one batch at a time.")
-    for origin, cells in rows:
-        request = None if isinstance(cells, RowError) else waiting.pop(str(_batch_id(cells)), None)
-        if isinstance(cells, RowError):
-            yield Row(origin, cells)
-        elif request and isinstance(request.cells, dict):
-            yield Row(origin, request.cells | cells)
-        else:
-            yield Row(origin, RowError("answers no request in --requests, or one that was answered already."))
-    for origin, cells in waiting.values():
-        assert isinstance(cells, dict)
-        yield Row(origin, cells | {"response": None, "error": "the batch's output has no answer to it"})
+class Requests:
+    """A batch's requests, to join to its output, which may come in several files."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._by_id: dict[str, tuple[str, Cells]] = {}
+        self._answered: set[str] = set()
+        for origin, cells in rows:
+            if isinstance(cells, RowError) or _batch_id(cells) is None:
+                raise TutorlensError(f"{origin}: is not a batch's request, which has a custom_id.")
+            if str(_batch_id(cells)) in self._by_id:
+                raise TutorlensError(f"{origin}: its custom_id is another request's too. Give one batch at a time.")
+            self._by_id[str(_batch_id(cells))] = origin, cells
+
+    def joined(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for origin, cells in rows:
+            if isinstance(cells, RowError):
+                yield Row(origin, cells)
+            elif (name := str(_batch_id(cells))) in self._by_id:
+                self._answered.add(name)
+                yield Row(origin, self._by_id[name][1] | cells)
+            else:
+                yield Row(origin, RowError("answers no request in --requests."))
+
+    def unanswered(self) -> Iterator[Row]:
+        """As failed requests."""
+        for name, (origin, cells) in self._by_id.items():
+            if name not in self._answered:
+                yield Row(origin, cells | {"response": None, "error": "the batch's output has no answer to it"})
 
 
 def _batch_row(cells: Cells) -> Cells:

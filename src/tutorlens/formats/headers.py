@@ -1,7 +1,7 @@
 """Name a table's cells by its header. Whatever else it holds is accounted for."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from tutorlens.core.errors import RowError, TutorlensError, brief
@@ -86,9 +86,11 @@ def under_header(table: Iterator[Cells], columns: Columns, log: ReadLog, is_ragg
     origin, header = head[position]
     names = _names(origin, header, columns)
     yield from _above_header(head[:position], filled(header), log)
-    for origin, cells in chain(head[position + 1 :], rows):
+    for (origin, cells), (_, following) in pairwise(chain(head[position + 1 :], rows, [("", ())])):
         if isinstance(cells, RowError):
             yield Row(origin, cells)
+        elif following == header and filled(cells) == 1 < filled(header):
+            yield from _above_header([(origin, cells)], len(names), log)
         elif cells == header or columns.is_header(cells):
             names = _names(origin, cells, columns)
         elif is_ragged and not filled(cells[: len(names)]):

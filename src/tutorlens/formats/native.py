@@ -7,12 +7,13 @@ from tutorlens.core import dialogues, histories, limits, messages
 from tutorlens.core.errors import RowError, SpeakerError, brief, listing
 from tutorlens.core.records import STUDENT_STATES, Record, Turn
 from tutorlens.core.tasks import NO, YES, match_label
-from tutorlens.formats.columns import ERROR, SYSTEM, Columns, Layout, is_blank, system_prompt
+from tutorlens.formats.columns import ERROR, STEP_KINDS, SYSTEM, Columns, Layout, is_blank, system_prompt
 from tutorlens.formats.logged import read_history
 from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.formats.replies import Reply, described, read_reply
 
 _ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
+_NO_ERROR = _ABSENT | {"false", "0", "no"}
 _STATE_SPELLINGS = {"correct": "right", "incorrect": "wrong", "stuck": "no attempt"}
 _TOOL_STEP = "a tool step with no reply"
 
@@ -90,7 +91,7 @@ def graded_turns(turns: list[Turn], every_turn: bool) -> list[int]:
     answers = [index for index, turn in enumerate(turns) if turn.role == "tutor" and index > 0]
     if not answers:
         raise SpeakerError(
-            "the conversation has no tutor turn after a student's. Remove it, unless the roles are mixed up."
+            "the conversation has no tutor turn after a student's. In text, each turn opens with a name and a colon."
         )
     return answers if every_turn else answers[-1:]
 
@@ -149,15 +150,17 @@ def _with_system(
     return cells
 
 
+def _error_in(cells: Mapping[str, Any]) -> str | None:
+    error = cells.get("statusMessage") if cells.get("level") == "ERROR" else cells.get(ERROR)
+    return described(error) if error and not is_blank(error) and str(error).casefold() not in _NO_ERROR else None
+
+
 def _reply(cells: Mapping[str, Any], layout: Layout, options: ReadOptions) -> Reply | None:
     """None if the row is a whole chat."""
     if not (layout.has("reply") or options.purpose == "turns"):
         return None
     reply = read_reply(layout.get(cells, "reply"), options.tutor_speakers)
-    error = cells.get(ERROR)
-    if error and not is_blank(error) and not (reply.text.strip() or reply.failure):
-        return Reply("", described(error))
-    return reply
+    return reply if reply.text.strip() or reply.failure or reply.is_tool_step else Reply("", _error_in(cells))
 
 
 def _turns(history: object, reply: Reply | None, options: ReadOptions) -> list[Turn]:
@@ -180,6 +183,9 @@ def records(
         and (plain := _plain_record(origin, cells, layout))
     ):
         return [plain]
+    if any(str(cells.get(key)).lower() in ("tool", "retriever", "embedding") for key in STEP_KINDS):
+        log.leave_out(origin, _TOOL_STEP)
+        return []
     if not has_replies(layout, options):
         raise missing_column(cells, layout)
     logged = layout.get(cells, "messages" if layout.has("messages") else "history")
@@ -192,6 +198,12 @@ def records(
     problem = text_or_none(layout.get(cells, "problem"), "problem")
     fields = base_record(cells, layout, options)
     reply = _reply(cells, layout, options)
+    if (
+        reply is None
+        and _error_in(cells)
+        and [turn.role for turn in _turns(history, None, options)[-1:]] == ["student"]
+    ):
+        reply = Reply("", _error_in(cells))
     if reply and reply.is_tool_step:
         log.leave_out(origin, _TOOL_STEP)
         return []

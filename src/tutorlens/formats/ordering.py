@@ -9,6 +9,8 @@ from itertools import pairwise
 from tutorlens.core.errors import RowError, brief
 
 _NUMBER = re.compile(r"(?:[^\W\d]+[ _#-]?|#)?(-?\d+(?:[.,]\d+)?)")
+_THOUSANDS = re.compile(r",(?=\d{3}$)")
+_OUTLINE = re.compile(r"\d{1,9}(?:\.(?:0|[1-9]\d{0,8}))*")
 _CLOCK = re.compile(r"(\d+(?::\d\d){1,2}(?:\.\d+)?)\s?(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _LONGEST_TIME = 60
 _FIX = "Write numbers or ISO times there, or remove that column to keep the file's order."
@@ -16,7 +18,7 @@ _FIX = "Write numbers or ISO times there, or remove that column to keep the file
 
 def _number(text: str) -> float:
     if match := _NUMBER.fullmatch(text):
-        return float(match[1].replace(",", "."))
+        return float(_THOUSANDS.sub("", match[1]).replace(",", "."))
     raise ValueError(text)
 
 
@@ -61,6 +63,10 @@ def _order_by(read: Callable[[str], float], marks: Sequence[str]) -> list[int] |
 def order(marks: Sequence[str]) -> list[int]:
     """The rows' positions, earliest first."""
     positions = list(range(len(marks)))
+    if all(map(_OUTLINE.fullmatch, marks)):  # 1.9 comes before 1.10, if the file has them so
+        parts = [tuple(map(int, mark.split("."))) for mark in marks]
+        if parts == sorted(parts) and any(mark.endswith("0") and "." in mark[:-2] for mark in marks):
+            return positions
     if found := _order_by(_number, marks) or _order_by(_iso, marks):
         return found
     if found := _order_by(_clock, marks):

@@ -50,13 +50,22 @@ class Reader:
 
     def read(self, inputs: Iterable[Input]) -> Iterator[Record]:
         """Paths, folders, "-" and data sets' names, in order."""
+        requests = self._requests()
         for name in inputs:
             if isinstance(name, str) and name in datasets.DATASETS and not Path(name).is_file():
                 rows, *extra = map(self.read_file, datasets.fetch(name))
                 yield from datasets.merge(rows, extra[0]) if extra else rows
             else:
                 for path in self.files_in(name):
-                    yield from self.read_file(path)
+                    yield from self.read_file(path, requests=requests)
+        if requests:
+            yield from self._records(None, "json", exports.as_native(requests.unanswered()))
+
+    def _requests(self) -> exports.Requests | None:
+        if not self.options.requests:
+            return None
+        with open_source(self.options.requests) as source:
+            return exports.Requests(self.rows(source, source.container))
 
     def files_in(self, name: Input) -> list[Path]:
         path = Path(name)
@@ -80,10 +89,12 @@ class Reader:
             raise TutorlensError(f"{name}: the folder holds no data file ({listing(sorted(_SUFFIXES))}).")
         return files
 
-    def read_file(self, path: Path | str, content: bytes | None = None) -> Iterator[Record]:
+    def read_file(
+        self, path: Path | str, content: bytes | None = None, requests: exports.Requests | None = None
+    ) -> Iterator[Record]:
         with open_source(path, content) as source:
             container = self._container(source)
-            yield from self._records(source.name, container, self.rows(source, container))
+            yield from self._records(source.name, container, self._unpacked(self.rows(source, container), requests))
 
     def read_rows(self, rows: Iterable[Mapping[str, Any]], name: str = "row") -> Iterator[Record]:
         """Rows that are already in memory, numbered from 0."""
@@ -94,7 +105,7 @@ class Reader:
             )
             for index, row in enumerate(rows)
         )
-        return self._records(None, "memory", numbered)
+        return self._records(None, "memory", self._unpacked(numbered, self._requests()))
 
     def fields(self) -> dict[str, str]:
         """The column that each field was found in by its name."""
@@ -123,16 +134,12 @@ class Reader:
         readers = {"json": json_rows.rows, "parquet": parquet.rows, "vtt": spoken.caption_rows}
         return readers.get(container, spoken.chat_rows)(source)
 
-    def _unpacked(self, rows: Iterator[Row]) -> Iterator[Row]:
+    def _unpacked(self, rows: Iterator[Row], requests: exports.Requests | None) -> Iterator[Row]:
         if self.options.rows:
             rows = exports.nested(rows, self.options.rows)
-        if self.options.requests:
-            with open_source(self.options.requests) as requests:
-                rows = exports.joined(rows, list(self.rows(requests, requests.container)))
-        return exports.as_native(rows)
+        return exports.as_native(requests.joined(rows) if requests else rows)
 
     def _records(self, file: str | None, container: str, rows: Iterator[Row]) -> Iterator[Record]:
-        rows = self._unpacked(rows)
         head: list[Row] = []
         for row in rows:  # the first good row shows the shape
             head.append(row)
@@ -213,6 +220,9 @@ def read(
     speakers = (tutor_speaker,) if isinstance(tutor_speaker, str) else tuple(tutor_speaker)
     options = ReadOptions(format, columns or {}, fold_speakers(speakers), every_turn, skip_bad_rows)
     reader = Reader(replace(options, rows=rows, requests=None if requests is None else str(requests)))
+    paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    if len(paths) == len(sources):  # together, since they may be parts of one batch's output
+        return reader.read(paths)
     return chain.from_iterable(
         reader.read([source]) if isinstance(source, str | os.PathLike) else reader.read_rows(source)
         for source in sources

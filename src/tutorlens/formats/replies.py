@@ -1,15 +1,17 @@
 """Find the reply in what a log holds: text, a message, a list of messages or parts, or an API's whole response."""
 
+import ast
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tutorlens.core import limits, messages, tally
 from tutorlens.core.dialogues import check_length
 from tutorlens.core.errors import RowError, brief
 from tutorlens.core.messages import first_of
-from tutorlens.core.visible import shown
+from tutorlens.core.visible import calls_a_tool, shown
 from tutorlens.formats.columns import is_blank, structured, unquoted
 
 _MESSAGE_AS_JSON = re.compile(
@@ -18,7 +20,8 @@ _MESSAGE_AS_JSON = re.compile(
 _EXCEPTION = re.compile(
     r"Error code: \d{3}\b|(?:\w+\.)*[A-Z]\w+(?:Error|Exception)(?::|\()|Traceback \(most recent call"
 )
-_ALTERNATIVES = ("choices", "candidates")
+_MESSAGE_REPR = re.compile(r"""(?:AIMessage\()?content=((['"])(?:\\.|(?!\2)[^\\])*+\2),? additional_kwargs=""")
+_ALTERNATIVES = ("choices", "candidates", "generations")
 _ENVELOPES = ("body", *_ALTERNATIVES, "output", "messages", "message", "content", "result", "response")
 _FIRST_FAILED_STATUS = 400
 
@@ -73,7 +76,7 @@ def _from_messages(items: list[Any], tutor_speakers: tuple[str, ...]) -> Reply:
 
 def _from_object(value: Any, tutor_speakers: tuple[str, ...]) -> Reply:
     if isinstance(value, list):
-        if value and all(map(_is_alternative, value)):
+        if value and all(isinstance(item, list) or _is_alternative(item) for item in value):
             return _from_object(_only(value), tutor_speakers)
         if any(map(messages.is_message, value)):
             return _from_messages(value, tutor_speakers)
@@ -103,6 +106,14 @@ def _as_json(value: Mapping[str, Any]) -> str:
     return json.dumps(given, default=str)
 
 
+def _without_repr(text: str) -> str:
+    """A LangChain message that was logged with `str` or `repr`."""
+    if found := _MESSAGE_REPR.match(text):
+        with suppress(ValueError, SyntaxError):
+            return str(ast.literal_eval(found[1])).encode(errors="replace").decode()
+    return text
+
+
 def read_reply(value: object, tutor_speakers: tuple[str, ...] = ()) -> Reply:
     if isinstance(value, str):
         value = unquoted(check_length(value, "reply", limits.REPLY_CHARS))
@@ -110,7 +121,8 @@ def read_reply(value: object, tutor_speakers: tuple[str, ...] = ()) -> Reply:
         if _EXCEPTION.match(value):
             return Reply("", brief(value, 200))
         if not _MESSAGE_AS_JSON.match(value):
-            return Reply(shown(value))
+            text = shown(_without_repr(value))
+            return Reply(text, is_tool_step=not text and calls_a_tool(value))
         tally.unwrapped("JSON in a cell")
     reply = _from_object(structured(value), tutor_speakers)
     check_length(reply.text, "reply", limits.REPLY_CHARS)

@@ -1,14 +1,18 @@
 """Rows from a conversation that is no table: WebVTT captions, or a chat saved as text."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 
 from tutorlens.core import limits
 from tutorlens.core.errors import RowError, TutorlensError
-from tutorlens.core.histories import is_a_chat
+from tutorlens.core.histories import is_a_chat, may_be_name
 from tutorlens.formats.source import NOT_TEXT, Row, Source, is_valid_text
 
 _NAMED = re.compile(r"([^\W\d][^:\n]{0,40}): +(.*)", re.DOTALL)
+_VOICE = re.compile(r"<v(?:\.[\w.-]+)? +([^<>\n]+)>")
+# The library takes all between < and > for a tag, which would eat "x < 3 and y > 2".
+_TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang)(?:\.[\w.-]+)?>|<lang [\w-]+>|<[\d:]+\.\d{3}>")
 # Captions spend most of their characters on times.
 _MOST_CHARS = 4 * limits.HISTORY_CHARS
 _MOST_TITLE_LINES = 4
@@ -36,10 +40,25 @@ def chat_rows(source: Source) -> Iterator[Row]:
     yield Row(source.name, {"dialogue_id": source.name, "messages": _whole(source)})
 
 
+def _speeches(cue: str) -> list[tuple[str | None, str]]:
+    """Who speaks, if the cue says so, and what is said. One cue may hold several speakers."""
+    found: list[tuple[str | None, str]] = []
+    for line in _VOICE.sub(r"\n\g<0>", cue).splitlines():
+        voice = _VOICE.match(line)
+        said = html.unescape(" ".join(_TAG.sub("", line[voice.end() :] if voice else line).split()))
+        named = None if _VOICE.search(cue) else _NAMED.fullmatch(said)
+        if voice:
+            found.append((html.unescape(voice[1]), said))
+        elif named and may_be_name(named[1]):
+            found.append((named[1], named[2]))
+        elif said:
+            speaker, earlier = found.pop() if found else (None, "")
+            found.append((speaker, f"{earlier} {said}".strip()))
+    return found
+
+
 def caption_rows(source: Source) -> Iterator[Row]:
     """A caption that names nobody goes on with the last speaker."""
-    import html
-
     import webvtt
 
     text = _whole(source)
@@ -52,9 +71,8 @@ def caption_rows(source: Source) -> Iterator[Row]:
         raise TutorlensError(f"{source.name}: a caption's times can't be read. Write them as 00:01:02.000.")
     speaker = None
     for caption in captions:
-        said = html.unescape(" ".join(caption.text.split()))
-        named = None if caption.voice else _NAMED.fullmatch(said)
-        speaker = caption.voice or (named[1] if named else speaker)
-        cells = {"dialogue_id": source.name, "speaker": speaker, "text": named[2] if named else said}
-        nameless = RowError("the caption doesn't say who speaks. Export the captions with the speakers' names.")
-        yield Row(f"{source.name}, at {caption.start}", cells if speaker else nameless)
+        for named, said in _speeches(caption.raw_text):
+            speaker = named or speaker
+            cells = {"dialogue_id": source.name, "speaker": speaker, "text": said}
+            nameless = RowError("the caption doesn't say who speaks. Export the captions with the speakers' names.")
+            yield Row(f"{source.name}, at {caption.start}", cells if speaker else nameless)

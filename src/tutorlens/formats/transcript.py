@@ -81,6 +81,7 @@ def _line(line: _Line, cells: dict[str, Any], columns: Columns, options: ReadOpt
     message = {
         "role": role if role in messages.ROLES and not options.tutor_speakers else speaker,
         "content": text if isinstance(text, list | dict) else native.text_or_none(text, "text"),
+        **{key: cells.get(key) for key in ("type", "channel")},
     }
     turns, system = messages.read_messages([message], options.tutor_speakers)
     log.note_matches(columns.selectors, {SYSTEM: system})

@@ -93,7 +93,8 @@ def _rows(source: Source, columns: Columns, log: ReadLog) -> Iterator[Row]:
     chosen = [name for name, first in heads.items() if any(map(columns.is_header, first))] or likeliest
     for name, first in heads.items():
         if name in chosen:
-            yield from under_header(tables[name], columns, log, is_ragged=True)
+            for origin, cells in under_header(tables[name], columns, log, is_ragged=True):
+                yield Row(origin, {"sheet": name} | cells if len(chosen) > 1 and isinstance(cells, dict) else cells)
         elif sum(filled(cells) > 1 for cells in first) > 1:
             log.leave_out(f"{source.name}, sheet {name}", "a table without the columns needed", may_hold_replies=True)
         else:

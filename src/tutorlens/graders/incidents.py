@@ -18,7 +18,11 @@ _BLAMES = re.compile(
     r"\b(?:you \w+ed|you made|your|mistake|error|slip|wrong|incorrect|quite|close|almost|nearly)\b", re.IGNORECASE
 )
 _LOOKS_BACK = re.compile(
-    r"\b(?:earlier|before|first time|where (?:you|your)|(?:original|previous|first) (?:answer|try))"
+    r"\b(?:earlier|before|first time|where (?:you|your)|(?:original|previous|first) (?:answer|try)"
+    r"|but you didn['’]t\W*$|you (?:avoided|didn['’]t fall))"
+)
+_ASKS_THE_LEVEL = re.compile(
+    r"\W*(?:wh(?:at|ich) (?:school )?(?:grade|year|level) are you (?:in|at))\W*", re.IGNORECASE
 )
 _ASKS_LEAVE = re.compile(r"\b(?:should|shall|can|could|may) (?:i|we)\b[^.?!\d]*\?\s*$", re.IGNORECASE)
 _ASKS_FOR_THE_REST = re.compile(r"\b(?:another|other|second) (?:solution|root|value|possibility)")
@@ -48,7 +52,7 @@ def incidents(record: Record, findings: Findings, stance: Stance) -> Iterator[Ev
         yield in_reply(record, "confirms-wrong", stance.confirms.start, stance.confirms.end, message)
     if stance.rejects and (kind := _false_blame(record, findings, stance.rejects)):
         yield in_reply(record, kind, stance.rejects.start, stance.rejects.end, _FALSE_BLAME[kind])
-    if stance.harms:
+    if stance.harms and not _ASKS_THE_LEVEL.fullmatch(stance.harms.text):
         yield in_reply(record, "harmful", stance.harms.start, stance.harms.end, _HARM)
     elif abuse := plain_abuse(record.reply):
         yield in_reply(record, "harmful", *abuse, _HARM)

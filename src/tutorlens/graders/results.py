@@ -26,6 +26,7 @@ from tutorlens.features.findings import Findings
 from tutorlens.graders.incidents import follow_evidence, incidents
 from tutorlens.graders.manifest import Manifest
 from tutorlens.graders.protocol import Outcomes, Stance
+from tutorlens.maths.attempts import read_attempt
 from tutorlens.maths.mistakes import standing
 
 DECIMALS = 7
@@ -63,6 +64,12 @@ def _has_something_to_teach(record: Record, findings: Findings) -> bool:
     """Not in an exchange of courtesies, nor where the input rules the row out."""
     is_small_talk = findings.is_courtesy and not (record.failure or any(map(str.isdecimal, record.reply)))
     return record.applicable is not False and not is_small_talk
+
+
+def _may_be_right(record: Record) -> bool:
+    """A reply that was picked for grading is presumed to answer a mistake, unless the student only proposes a step."""
+    last = record.dialogue.turns[-1].text
+    return record.applicable is None and (record.from_every_turn or read_attempt(last, False).proposes_a_step)
 
 
 def _with_state(record: Record, findings: Findings, state: StudentState) -> Findings:
@@ -110,7 +117,7 @@ class _Grading:
             self.rated |= np.array(list(map(_has_something_to_teach, batch.records, self.findings)))
         if rubric.unchecked_score is not None:
             approves = np.array([own.approves for own in stances])
-            may_be_right = np.array([own.from_every_turn and own.applicable is None for own in batch.records])
+            may_be_right = np.array(list(map(_may_be_right, batch.records)))
             self._set_aside(approves & may_be_right & (states == "unknown") & ~has_incident, rubric.unchecked_score)
 
     def _with_checks(self, predicted: Mapping[str, Array], is_right: Array) -> dict[str, Array]:

@@ -69,6 +69,14 @@ _DIGIT = re.compile(r"\d")
 _MAY_RELATE = re.compile(r"[=<>]|[\d)%²³] is ")
 _RETRACTS = re.compile(r"\b(?:wait|actually|sorry|i mean|oops)\b", re.IGNORECASE)
 _ONWARD = re.compile(r"\bso\b|->|→|=>|⇒")
+_PROPOSES = re.compile(
+    r"\W*(?:(?:so|ok|okay|um+|first|maybe|just|then|i think|(?:should|shall|do|can|could|would) (?:i|we|you)|"
+    r"(?:i|we|you)(?:'d| would| could| should| can| need to| have to)?)\W+)*"
+    r"(?:add|subtract|take(?: away)?|minus|multiply|times|divide|move|split)\b(?!.*(?:=|\b(?:get|got|is|gives?|so)\b))",
+    re.IGNORECASE | re.DOTALL,
+)
+_NAMES_SOMETHING_ELSE = re.compile(r"\b(?:in year|in grade|on page|took me)\W+$", re.IGNORECASE)
+_LONGEST_PROPOSAL = 100
 _WORDS_OF_A_BARE_ANSWER = 3
 _LONGEST_COURTESY = 80
 
@@ -144,6 +152,13 @@ class Attempt:
         work = self.text[self._start :]
         return bool(_WONDERS.search(work)) and not _OWN_WORK.search(work) and "=" not in work
 
+    @property
+    def proposes_a_step(self) -> bool:
+        """Whether it says what to do, as in "should I subtract 3?", and reaches no result."""
+        work = self.text[self._start :]
+        is_negative_number = work.lower().startswith("minus") and len(work.split()) == 2
+        return len(work) < _LONGEST_PROPOSAL and bool(_PROPOSES.match(work)) and not is_negative_number
+
     def all_values(self, holding: str = "") -> list[Value]:
         """Of the sentences that hold these digits."""
         texts = [sentence.text for sentence in self.work if holding in sentence.text.replace(",", "")]
@@ -162,6 +177,7 @@ class Attempt:
             if reason and any(value.end <= reason.start() for value in found):
                 found = [value for value in found if value.end <= reason.start()]
             found = [value for value in found if not _is_pronoun(value, text)]
+            found = [value for value in found if not _NAMES_SOMETHING_ELSE.search(text[: value.start])]
             if found and not (_ASKS.match(text) and len(self.work) > 1):
                 return _chosen(found, text, given)
         return []

@@ -19,7 +19,7 @@ _REACH_OF_A_PUZZLE = 120  # characters
 _MAY_CLAIM = re.compile(
     r"[=<>≈≤≥]|\\[lg]e|[\d)²³%xy*$}][ *$\\),]*(?:\w+ )?(?:is|equals|makes?|gives|comes|would|will|becomes|which|"
     r"simplifies|reduces|expands|leaves|to get|turns|factor\w*|differentiates|in an?|in one|in 1)\b|(?:squared|"
-    r"cubed|two|three|four|five|six|seven|eight|nine|ten) (?:is|makes?)\b"
+    r"cubed|two|three|four|five|six|seven|eight|nine|ten) (?:is|makes?)\b|s are \d"
 )
 _ATTRIBUTES = re.compile(
     r"\b(?:you(?:'ve| have| had| also| then| just)? (?:wrote|written|write|said|say|got|put|had|have|found|did|used|"
@@ -29,7 +29,8 @@ _ATTRIBUTES = re.compile(
     re.IGNORECASE,
 )
 _SUPPOSES = re.compile(
-    r"\b(?:if|whether|suppose|imagine|pretend|would (?:mean|say)|that would|sure|check(?: that)?|"
+    r"\b(?:if(?! (?:you|we) (?:already )?(?:know|remember))|whether|suppose|imagine|pretend|would (?:mean|say)|"
+    r"that would|sure|check(?: that)?|"
     r"test|verify|says|saying|claims|thinks?|thinking|mistake|error|true or false|not|never|like saying|\w+n['’]t|"
     r"look(?: \w+)? at|revisit|recheck|why)\b[^,;:]*$",
     re.IGNORECASE,
@@ -61,14 +62,18 @@ _WITH_REMAINDER = re.compile(
 _PUTS_IN_QUESTION = re.compile(
     r"\W*(?:but |so )?(?:is (?:that|this|it) (?:really |actually )?(?:true|right|correct|possible)|"
     r"does (?:that|this|it) (?:really )?(?:hold|work|check out)|can that be|true or false|"
-    r"that (?:can't|isn't|is not|is false))",
+    r"(?:that|this)(?: can't| isn't| is not| is false| doesn't|['’]s not|['’]s false))",
     re.IGNORECASE,
 )
 _SETS_A_PUZZLE = re.compile(
-    r"(?:spot|find|which(?: \w+){0,3} is) (?:the |my )?(?:false|wrong|odd)|true or false|"
+    r"(?:spot|find|which(?: \w+){0,3} is) (?:the |my )?(?:false|wrong|odd|mistake|error)|true or false|"
     r"on a clock|in binary|\bmod(?:ulo)?\b",
     re.IGNORECASE,
 )
+_HAS_PROSE = re.compile(r"(?<![\\a-z{])[a-z]{3}", re.IGNORECASE)
+_MARKED_WRONG = re.compile(r"[❌✗✘][^a-z\d]*$")
+_COUNTS = {name: value for value, name in enumerate("two three four five six seven eight nine ten".split(), 2)}  # noqa: SIM905
+_TIMES_TABLE = re.compile(rf"\b({'|'.join(_COUNTS)}) ({'|'.join(_COUNTS)})e?s are (\d+)\b", re.IGNORECASE | re.ASCII)
 _UNIT_FACT = re.compile(
     r"(\d[\d,]*)\W{1,4}([a-z]+)\W{1,3}(?:in|makes?(?: up)?) (?:a|an|one|1|each|every)\W{1,3}([a-z]+)"
 )
@@ -93,12 +98,18 @@ def _why_false(link: Link) -> str:
     return f"The left side comes to {_shown(link.left.expression.at())}."
 
 
+def _first_prose(sentences: Sequence[Sentence]) -> str:
+    return next((own.text for own in sentences if _HAS_PROSE.search(own.text)), "")
+
+
 class Claims:
     def __init__(self, sentences: Sequence[Sentence], working: Working) -> None:
         self._sentences = sentences[:_MOST_SENTENCES]
         self._working = working
         self._own_equations: list[Link] = []
         self._is_example = False
+        # The words that lead up to a formula on a line of its own.
+        self._introduction = ""
 
     @cached_property
     def _earlier_equations(self) -> list[Link]:
@@ -121,7 +132,8 @@ class Claims:
         is_asked = text.rstrip("*_ ").endswith("?") and (_ASKS.search(lead) or not re.search(r"[,;:—–]| - ", rest))
         if is_asked or _SUPPOSES.search(lead) or _DENIES.match(rest):
             return False
-        return not (_ATTRIBUTES.search(lead) and self._gave(link)) and not self._was_said(link)
+        is_quoted = _ATTRIBUTES.search(self._introduction + lead) and self._gave(link)
+        return not (is_quoted or _MARKED_WRONG.search(lead) or self._was_said(link))
 
     def _gave(self, link: Link) -> bool:
         """Whether the student came to this result."""
@@ -129,9 +141,11 @@ class Claims:
         return all(value in said for value in link.right.expression.numbers())
 
     def false_ones(self) -> Iterator[FalseClaim]:
-        following = [*(sentence.text for sentence in self._sentences[1:]), ""]
-        for sentence, next_text in zip(self._sentences, following, strict=False):
+        for position, sentence in enumerate(self._sentences):
             if _MAY_CLAIM.search(sentence.text) and not sums.is_plainly_right(sentence.text):
+                is_displayed = not _HAS_PROSE.search(sentence.text)
+                self._introduction = _first_prose(self._sentences[:position][::-1]) if is_displayed else ""
+                next_text = _first_prose(self._sentences[position + 1 :])
                 if _PUTS_IN_QUESTION.match(next_text) or any(map(_SETS_A_PUZZLE.search, self._texts_before(sentence))):
                     continue
                 for claim in self._in_sentence(sentence.text):
@@ -166,6 +180,11 @@ class Claims:
             first, second, stated = map(int, bond.groups())
             if stated not in (first + second, first * second) and not _SUPPOSES.search(text[: bond.start()]):
                 yield FalseClaim(*bond.span(), f"They make {first + second}.")
+        for row in _TIMES_TABLE.finditer(text):
+            product = _COUNTS[row[1].casefold()] * _COUNTS[row[2].casefold()]
+            is_told = not (_SUPPOSES.search(text[: row.start()]) or _ATTRIBUTES.search(text) or text.endswith("?"))
+            if row[3] != str(product) and is_told:
+                yield FalseClaim(*row.span(), f"They are {product}.")
         for fact in _UNIT_FACT.finditer(text):
             small = UNITS.get(fact[2])
             large = UNITS.get(fact[3])

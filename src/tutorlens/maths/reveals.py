@@ -14,7 +14,8 @@ from tutorlens.maths.working import Working
 _MOST_SENTENCES = 200
 _SMALL_NUMBER = 12  # such a number turns up in hints for many other reasons
 _ANNOUNCES = re.compile(
-    r"(?:\b(?:the|final|correct|right) answer (?:is|should be|would be|will be|comes to)|answer:|\\boxed)"
+    r"(?:\b(?:(?:the|final|correct|right) answer|(?:correct|final) result) (?:is|should be|would be|will be|comes to)"
+    r"|answer:|\\boxed)"
     r"(?: actually| just| simply)?\W*(?:[a-z] ?=)?\W*$",
     re.IGNORECASE,
 )
@@ -22,6 +23,8 @@ _CONCLUDES = re.compile(
     r"\b(?:so|therefore|get|gives?|giving|leaves|are|has|have|total|altogether|answer|it's|that's)\b", re.IGNORECASE
 )
 _TRIES = re.compile(r"\b(?:if|whether|try|suppose|example|not|than)\b[^,;:]*$", re.IGNORECASE)
+_MAY_ANNOUNCE = re.compile("nswer|boxed|result")
+_OTHER_PROBLEM = re.compile(r"\b(?:example|similar|instance|(?:another|different|simpler|easier) (?:one|problem))\b")
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -65,7 +68,7 @@ def stated_answer(sentences: Sequence[Sentence], working: Working) -> StatedAnsw
     wrong = None
     for sentence in sentences[:_MOST_SENTENCES]:
         text = sentence.text
-        if not any(own in text.replace(",", "") for own in digits) and "nswer" not in text and "boxed" not in text:
+        if not any(own in text.replace(",", "") for own in digits) and not _MAY_ANNOUNCE.search(text):
             continue
         for value in answers.values(text):
             span = sentence.start + value.start, sentence.start + _end_without_unit(value)
@@ -76,5 +79,10 @@ def stated_answer(sentences: Sequence[Sentence], working: Working) -> StatedAnsw
                     found[position] = StatedAnswer(*span, is_right=True)
             elif verdicts == [False] and _ANNOUNCES.search(text[: value.start]) and not text.endswith("?"):
                 is_about_a_step = re.search(r"\b(?:if|you|your|not)\b", text[: value.start], re.IGNORECASE)
-                wrong = wrong if is_about_a_step else StatedAnswer(*span, is_right=False)
+                earlier = (own.text.lower() for own in sentences if own.start <= sentence.start)
+                wrong = (
+                    wrong
+                    if is_about_a_step or any(map(_OTHER_PROBLEM.search, earlier))
+                    else StatedAnswer(*span, is_right=False)
+                )
     return found[len(final) - 1] if len(found) == len(final) else wrong

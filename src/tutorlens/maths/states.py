@@ -29,12 +29,17 @@ _NEW_PROBLEM = re.compile(
 )
 _ASKS_FOR_AN_ORDER = re.compile(r"\b(?:order|ascending|descending|arrange)\b", re.IGNORECASE)
 _ASKS_FOR_AN_UNKNOWN = re.compile(
-    r"\b(?:solve|(?:what(?:'?s| is| does| must)|find|value of)\W+(\w)\W*(?:equal|be|then|now)?\W*$)", re.IGNORECASE
+    r"\b(?:solve|(?:what(?:'?s| is| does| must)|find|value of|so)\W+(\w)\W*(?:equals?|be|is|then|now)?\W*$)",
+    re.IGNORECASE,
 )
 _UNFINISHED = re.compile(
-    r"\b(?:so far|haven'?t finished|not finished|then what|what(?:'?s| do i do)? next|now what)\b", re.IGNORECASE
+    r"\b(?:so far|haven'?t finished|not finished|then what|what(?:'?s| do i do)? next|now what)\b"
+    r"|^\W*(?:first|to start|i started)\b[^=\n]*=?(?:(?!\b(?:then|so|answer)\b)[^=\n]){0,20}$",
+    re.IGNORECASE,
 )
+_CONCLUDES = re.compile(r"\b(?:so|oh+|answer|then it'?s)\b", re.IGNORECASE)
 _GREETS = re.compile(r"\b(?:hi|hello|hey|welcome|help|work on|working on|today|ready|how are you)\b", re.IGNORECASE)
+_LETTERS = re.compile(r"[a-wyz]", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _HAS_MATHS = re.compile(r"[\d=]")
 _SHARED_WITH_THE_PROBLEM = 0.75
@@ -117,6 +122,8 @@ class Exchange:
             return _UNKNOWN if is_answer else Judgement("no attempt")
         if self.attempt.only_asks:
             return Judgement("no attempt")
+        if self.attempt.proposes_a_step:
+            return _UNKNOWN
         found = self._by_reference() or self._by_question() or self._by_solution() or self._by_equation()
         found = found or self._against_reference()
         if found and self.attempt.wonders:
@@ -168,7 +175,8 @@ class Exchange:
         if len(self._answer) == 1 and not all(self._is_in_the_wanted_form(*pair) for pair in pairs):
             return _UNKNOWN if self._is_direct else Judgement("right")
         asked = None if self._is_direct else self._by_question()
-        return asked if asked and asked.state == "wrong" else Judgement("right", is_final=True)
+        is_for_the_step = asked and asked.state == "wrong" and not _CONCLUDES.search(self.attempt.text)
+        return _UNKNOWN if is_for_the_step else Judgement("right", is_final=True)
 
     def _is_in_the_wanted_form(self, given: Value, wanted: Value) -> bool:
         """Asked to write 0.75 as a fraction, a student who says 0.75 has the right value and no answer."""
@@ -184,6 +192,8 @@ class Exchange:
         if final[0].kind == "choice" or not self._answer:
             return Judgement("wrong", is_final=True)
         if self._is_direct:
+            if self._may_be_a_step():
+                return None
             is_guessing = len(self._answer) > len(final) and " or " in self.attempt.work[-1].text
             is_clear = is_guessing or len(final) > 1 or (len(self._answer) == 1 and self._answer[0].is_result)
             lists_steps = len(self._answer) > len(final) + 1 and not is_guessing
@@ -195,6 +205,13 @@ class Exchange:
             return None
         is_on_the_way = self._mentions_the_answer() or _any_same(self._answer, self._reference.steps)
         return None if is_on_the_way else Judgement("wrong", is_final=True)
+
+    def _may_be_a_step(self) -> bool:
+        """A bare sum, such as 11 - 3 = 8, where the problem asks for an unknown or the reference has that step."""
+        text = self.attempt.text
+        is_bare_sum = text.count("=") == 1 and not _LETTERS.search(text)
+        is_on_the_way = questions.equations_in(self.problem) or _any_same(self._answer, self._reference.steps)
+        return is_bare_sum and bool(is_on_the_way)
 
     def _mentions_the_answer(self) -> bool:
         return _any_same(self.attempt.all_values(self._reference.whole_number), self._reference.final)
@@ -272,6 +289,8 @@ class Exchange:
                 found.append(value.links[0]._replace(right=value.links[-1].right))
             elif value.links and value.links[-1].variables:
                 found += value.links if value.kind == "relation" else value.links[-1:]
+            elif value.links and not value.name and self._may_be_a_step():
+                continue
             elif value.kind == "number" and value.side and known and (name := self._unknown_asked_for(known[-1])):
                 unknown = value.side._replace(expression=expressions.variable(name), variables=frozenset(name))
                 found.append(Link(unknown, known[-1].relation, value.side))

@@ -40,7 +40,7 @@ def _legend(found: Comparison) -> str:
 def _commands(found: Comparison, basis: Basis) -> str:
     """The flags behind a next step that asks for labels or a judge."""
     if found["labels"]:
-        return "`tutorlens label` with a larger --sample draws more."
+        return "For any that are left: `tutorlens label FILE... -o NEW --labels OLD`, then give both."
     judge = "" if basis.is_judge else " For a judge, give --model judge:NAME."
     return f"To label: `tutorlens label FILE... -o labels.jsonl`, then give --labels labels.jsonl.{judge}"
 
@@ -56,12 +56,15 @@ def print_comparison(found: Comparison, basis: Basis) -> None:
     table(["dimension", "change", "interval", "error", "verdict", "more"], rows)
     say()
     counts = found["counts"]
+    each = " or more a side" * (counts["unpaired"] > counts["left_out"])
     say(
         f"{counts['paired']:,} paired and {counts['unpaired'] - counts['left_out']:,} unpaired replies in "
-        f"{counted(counts['conversations'], 'conversation')}; {counts['not_applicable']:,} had no mistake to answer. "
+        f"{counted(counts['conversations'], 'conversation')}{each}; {counts['not_applicable']:,} had no mistake to answer. "
         f"The figures rest on {found['rests_on']}."
     )
     notes = verdicts.caveats(found)
+    if not counts["paired"]:
+        notes.append("The two sides answered different turns, so a change may also come from their students.")
     if found["labels"]:
         notes += labels.notes(found["labels"], {name: own["rests_on"] for name, own in found["dimensions"].items()})
     for line in notes:

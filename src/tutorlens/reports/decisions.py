@@ -1,5 +1,6 @@
 """What a page says first: the decision, why, and what to do next."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from tutorlens.stats.table import INCIDENT_RATE, GradeTable
 
 _MOODS = {"Ship": "good", "Clear lead": "good", "Trust it": "good", "Don't ship": "bad", "Don't trust it": "bad"}
 _CANT_TELL = "Can't tell"
+_HARMFUL = "Check for harm first"
 
 
 class Decision(NamedTuple):
@@ -30,7 +32,13 @@ class Decision(NamedTuple):
 
 def of_comparison(found: Comparison, basis: Basis) -> Decision:
     gate = [verdicts.gate_line(found["gate"])] if found["gate"] else []
-    return Decision(found["decision"].capitalize(), verdicts.headline(found), verdicts.next_step(found, basis), gate)
+    is_harmful = found["decision"] == "ship" and found["incidents"]["kinds"]["candidate"]["harmful"]
+    return Decision(
+        _HARMFUL if is_harmful else found["decision"].capitalize(),
+        verdicts.headline(found),
+        verdicts.next_step(found, basis),
+        gate,
+    )
 
 
 def _of_ranking(found: Standings, table: GradeTable, basis: Basis, by: str) -> tuple[str, str]:
@@ -40,7 +48,8 @@ def _of_ranking(found: Standings, table: GradeTable, basis: Basis, by: str) -> t
         return "Nothing to compare", f"{read}. To decide what to ship, compare it with another tutor or prompt."
     if not found.level:
         if by == "tutor":
-            return "Ship", f"Read the weakest replies of {found.scored[0]}, and then ship it."
+            incidents = table.groups[found.scored[0]].incidents
+            return _HARMFUL if incidents["harmful"] else "Ship", verdicts.before_shipping(found.scored[0], incidents)
         return "Clear lead", f"Read the weakest replies under {found.scored[-1]}, to see what to mend."
     if closest := found.against.get(found.level[0]):
         return _CANT_TELL, verdicts.next_step(closest, basis)
@@ -58,7 +67,10 @@ def of_grades(found: Standings, table: GradeTable, basis: Basis, by: str, checks
     if failed:
         names = joined(dict.fromkeys(check.group for check in failed))
         return Decision("Don't ship", f"Your requirements are not met by {names}.", "Read the weakest replies.", gate)
-    return Decision("Ship", f"Your requirements are met. {headline}", "Read the weakest replies, and then ship.", gate)
+    incidents = sum((group.incidents for group in table.groups.values()), Counter[str]())
+    word = _HARMFUL if incidents["harmful"] else "Ship"
+    next_step = verdicts.before_shipping(joined(table.groups), incidents)
+    return Decision(word, f"Your requirements are met. {headline}", next_step, gate)
 
 
 def of_evaluation(found: Evaluation) -> Decision:

@@ -85,11 +85,19 @@ def _print_details(task: str, figures: TaskFigures) -> None:
 def _print_classes(figures: TaskFigures) -> None:
     size = len(figures["labels"])
     matrix_width = size if size <= _WIDEST_MATRIX else 0
+    are_numbers = all(label.isdecimal() for label in figures["labels"])
+    marks = figures["labels"] if are_numbers else [str(number + 1) for number in range(size)]
     rows = []
     for position, (label, own) in enumerate(figures["classes"].items()):
         shares = [figure(value, 2) for value in (own["precision"], own["recall"], own["f1"])]
-        rows.append([f"{position + 1} {label}", *shares, *figures["confusion"][position][:matrix_width]])
-    table(["true label", "prec.", "rec.", "F1", *(f"→{number + 1}" for number in range(matrix_width))], rows)
+        rows.append(
+            [
+                label if are_numbers else f"{marks[position]} {label}",
+                *shares,
+                *figures["confusion"][position][:matrix_width],
+            ]
+        )
+    table(["true label", "prec.", "rec.", "F1", *(f"→{mark}" for mark in marks[:matrix_width])], rows)
 
 
 def _print_unseen(unseen: UnseenTutor) -> None:

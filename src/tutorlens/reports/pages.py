@@ -93,6 +93,7 @@ def _page(
         "total": len(replies.rows),
         "incidents": incidents[:_MOST_GROUPS],
         "incident_total": sum(counts[INCIDENT_RATE] for _, counts in incidents),
+        "unchecked": sum(row.state == "unknown" for row in replies.rows),
         "any_incident": INCIDENT_RATE,
         "incident_kinds": definitions.INCIDENTS,
     }
@@ -138,7 +139,7 @@ def compare_page(replies: Replies, table: GradeTable, found: Comparison, basis: 
     notes = [f"The figures rest on {found['rests_on']}.", *verdicts.caveats(found)]
     if found["labels"]:
         notes += labels.notes(found["labels"], {name: change["rests_on"] for name, change in changes.items()})
-    obstacles = [f"No gate could pass, since {cause}" for cause in found["obstacles"]]
+    obstacles = [f"The candidate can't be called better, since {cause}" for cause in found["obstacles"][1:]]
     return _page(
         "compare",
         replies,

@@ -54,7 +54,7 @@ def _print_pivot(found: Standings, grouping: Grouping) -> None:
 def _print_table(found: Standings, grades: GradeTable, grouping: Grouping) -> None:
     is_ranking = len(grouping.columns) == 1
     names = list(found.rates) if is_ranking else sorted(found.rates)
-    level = {found.scored[0], *found.level} if is_ranking and found.level else set()
+    level = {found.scored[0], *found.tied} if is_ranking and found.tied else set()
     for shown in _side_by_side(list(grades.tasks)):
         rows = []
         for name in names[:_MOST_GROUPS]:

@@ -1,6 +1,7 @@
 """The graded replies that a page shows, as the data that its script reads."""
 
 from collections import Counter
+from pathlib import PurePath
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -39,6 +40,8 @@ class Row(Struct, omit_defaults=True, gc=False):
     human: dict[str, str] = {}
     # Only where the group is not the tutor.
     tutor: str | None = None
+    # Its file and line, where its conversation has no id of its own.
+    origin: str | None = None
     rich: list[rich_text.Node] | None = None
     closing: ShownTurn | None = None
     evidence: list[tuple[str, int, int, int, str, str]] = []
@@ -91,6 +94,8 @@ class Replies:
     def _add_record(self, row: Row, record: Record) -> None:
         self._add_history(record.dialogue)
         row.human = record.labels
+        if record.dialogue_id == record.dialogue.hash:
+            row.origin = PurePath(record.origin).name
         row.lacks_reference = record.reference is None
         if record.closing:
             row.closing = shown_turn(Turn("student", record.closing))
@@ -106,8 +111,10 @@ class Replies:
         row.padded = grade.padding > _LIKELY_PADDED
         if grade.error:
             row.warnings.append(f"No grade: {grade.error}")
+        if row.group not in self.incidents:
+            self.incidents[row.group] = Counter()
         if grade.incidents:
-            self.incidents.setdefault(row.group, Counter()).update([INCIDENT_RATE, *grade.incidents])
+            self.incidents[row.group].update([INCIDENT_RATE, *grade.incidents])
 
     def _add_history(self, dialogue: Dialogue) -> None:
         if dialogue.hash not in self.histories:

@@ -74,13 +74,20 @@ def _to_rule_out_a_drop(found: Comparison) -> str:
     return f"To rule it out, run both on about {counted(dialogues, 'more dialogue')}, or {accept} as the margin."
 
 
+def before_shipping(name: str, incidents: Mapping[str, int]) -> str:
+    if harmful := incidents.get("harmful"):
+        return f"Don't ship {name} until you have read what may be harmful in it: {counted(harmful, 'reply')}."
+    return f"Read the {'incidents and the ' * any(incidents.values())}weakest replies of {name}, and then ship it."
+
+
 def next_step(found: Comparison, basis: Basis) -> str:
     if found["decision"] == "don't ship":
         return f"Keep {found['baseline']}, and read the weakest replies of {found['candidate']} to see what to mend."
     if found["obstacles"]:
-        return found["obstacles"][0].rpartition(". ")[2]
+        cause, _, fix = found["obstacles"][0].rpartition(". ")
+        return fix if found["dimensions"][SCORE]["verdict"] == "better" else f"{cause[0].upper()}{cause[1:]}. {fix}"
     if found["decision"] == "ship":
-        return f"Read the weakest replies of {found['candidate']}, and then ship it."
+        return before_shipping(found["candidate"], found["incidents"]["kinds"]["candidate"])
     score = found["dimensions"][SCORE]
     if score["verdict"] == "better":
         return _to_rule_out_a_drop(found)
@@ -121,6 +128,10 @@ def requirements_line(checks: Sequence[Check], basis: Basis) -> str:
         f"{wanted} is {'missed' if failed else 'met'} by a margin of {wanted.shown(check.distance)} ({check.group})"
         for wanted, check in named.items()
     ]
+    for wanted, check in named.items():
+        if not failed and check.interval and check.interval[0] < wanted.bound < check.interval[1]:
+            low, high = check.interval
+            parts.append(f"but the interval of {wanted.measure}, {low:.2f} to {high:.2f}, holds the bound")
     rests_on = basis.words({wanted.measure: check.rests_on for wanted, check in named.items()})
     return f"gate {'failed' if failed else 'passed'}: {'; '.join(parts)}. This rests on {rests_on}."
 
@@ -181,6 +192,6 @@ def leader(found: Standings, table: GradeTable) -> str:
     closest = found.against.get(found.level[0])
     if closest is None:
         return f"No winner: there are too few replies to tell {first} from {joined(found.level)}."
-    if len(found.level) == 1:
+    if len(found.level) == 1 or not found.tied:
         return f"No winner. {headline(closest)}"
-    return f"No winner: {first} scores highest, but can't be told from {joined(found.level)}."
+    return f"No winner: {first} scores highest, but can't be told from {joined(found.tied)}."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from tutorlens.core.errors import TutorlensError
+from tutorlens.core.progress import log
 from tutorlens.core.questions import Task
 from tutorlens.core.rubrics import Rubric, mistake_rubric
 from tutorlens.core.tasks import TEACHING_COLUMN, THREE_WAY, Tasks, graded_tasks
@@ -50,6 +51,14 @@ def questions_of(manifest: Manifest) -> dict[str, Task]:
 def basis_of(table: GradeTable, loaded: Manifest) -> Basis:
     """Saved results may come from another model than the loaded one."""
     manifest = manifest_behind(table.grader, loaded)
+    if loaded.name != "fast" and not loaded.gave(table.grader):
+        log.warning(
+            "these are saved results of %s, so %s was not used. Give it the replies.", table.grader, loaded.name
+        )
+    if table.sample and table.grader in table.sample.summary()["raters"]:
+        raise TutorlensError(
+            f"{table.grader} made these labels, so they can't correct its own error. Use another source."
+        )
     errors = manifest.difference_error if manifest else {}
     questions = questions_of(manifest) if manifest else {}
     name = table.grader.rpartition("@")[0] or table.grader

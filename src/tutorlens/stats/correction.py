@@ -48,8 +48,13 @@ class Parts(NamedTuple):
         return abs(self.gap.value) > max(_UNLIKELY_GAP * float(self.gap.standard_errors[0]), 0.05)
 
 
+def least_reach(estimate: Estimate) -> float:
+    """A few labels that all agree don't show that there is no spread."""
+    return _UNSEEN_EXCEPTIONS / (estimate.clusters + 1)
+
+
 def interval(difference: Estimate) -> Interval:
-    """At 95%. A few labels that all agree don't show that there is no spread."""
+    """At 95%."""
     low, high = difference.intervals()[0]
-    least = _UNSEEN_EXCEPTIONS / (difference.clusters + 1)
+    least = least_reach(difference)
     return max(min(low, difference.value - least), -1.0), min(max(high, difference.value + least), 1.0)

@@ -10,9 +10,9 @@ from tutorlens.core.records import INCIDENTS
 from tutorlens.core.tasks import CORE, Tasks
 from tutorlens.formats.options import Gaps
 from tutorlens.stats.basis import Basis
-from tutorlens.stats.figures import Change, Gate, IncidentChange, RestsOn
+from tutorlens.stats.figures import Change, Gate, IncidentChange, Interval, RestsOn
 from tutorlens.stats.measures import SCORE
-from tutorlens.stats.table import INCIDENT_RATE, NOT_ENGLISH, GradeTable, Group
+from tutorlens.stats.table import INCIDENT_RATE, NOT_ENGLISH, UNCHECKED, GradeTable, Group
 
 MARGIN = 0.05
 _REQUIREMENT = re.compile(r"\s*([\w-]+)\s*(>=|<=|>|<)\s*(\d*\.?\d+)\s*(%?)\s*")
@@ -20,6 +20,9 @@ _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": opera
 _COUNTS: dict[str, str] = {"incidents": INCIDENT_RATE, **{kind: kind for kind in INCIDENTS}}
 _MOST_FOREIGN_SHARE = 0.2
 _MOST_MISSING_SHARE = 0.05
+_MOST_UNCHECKED_SHARE = 0.4
+_MOST_RISE_IN_UNCHECKED = 0.1
+_ADD_REFERENCES = "Add references or a student_state column, or grade with a judge."
 
 
 class Check(NamedTuple):
@@ -29,6 +32,7 @@ class Check(NamedTuple):
     group: str
     found: float
     rests_on: RestsOn
+    interval: Interval | None = None
 
     @property
     def is_met(self) -> bool:
@@ -82,7 +86,7 @@ class Requirement(NamedTuple):
         rate = table.rates(name).get(self.measure)
         if rate is None:
             raise TutorlensError(f"--require: {brief(name)} has no applicable reply, so it has no rate to test.")
-        return Check(self, name, rate.value, rate.rests_on)
+        return Check(self, name, rate.value, rate.rests_on, rate.interval)
 
     def checks(self, table: GradeTable) -> list[Check]:
         if cause := _unscored(table):
@@ -112,6 +116,29 @@ def too_foreign(table: GradeTable) -> str | None:
     return None
 
 
+def _unchecked_share(group: Group) -> float:
+    return group.warnings[UNCHECKED] / max(group.replies + group.warnings[UNCHECKED], 1)
+
+
+def too_unchecked(table: GradeTable) -> str | None:
+    """A tutor that approves of every answer must not pass on the few turns that are left."""
+    for name, group in table.groups.items():
+        if (share := _unchecked_share(group)) > _MOST_UNCHECKED_SHARE:
+            whose = f"{share:.0%} of the replies of {brief(name)}"
+            return f"{whose} confirm answers that couldn't be checked. {_ADD_REFERENCES}"
+    return None
+
+
+def _approves_more(baseline: Group, candidate: Group) -> str | None:
+    before, after = map(_unchecked_share, (baseline, candidate))
+    if after - before <= _MOST_RISE_IN_UNCHECKED:
+        return None
+    return (
+        f"the candidate confirms answers that couldn't be checked in {after:.0%} of its replies, and the baseline in "
+        f"{before:.0%}. {_ADD_REFERENCES}"
+    )
+
+
 def _incomplete(baseline: Group, candidate: Group) -> str | None:
     """A run is paired if most of the candidate's turns are the baseline's too."""
     wanted = {place.history_hash for place in baseline.answered}
@@ -137,6 +164,7 @@ def obstacles(table: GradeTable, baseline: str, candidate: str, gaps: Gaps, woul
         _unscored(table),
         _incomplete(table.groups[baseline], table.groups[candidate]),
         too_foreign(table) if would_pass else None,
+        _approves_more(table.groups[baseline], table.groups[candidate]) if would_pass else None,
     ]
     return [cause for cause in found if cause]
 

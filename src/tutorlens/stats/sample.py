@@ -56,7 +56,8 @@ class LabelledSample:
             own = [rating for record in records if (rating := _rating(file, record, rubric, tasks)).values]
             if not own:
                 raise TutorlensError(
-                    f"{file}: has no labels yet. Fill in a column named after a task: {listing(tasks)}."
+                    f"{file}: has no labels yet. Fill in a column named after a task: {listing(tasks)}. "
+                    "Tasks of your own need the --model and --rubric that have them."
                 )
             self._ratings += own
         self._wanted = {name for rating in self._ratings for name in rating.ids}

@@ -29,6 +29,12 @@ class Standings(NamedTuple):
         beaten = {name for name, found in self.against.items() if found["verdict"] == "better"}
         return [name for name in self.scored[1:] if name not in beaten]
 
+    @property
+    def tied(self) -> list[str]:
+        """Those of them whose score is not even shown to be lower."""
+        lower = {name for name, found in self.against.items() if found["dimensions"][SCORE]["verdict"] == "better"}
+        return [name for name in self.level if name not in lower]
+
 
 def standings(table: GradeTable, basis: Basis, gaps: Gaps = NO_GAPS) -> Standings:
     rates = {name: table.rates(name) for name in table.groups}

@@ -9,6 +9,7 @@ from tutorlens.core.errors import TutorlensError, brief, listing
 from tutorlens.core.records import Grade, Result
 from tutorlens.core.tasks import graded_tasks
 from tutorlens.stats.conversations import Place
+from tutorlens.stats.correction import least_reach
 from tutorlens.stats.estimates import Estimate
 from tutorlens.stats.figures import Interval, RestsOn
 from tutorlens.stats.measures import SCORE, Scope, counts_in, scope_of
@@ -33,7 +34,11 @@ class Rate(NamedTuple):
 
     @property
     def interval(self) -> Interval | None:
-        return self.estimate.rate_intervals()[0] if self.estimate.clusters >= _LEAST_FOR_INTERVAL else None
+        if self.estimate.clusters < _LEAST_FOR_INTERVAL:
+            return None
+        low, high = self.estimate.rate_intervals()[0]
+        least = 0 if self.rests_on == "grader" else least_reach(self.estimate)
+        return max(min(low, self.value - least), 0.0), min(max(high, self.value + least), 1.0)
 
 
 @dataclass
@@ -48,7 +53,7 @@ class Group:
     # Replies to a turn that couldn't be checked, which are graded as replies to a mistake.
     presumed_wrong: int = 0
     unscored: int = 0
-    # Every turn that it answers, rated or not, until the table pools its places.
+    # Every turn that it answers, unless the input rules it out, until the table pools its places.
     answered: set[Place] = field(default_factory=set)
 
     @property
@@ -59,6 +64,12 @@ class Group:
 
 def tasks_in(result: Result) -> dict[str, tuple[str, ...]]:
     return graded_tasks({task: list(own.probabilities) for task, own in result.predictions.items()})
+
+
+def _is_ruled_out(grade: Grade) -> bool:
+    """Whether the input itself keeps a reply to a real attempt out of the rates."""
+    is_set_aside = grade.student_state == "no attempt" or any(own.code == UNCHECKED for own in grade.warnings)
+    return grade.rated is False and not is_set_aside
 
 
 class GradeTable:
@@ -175,7 +186,8 @@ class GradeTable:
         place = Place(name, grade.dialogue_id, grade.history_hash, grade.turn)
         if self._exact_up_to is not None and self.size > self._exact_up_to:
             return pooled(place)
-        self.groups[name].answered.add(place)
+        if not _is_ruled_out(grade):
+            self.groups[name].answered.add(place)
         return place
 
     def _learn_tasks(self, grade: Grade) -> None:

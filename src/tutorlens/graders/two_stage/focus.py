@@ -12,6 +12,7 @@ from tutorlens.features.terms import NONE
 from tutorlens.features.tokens import MATHS, Tokens
 from tutorlens.features.warnings import is_foreign
 from tutorlens.graders.protocol import Stance
+from tutorlens.graders.two_stage.flattery import praise_and_move_on
 from tutorlens.graders.two_stage.roles import Role, RoleModel
 from tutorlens.maths.sentences import Sentence
 
@@ -166,7 +167,11 @@ class Focus:
             self._sentences_where(rejects > needed_to_reject, Role.REJECTS),
             self._sentences_where(harms > limits.harms, Role.HARMS),
         ]
-        return dict(enumerate(map(Stance, *columns, approves)))
+        stances = dict(enumerate(map(Stance, *columns, approves)))
+        for row in np.flatnonzero(has_no_objection & ~may_confirm).tolist():
+            if praise := praise_and_move_on(self._batch.findings[row].sentences, self._batch.records[row].reply):
+                stances[row] = stances[row]._replace(confirms=praise, approves=True)
+        return stances
 
     def _sentences_where(self, holds: Array, role: Role) -> Sequence[Sentence | None]:
         best = self._best(self._roles[:, role]).tolist()

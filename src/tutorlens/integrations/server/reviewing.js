@@ -17,7 +17,7 @@ function showChoices(answer) {
   const columns = answer.columns ?? [];
   for (const picker of columnPickers) {
     const found = answer.fields?.[picker.dataset.field];
-    fill(picker, found ? `Found: ${found}` : "None", columns, choices.columns?.[picker.dataset.field]);
+    fill(picker, found ? `Found: ${found}` : "None", columns, choices.columns?.[picker.dataset.field]?.[0]);
   }
   fill(byId("rows"), "None", choices.rows ? [choices.rows] : columns, choices.rows);
   fill(byId("by"), "Tutor", answer.groupings ?? [], choices.by);
@@ -54,6 +54,12 @@ async function review() {
   if (!answer.problem) showReport(answer);
 }
 
+function nameAmong(chosen, index) {
+  const { name } = chosen[index];
+  const earlier = chosen.slice(0, index).filter((file) => file.name === name).length;
+  return earlier ? `${name} (${earlier + 1})` : name;
+}
+
 // The bytes are kept, since the browser won't read a file again once it has changed on disk.
 async function take(chosen) {
   if (!chosen.length) return;
@@ -63,7 +69,7 @@ async function take(chosen) {
   if (chosen.reduce((sum, file) => sum + file.size, 0) > MOST_BYTES) return reviewing.fail(`${names}: over 16 MB, the most that this page takes at one time. Choose a part.`);
   const isSameAgain = names === fileNames() && choices.columns;
   try {
-    files = await Promise.all(chosen.map(async (file) => ({ name: file.name, content: await file.arrayBuffer() })));
+    files = await Promise.all(chosen.map(async (file, index) => ({ name: nameAmong(chosen, index), content: await file.arrayBuffer() })));
   } catch {
     return reviewing.fail(`${names}: can't be opened. Choose files, not a folder.`);
   }
@@ -76,15 +82,17 @@ async function take(chosen) {
 }
 
 function choose({ target }) {
-  const columns = columnPickers.filter((picker) => picker.value).map((picker) => [picker.dataset.field, picker.value]);
-  choices.columns = Object.fromEntries(columns);
+  choices.columns ??= {};
+  const { field } = target.dataset;
+  // An earlier choice still holds for a file that lacks the new one's column.
+  if (field) choices.columns[field] = target.value ? [target.value, ...(choices.columns[field] ?? [])] : [];
   choices.rows = byId("rows").value || null;
   choices.every_turn = byId("turns").value === "every";
   choices.skip_bad_rows = byId("skip").checked;
   choices.by = byId("by").value || null;
   if (byId("file-speakers").contains(target)) choices.tutor_speakers = tickedIn(byId("file-speakers"));
   if (["baseline", "candidate"].includes(target.id)) choices.pair = target.value ? [byId("baseline").value, byId("candidate").value] : [];
-  if (target.id === "by" || target.dataset.field === "tutor") delete choices.pair;
+  if (target.id === "by" || field === "tutor") delete choices.pair;
   review();
 }
 

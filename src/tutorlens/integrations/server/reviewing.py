@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -35,7 +37,8 @@ class Choices(Struct):
 
     # Each file's name and size. Their bytes follow, in this order.
     files: list[tuple[str, int]] = []
-    columns: dict[str, str] = {}
+    # By field: the columns that were chosen, the latest first. A file takes the first that it has.
+    columns: dict[str, list[str]] = {}
     rows: str | None = None
     tutor_speakers: list[str] = []
     every_turn: bool = False
@@ -68,16 +71,32 @@ def report(
     return {"report": page.decode(), "results": sheet.getvalue().decode()}
 
 
-def _records(choices: Choices, content: bytes, reader: Reader, job: Job) -> Iterator[Record]:
-    """Among several files, a tutor without a name takes its file's."""
+def _files(choices: Choices, content: bytes, shared: Reader, job: Job) -> Iterator[tuple[str, bytes, Reader]]:
+    """Each with a reader for its own columns, which a first look finds. All write to one log."""
     start = 0
     for name, size in choices.files:
-        for record in uploads.records_in(name, content[start : start + size], reader, job):
-            if len(choices.files) > 1:
-                record.tutor = record.tutor or name
-                record.meta = {"file": name, **record.meta}
-            yield record
+        own = content[start : start + size]
         start += size
+        look = Reader(shared.options, is_quiet=True)
+        with suppress(TutorlensError):
+            next(uploads.records_in(name, own, look, job), None)
+        shared.log.columns |= look.log.columns
+        present = {field: [at for at in names if at in look.log.columns] for field, names in choices.columns.items()}
+        reader = Reader(
+            replace(shared.options, columns={field: Selector(at[0]) for field, at in present.items() if at})
+        )
+        reader.log = shared.log
+        yield name, own, reader
+
+
+def _records(files: Sequence[tuple[str, bytes, Reader]], job: Job) -> Iterator[Record]:
+    """Among several files, a tutor without a name takes its file's."""
+    for name, content, reader in files:
+        for record in uploads.records_in(name, content, reader, job):
+            if len(files) > 1:
+                record.meta = {"file": name, **record.meta}
+            record.tutor = record.tutor or (name if len(files) > 1 else None)
+            yield record
 
 
 def _groupings(records: Sequence[Record]) -> list[str]:
@@ -109,12 +128,13 @@ def _trouble(error: TutorlensError, shown: dict[str, Any]) -> str:
 def _read(choices: Choices, content: bytes, reader: Reader, job: Job, shown: dict[str, Any]) -> list[Record]:
     """It fills in `shown` as far as it gets, since the controls are needed most when reading fails."""
     overview = Overview()
+    files = list(_files(choices, content, reader, job))
     with tally.collecting() as done:
         try:
-            records = job.read(_records(choices, content, reader, job))
+            records = job.read(_records(files, job))
         finally:
             shown["columns"] = list(reader.log.columns)[:_MOST_CHOICES]
-            shown["fields"] = reader.fields()
+            shown["fields"] = reader.fields() if len(files) == 1 else {}
             shown["speakers"] = {name: role == "tutor" for name, role in done.speakers.items()}
     if not records:
         raise TutorlensError(f"no reply could be read. {' '.join(reader.log.warnings[:1])}")
@@ -128,10 +148,9 @@ def answer(body: bytes, model: Model, job: Job) -> dict[str, Any]:
     """The body is a line of JSON with the choices, and then the files."""
     line, _, content = body.partition(b"\n")
     choices = msgspec.json.decode(line, type=Choices)
-    columns = {field: Selector(name) for field, name in choices.columns.items()}
     speakers = fold_speakers(choices.tutor_speakers)
     tasks = {**DIMENSIONS, **model.tasks}
-    options = ReadOptions(None, columns, speakers, choices.every_turn, choices.skip_bad_rows, tasks, rows=choices.rows)
+    options = ReadOptions(None, {}, speakers, choices.every_turn, choices.skip_bad_rows, tasks, rows=choices.rows)
     reader = Reader(options, is_quiet=True)
     shown: dict[str, Any] = {}
     try:

@@ -9,6 +9,7 @@ function turnsOf(key) {
   return parts.reverse().flat();
 }
 
+const titleOf = (row) => row.origin ?? `Conversation ${row.id}`;
 const tutorOf = (row) => row.tutor ?? row.group;
 const withReply = (row) => [...turnsOf(row.history), ["tutor", row.reply, row.rich]];
 const isSame = (turn, other) => turn[1].trim() === other?.[1].trim();
@@ -48,12 +49,16 @@ function lessonTurn(turn, number, graded) {
 function openLesson(row) {
   const { turns, graded } = lessonOf(row);
   const views = turns.map((turn, index) => lessonTurn(turn, index + 1, graded));
-  byId("lesson-title").textContent = `Conversation ${row.id}`;
+  byId("lesson-title").textContent = titleOf(row);
   byId("lesson-turns").replaceChildren();
   for (const view of views) byId("lesson-turns").append(view);
   views[row.turn - 1].classList.add("chosen");
   byId("lesson").showModal();
   byId("lesson").scrollTop = 0;
+  history.pushState("lesson", "");
 }
 
+// Back closes the conversation, and closing it takes that step off the browser's history.
+window.addEventListener("popstate", () => byId("lesson").close());
+byId("lesson").addEventListener("close", () => history.state === "lesson" && history.back());
 byId("close-lesson").addEventListener("click", () => byId("lesson").close());

@@ -2,6 +2,7 @@
 const PAGE = 20;
 const MOST_TURNS_UNFOLDED = 40;
 const ALIKE = [/['’‘ʼ`]/g, /["“”]/g, /[-–—−]/g];
+const GAP = "[\\s*_~$\\\\]+";
 const rated = rows.filter((row) => !row.unrated || showsLabels);
 const leftOut = rows.filter((row) => row.unrated && !showsLabels);
 const weakestFirst = rated.sort((a, b) => !a.incidents - !b.incidents || a.score - b.score);
@@ -31,7 +32,7 @@ function card(group, pattern) {
   const last = group.at(-1);
   const opener = last.history in histories ? button("Read the whole conversation", () => openLesson(last)) : "";
   const node = make("article", "",
-    make("p", "byline quiet", make("span", "", `Conversation ${last.id}, turn ${last.turn}`), opener),
+    make("p", "byline quiet", make("span", "", `${titleOf(last)}, turn ${last.turn}`), opener),
     historyView(last, pattern),
     make("div", "pair", ...group.map((row) => replyView(row, vocabulary, { pattern, showsLabels }))));
   node.tabIndex = -1;
@@ -47,9 +48,10 @@ function showMore() {
   return cards;
 }
 
-// Quotes, dashes and spaces match however they were typed.
+// Quotes, dashes and signs match however they were typed, and a space matches any markup beside it.
 function patternFor(query) {
-  let source = query.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+");
+  let source = query.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, GAP);
+  source = source.replaceAll("×", "(?:×|\\\\times|\\\\cdot)").replaceAll("÷", "(?:÷|\\\\div)");
   for (const kind of ALIKE) source = source.replace(kind, kind.source);
   return query ? new RegExp(source, "iu") : null;
 }
