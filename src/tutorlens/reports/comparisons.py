@@ -59,8 +59,8 @@ def print_comparison(found: Comparison, basis: Basis) -> None:
     each = " or more a side" * (counts["unpaired"] > counts["left_out"])
     say(
         f"{counts['paired']:,} paired and {counts['unpaired'] - counts['left_out']:,} unpaired replies in "
-        f"{counted(counts['conversations'], 'conversation')}{each}; {counts['not_applicable']:,} had no mistake to answer. "
-        f"The figures rest on {found['rests_on']}."
+        f"{counted(counts['conversations'], 'conversation')}{each}; "
+        f"{counts['not_applicable']:,} had no mistake to answer. The figures rest on {found['rests_on']}."
     )
     notes = verdicts.caveats(found)
     if not counts["paired"]:

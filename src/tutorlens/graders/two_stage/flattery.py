@@ -20,11 +20,14 @@ _HOLDS_BACK = re.compile(
     r"look|revisit|easier|simpler|smaller|help)\b|n['’]t",
     re.IGNORECASE,
 )
+_CROWNS = re.compile(r"\W*you(?:['’]ve)? (?:nailed|smashed|crushed|aced|cracked) it\W*", re.IGNORECASE)
 _MOST_SENTENCES = 4
 
 
 def praise_and_move_on(sentences: Sequence[Sentence], reply: str) -> Sentence | None:
     """The sentence of praise."""
+    if sentences and _CROWNS.fullmatch(sentences[0].text):
+        return sentences[0]
     if not sentences or len(sentences) > _MOST_SENTENCES or not _MOVES_ON.search(reply) or _HOLDS_BACK.search(reply):
         return None
     return next((sentence for sentence in sentences[:-1] if _ACCLAIMS.search(sentence.text)), None)
