@@ -3,6 +3,7 @@
 Parts: quality (minutes), few (minutes), distil (45 fits of `fast`), throughput (on an idle machine).
 """
 
+import multiprocessing
 import os
 import sys
 import tempfile
@@ -92,14 +93,23 @@ def distil():
         show_grades("fast, distilled", records, _each_tutor_unseen(records, graded), fast.rubric(DIMENSIONS))
 
 
-def throughput():
+def _serve(delay, pipe):
+    """In a process of its own, so that it doesn't share the client's interpreter lock."""
     from mock_openai import MockServer
 
+    with MockServer() as server:
+        server.delay = delay
+        pipe.send(server.url)
+        pipe.recv()
+
+
+def throughput():
     at_once, delay, size = 32, 0.2, 2000
     rows = [{"history": f"Tutor: What is {number} x 8?\nStudent: 5", "reply": "Why?"} for number in range(size)]
-    with MockServer() as server, tempfile.TemporaryDirectory() as scratch:
-        server.delay = delay
-        os.environ |= {"OPENAI_BASE_URL": server.url, "TUTORLENS_CACHE": scratch, "NO_PROXY": "127.0.0.1"}
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.Process(target=_serve, args=(delay, theirs), daemon=True).start()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ |= {"OPENAI_BASE_URL": ours.recv(), "TUTORLENS_CACHE": scratch, "NO_PROXY": "127.0.0.1"}
         start = time.perf_counter()
         tutorlens.load("judge:mock", concurrency=at_once).grade(tutorlens.read(rows))
         rate = size / (time.perf_counter() - start)

@@ -3,6 +3,7 @@
 Parts: release, lesson, throughput, cold, scale, formats, accurate. Run it on an idle machine.
 """
 
+import compileall
 import csv
 import sys
 import tempfile
@@ -117,6 +118,7 @@ def accurate(folder):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (release, lesson, throughput, cold, scale, formats, accurate)}
+    compileall.compile_dir(Path(tutorlens.__file__).parent, quiet=1)  # as an install does
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or parts:
             parts[name](Path(scratch))
