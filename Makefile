@@ -9,7 +9,7 @@ demo: $(VENV)/.base
 	$(BIN)/tutorlens grade examples/replies.jsonl
 
 test: lint
-	$(BIN)/pytest -m "not heavy"
+	$(BIN)/pytest -m "not heavy" --numprocesses 2 --dist worksteal
 
 test-all: test test-heavy
 
