@@ -64,8 +64,10 @@ def test_early_stopping_restores_the_best_weights(encoder, monkeypatch):
     ]
 
 
-def test_a_resumed_run_equals_an_unbroken_one(encoder, monkeypatch):
-    unbroken, epoch, ran = train(encoder, epochs=3), loop.Trainer.epoch, []
+def kill_in_second_epoch(monkeypatch):
+    """Once. Returns the list that the numbers of the epochs begun go into."""
+    epoch = loop.Trainer.epoch
+    ran = []
 
     def killed_once(trainer, number, title):
         ran.append(number)
@@ -74,6 +76,12 @@ def test_a_resumed_run_equals_an_unbroken_one(encoder, monkeypatch):
         return epoch(trainer, number, title)
 
     monkeypatch.setattr(loop.Trainer, "epoch", killed_once)
+    return ran
+
+
+def test_a_resumed_run_equals_an_unbroken_one(encoder, monkeypatch):
+    unbroken = train(encoder, epochs=3)
+    ran = kill_in_second_epoch(monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         train(encoder, epochs=3)
     resumed = train(encoder, epochs=3)
@@ -117,16 +125,7 @@ def test_filled_epochs_give_each_method_the_same_steps(encoder):
 
 
 def test_a_checkpoint_of_another_precision_is_not_resumed(encoder, monkeypatch):
-    epoch = loop.Trainer.epoch
-    ran = []
-
-    def killed_once(trainer, number, title):
-        ran.append(number)
-        if ran == [0, 1]:
-            raise KeyboardInterrupt
-        return epoch(trainer, number, title)
-
-    monkeypatch.setattr(loop.Trainer, "epoch", killed_once)
+    ran = kill_in_second_epoch(monkeypatch)
     monkeypatch.setattr(pretrained, "choose_precision", lambda *_: torch.bfloat16 if len(ran) < 2 else torch.float16)
     with pytest.raises(KeyboardInterrupt):
         train(encoder, precision="auto")

@@ -198,12 +198,10 @@ def records(
     problem = text_or_none(layout.get(cells, "problem"), "problem")
     fields = base_record(cells, layout, options)
     reply = _reply(cells, layout, options)
-    if (
-        reply is None
-        and _error_in(cells)
-        and [turn.role for turn in _turns(history, None, options)[-1:]] == ["student"]
-    ):
-        reply = Reply("", _error_in(cells))
+    if reply is None and (error := _error_in(cells)):
+        turns = _turns(history, None, options)
+        if turns and turns[-1].role == "student":
+            reply = Reply("", error)
     if reply and reply.is_tool_step:
         log.leave_out(origin, _TOOL_STEP)
         return []

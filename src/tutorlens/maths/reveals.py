@@ -80,9 +80,6 @@ def stated_answer(sentences: Sequence[Sentence], working: Working) -> StatedAnsw
             elif verdicts == [False] and _ANNOUNCES.search(text[: value.start]) and not text.endswith("?"):
                 is_about_a_step = re.search(r"\b(?:if|you|your|not)\b", text[: value.start], re.IGNORECASE)
                 earlier = (own.text.lower() for own in sentences if own.start <= sentence.start)
-                wrong = (
-                    wrong
-                    if is_about_a_step or any(map(_OTHER_PROBLEM.search, earlier))
-                    else StatedAnswer(*span, is_right=False)
-                )
+                if not is_about_a_step and not any(map(_OTHER_PROBLEM.search, earlier)):
+                    wrong = StatedAnswer(*span, is_right=False)
     return found[len(final) - 1] if len(found) == len(final) else wrong
