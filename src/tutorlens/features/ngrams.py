@@ -18,6 +18,7 @@ from tutorlens.maths.text import term, tokens
 BITS = 21
 _MULTIPLIER = np.uint32(0x9E3779B1)
 _START, _END, _NUMBER, _TOPIC, _FIRST = range(1, 6)
+_FARTHEST_PAIR = 8
 _CASED_TOKEN = re.compile(r"\w+(?:'\w+)?|[^\w ]")
 _DIGITS = re.compile(r"\d")
 _SPACES = re.compile(r"[^\S\n]*\n\s*|[^\S\n]+")
@@ -35,9 +36,14 @@ class Counts(NamedTuple):
 _hash = memo(word_hash)
 
 
-def _count_sequences(sequences: Sequence[Sequence[int]], orders: range) -> Counts:
+def _flattened(sequences: Sequence[Sequence[int]]) -> tuple[Array, Array]:
+    """Their values, one sequence after another, and their lengths."""
     lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
-    return _count(np.fromiter(chain.from_iterable(sequences), np.uint32, int(lengths.sum())), lengths, orders)
+    return np.fromiter(chain.from_iterable(sequences), np.uint32, int(lengths.sum())), lengths
+
+
+def _count_sequences(sequences: Sequence[Sequence[int]], orders: range) -> Counts:
+    return _count(*_flattened(sequences), orders)
 
 
 def _count(values: Array, lengths: Array, orders: range) -> Counts:
@@ -58,6 +64,16 @@ def _keys(values: Array, lengths: Array, orders: range) -> list[Array]:
             within_row = rows[:fitting] == rows[order - 1 :]
             keys.append((rows[:fitting] | buckets)[within_row])
     return keys
+
+
+def _joint_keys(rows: Array, *parts: Array | int) -> Array:
+    """As `_keys`, for features that consist of these parts. Fractions are rounded down."""
+    hashes = np.zeros(len(rows), np.uint32)
+    for part in parts:
+        hashes = (hashes ^ np.asarray(part).astype(np.uint32)) * _MULTIPLIER
+        hashes ^= hashes >> np.uint32(15)
+    buckets = (hashes * _MULTIPLIER) >> np.uint32(32 - BITS)
+    return np.asarray(rows.astype(np.int64) << BITS | buckets)
 
 
 def _tallied(keys: Sequence[Array], size: int) -> Counts:
@@ -118,14 +134,45 @@ def _history_terms(records: Iterable[Record]) -> Iterator[set[str | float | None
         yield known
 
 
-def _shapes(analysis: Analysis) -> Counts:
-    """1-4-grams with the dialogue's own words hidden, which leaves the writer's habits."""
+def _outlines(analysis: Analysis) -> list[list[int]]:
+    """Each reply's tokens with the dialogue's own words hidden, which leaves the writer's habits."""
     sequences = []
     for record, known in zip(analysis.records, _history_terms(analysis.records), strict=True):
         words = _CASED_TOKEN.findall(_styled(record.reply))
         hidden = [_TOPIC if word.isalpha() and term(word.lower()) in known else _hash(word) for word in words]
         sequences.append([_START, *hidden, _END])
-    return _count_sequences(sequences, range(1, 5))
+    return sequences
+
+
+def _shapes(analysis: Analysis) -> Counts:
+    """The outline's 1-4-grams."""
+    return _count_sequences(_outlines(analysis), range(1, 5))
+
+
+def _pairs(analysis: Analysis) -> Counts:
+    """Two tokens of the outline, in order, with a few others between them or none."""
+    values, lengths = _flattened(_outlines(analysis))
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    keys = []
+    for distance in range(1, _FARTHEST_PAIR + 1):
+        within_row = rows[:-distance] == rows[distance:]
+        keys.append(_joint_keys(rows[distance:], values[:-distance], values[distance:])[within_row])
+    return _tallied(keys, len(lengths))
+
+
+def _positions(analysis: Analysis) -> Counts:
+    """The outline's tokens with their rough distance from either end, and its 2-grams with their quarter of it."""
+    values, lengths = _flattened(_outlines(analysis))
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    before = np.arange(len(values)) - (lengths.cumsum() - lengths)[rows]
+    after = lengths[rows] - 1 - before
+    quarter = 4 * before // lengths[rows]
+    keys = [
+        _joint_keys(rows, values, _START, np.log2(before + 1)),
+        _joint_keys(rows, values, _END, np.log2(after + 1)),
+        _joint_keys(rows, values, np.roll(values, -1), quarter, _TOPIC)[after > 0],
+    ]
+    return _tallied(keys, len(lengths))
 
 
 def _plain_words(texts: Iterable[str]) -> Counts:
@@ -140,6 +187,8 @@ VIEWS: dict[str, Callable[[Analysis], Counts]] = {
     "characters": _characters,
     "phrases": _phrases,
     "shapes": _shapes,
+    "pairs": _pairs,
+    "positions": _positions,
     "unigrams": lambda analysis: _plain_words(record.reply for record in analysis.records),
     "history": lambda analysis: _plain_words(record.dialogue.text for record in analysis.records),
 }

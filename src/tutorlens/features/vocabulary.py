@@ -9,7 +9,7 @@ from tutorlens.core.arrays import Array, starts_run
 from tutorlens.features.ngrams import BITS, Counts
 
 # Presence alone counts here, so that saying a thing twice gains nothing.
-_BINARY_VIEWS = frozenset({"words", "sentence"})
+_BINARY_VIEWS = frozenset({"words", "sentence", "pairs", "positions"})
 # Added to a row's squared length, so that one or two known words don't count as much as a whole sentence.
 _DAMPING = {"sentence": 100.0}
 

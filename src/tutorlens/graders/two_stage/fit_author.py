@@ -12,7 +12,8 @@ from tutorlens.graders.two_stage import network
 from tutorlens.graders.two_stage.classifier import Classifier
 from tutorlens.graders.two_stage.examples import Design, Example, Learner
 
-_SHAPE = network.Shape(hidden=64, epochs=25, decay=6)
+_HIDDEN = 64
+_EPOCHS = 25
 _MOST_TUTORS_LEFT_OUT = 9
 _THRESHOLD_FOLDS = 5
 _QUICK_FOLDS = 3
@@ -25,7 +26,8 @@ def fit_author(
 ) -> tuple[Classifier, dict[str, Array]]:
     # The reference is left out: it says nothing about who is writing.
     bare = [example.changed(reference=None) for example in examples if example.record.tutor in tutors]
-    design = Design(learner.recipe.author_views, ["writing", "relation"], _SHAPE, fold_count)
+    shape = network.Shape(_HIDDEN, _EPOCHS, learner.recipe.author_decay)
+    design = Design(learner.recipe.author_views, ["writing", "relation"], shape, fold_count)
     return learner.fit(bare, {TUTOR: tutors}, design)
 
 

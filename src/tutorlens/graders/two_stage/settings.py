@@ -21,6 +21,7 @@ class Settings(Recipe, kw_only=True):
     author_views: dict[str, Rate] = field(default_factory=lambda: {"characters": 0.5, "phrases": 0.7, "shapes": 0.7})
     hidden: Count = 32
     decay: Amount = 40.0
+    author_decay: Amount = 6.0
     style_data: Amount = 0.0
     chat_data: Amount = 0.0
     model_labels: Amount = 1.0
