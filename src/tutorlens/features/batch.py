@@ -11,12 +11,14 @@ from tutorlens.core.arrays import Array
 from tutorlens.core.records import Record
 from tutorlens.features.analysis import Analysis, Histories
 from tutorlens.features.findings import Findings, find
-from tutorlens.features.ngrams import VIEWS, Counts
+from tutorlens.features.ngrams import VIEWS, Counts, Endings, endings
 from tutorlens.features.signals import SIGNALS, Columns
 
 # What a frozen encoder adds: a view that holds the reply's vector, and a set of signals.
 ENCODER_VIEW = "encoder"
 NEARNESS = "nearness"
+# A view that holds the reply's tokens in order, for language models.
+LANGUAGE_VIEW = "language"
 
 
 class Encoder(Protocol):
@@ -46,6 +48,10 @@ class Batch:
     def findings(self) -> list[Findings]:
         workings = self.histories.workings
         return list(map(find, self.records, [workings[own] for own in self.histories.dialogue_of.tolist()]))
+
+    @cached_property
+    def endings(self) -> Endings:
+        return endings(self.analysis)
 
     def reworded(self, replies: Sequence[str], signals: Mapping[str, Columns]) -> "Batch":
         """A batch of the same dialogues with other replies, and with further sets of signals."""

@@ -33,6 +33,17 @@ class Counts(NamedTuple):
     size: int
 
 
+class Endings(NamedTuple):
+    """For each cased token, in order: its row, and the buckets of the 0-, 1-, 2- and 3-gram that end with it.
+
+    A row's first token marks its start, and its last token its end.
+    """
+
+    rows: Array
+    buckets: Array
+    size: int
+
+
 _hash = memo(word_hash)
 
 
@@ -66,14 +77,17 @@ def _keys(values: Array, lengths: Array, orders: range) -> list[Array]:
     return keys
 
 
-def _joint_keys(rows: Array, *parts: Array | int) -> Array:
-    """As `_keys`, for features that consist of these parts. Fractions are rounded down."""
-    hashes = np.zeros(len(rows), np.uint32)
+def _joint_buckets(size: int, *parts: Array | int) -> Array:
+    """The buckets of `size` features that consist of these parts. Fractions are rounded down."""
+    hashes = np.zeros(size, np.uint32)
     for part in parts:
         hashes = (hashes ^ np.asarray(part).astype(np.uint32)) * _MULTIPLIER
         hashes ^= hashes >> np.uint32(15)
-    buckets = (hashes * _MULTIPLIER) >> np.uint32(32 - BITS)
-    return np.asarray(rows.astype(np.int64) << BITS | buckets)
+    return np.asarray((hashes * _MULTIPLIER) >> np.uint32(32 - BITS), np.int64)
+
+
+def _joint_keys(rows: Array, *parts: Array | int) -> Array:
+    return np.asarray(rows.astype(np.int64) << BITS | _joint_buckets(len(rows), *parts))
 
 
 def _tallied(keys: Sequence[Array], size: int) -> Counts:
@@ -111,10 +125,26 @@ def _characters(analysis: Analysis) -> Counts:
     return _count_sequences(texts, range(1, 6))
 
 
+def _cased_tokens(analysis: Analysis) -> list[list[int]]:
+    found = (_CASED_TOKEN.findall(_styled(record.reply)) for record in analysis.records)
+    return [[_START, *map(_hash, words), _END] for words in found]
+
+
 def _phrases(analysis: Analysis) -> Counts:
     """Cased word and punctuation 1-3-grams."""
-    found = (_CASED_TOKEN.findall(_styled(record.reply)) for record in analysis.records)
-    return _count_sequences([[_START, *map(_hash, words), _END] for words in found], range(1, 4))
+    return _count_sequences(_cased_tokens(analysis), range(1, 4))
+
+
+def endings(analysis: Analysis) -> Endings:
+    values, lengths = _flattened(_cased_tokens(analysis))
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    # What comes before a reply's start is an end, whichever reply is next to it.
+    previous = np.roll(values, 1)
+    earlier = np.roll(previous, 1)
+    earlier[starts_run(rows)] = _END
+    ngrams = [(), (values,), (previous, values), (earlier, previous, values)]
+    buckets = [_joint_buckets(len(rows), len(parts), *parts) for parts in ngrams]
+    return Endings(rows, np.column_stack(buckets), len(lengths))
 
 
 def _history_terms(records: Iterable[Record]) -> Iterator[set[str | float | None]]:

@@ -1,6 +1,6 @@
 """A two-stage classifier.
 
-Linear heads read each view of a reply (hashed n-grams, or an encoder's vector). A small network then weighs their
+Heads read each view of a reply (hashed n-grams, or an encoder's vector). A small network then weighs their
 outputs together with the signals.
 """
 
@@ -12,8 +12,9 @@ import numpy as np
 
 from tutorlens.core.arrays import Array, softmax, task_columns
 from tutorlens.core.tasks import Tasks
-from tutorlens.features.batch import Batch, Encoder
+from tutorlens.features.batch import LANGUAGE_VIEW, Batch, Encoder
 from tutorlens.features.vocabulary import Vocabulary
+from tutorlens.graders.two_stage.language import LanguageHead
 
 # In standard deviations. Clipping keeps an extreme reply within the range that training saw.
 _CLIP = 5.0
@@ -47,11 +48,25 @@ class Head(NamedTuple):
             return np.asarray(batch.matrix(self.view, encoder).astype(np.float64, order="C") @ self.weights)
         return self.vocabulary.weigh(batch.counts(self.view)).times(self.weights)
 
+    def arrays(self) -> dict[str, Array]:
+        if self.vocabulary is None:
+            return {"weights": self.weights}
+        buckets, idf = self.vocabulary.buckets, self.vocabulary.idf
+        return {"weights": self.weights.astype(np.float16), "buckets": buckets, "idf": idf}
+
+
+def _stored_head(view: str, arrays: Mapping[str, Array]) -> Head | LanguageHead:
+    own = {name.removeprefix(f"{view}."): array for name, array in arrays.items() if name.startswith(f"{view}.")}
+    if view == LANGUAGE_VIEW:
+        return LanguageHead.from_arrays(own)
+    vocabulary = Vocabulary(view, own["buckets"], own["idf"]) if "buckets" in own else None
+    return Head(view, vocabulary, own["weights"].astype(np.float32))
+
 
 @dataclass
 class Classifier:
     tasks: Tasks
-    heads: list[Head]
+    heads: list[Head | LanguageHead]
     signals: list[str]
     mean: Array
     scale: Array
@@ -68,21 +83,14 @@ class Classifier:
     def arrays(self) -> dict[str, Array]:
         arrays = {"mean": self.mean, "scale": self.scale}
         arrays |= {name: array.astype(np.float32) for name, array in self.network._asdict().items()}
-        for view, vocabulary, weights in self.heads:
-            arrays[f"{view}.weights"] = weights.astype(np.float16) if vocabulary else weights
-            if vocabulary:
-                arrays[f"{view}.buckets"] = vocabulary.buckets
-                arrays[f"{view}.idf"] = vocabulary.idf
+        for head in self.heads:
+            arrays |= {f"{head.view}.{name}": array for name, array in head.arrays().items()}
         return arrays
 
     @classmethod
     def from_arrays(
         cls, tasks: Tasks, views: list[str], signals: list[str], arrays: Mapping[str, Array], focused: bool = False
     ) -> "Classifier":
-        heads = []
-        for view in views:
-            is_sparse = f"{view}.buckets" in arrays
-            vocabulary = Vocabulary(view, arrays[f"{view}.buckets"], arrays[f"{view}.idf"]) if is_sparse else None
-            heads.append(Head(view, vocabulary, arrays[f"{view}.weights"].astype(np.float32)))
+        heads = [_stored_head(view, arrays) for view in views]
         network = Network(*(arrays[name].astype(np.float64) for name in Network._fields))
         return cls(tasks, heads, signals, arrays["mean"], arrays["scale"], network, focused)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tutorlens.core.errors import unknown
 from tutorlens.core.rubrics import Rubric, every_turn_rubric
 from tutorlens.core.tasks import DIMENSIONS, Tasks
-from tutorlens.features.batch import ENCODER_VIEW
+from tutorlens.features.batch import ENCODER_VIEW, LANGUAGE_VIEW
 from tutorlens.features.ngrams import VIEWS
 from tutorlens.fitting.recipe import Amount, Count, Positive, Rate, Recipe, TokenLimit
 
@@ -48,10 +48,12 @@ class Settings(Recipe, kw_only=True):
         return replace(self, unknown_tutor=False)
 
     def fault(self) -> str | None:
-        offered = [*VIEWS, ENCODER_VIEW] if self.encoder else VIEWS
+        offered = [*VIEWS, LANGUAGE_VIEW]
+        if self.encoder:
+            offered.append(ENCODER_VIEW)
         for view in (*self.views, *self.author_views):
             if view not in offered:
-                return unknown("view", view, VIEWS) + " The view `encoder` needs the key `encoder`."
+                return unknown("view", view, offered) + " The view `encoder` needs the key `encoder`."
         if self.folds < 2:
             return "a two-stage model needs folds of 2 or more."
         return None

@@ -8,11 +8,12 @@ import numpy as np
 
 from tutorlens.core.arrays import Array, softmax, task_columns
 from tutorlens.core.tasks import Tasks
-from tutorlens.features.batch import ENCODER_VIEW, Batch, Encoder
+from tutorlens.features.batch import ENCODER_VIEW, LANGUAGE_VIEW, Batch, Encoder
 from tutorlens.features.vocabulary import Vocabulary
 from tutorlens.fitting import calibration
 from tutorlens.graders.two_stage import network, ridge
 from tutorlens.graders.two_stage.classifier import Classifier, Head, Network, standardise
+from tutorlens.graders.two_stage.language import LanguageHead
 
 # With more rows, an n-gram must occur more often to be kept, which keeps the model small.
 _ROWS_PER_REQUIRED_USE = 4000
@@ -70,8 +71,21 @@ def _ridge_by_fold(matrix: Any, penalty: float, rows: TrainingSet) -> tuple[Arra
     return np.mean(solutions, axis=0), held_out
 
 
-def _fit_head(view: str, penalty: float, rows: TrainingSet) -> tuple[Head, Array]:
+def _fit_language_head(smoothing: float, rows: TrainingSet) -> tuple[LanguageHead, Array]:
+    targets, weights = rows.targets()
+    shares = targets * weights * rows.for_heads[:, None]
+    held_out = np.zeros(targets.shape)
+    for fold in np.unique(rows.folds):
+        outside = rows.folds == fold
+        head = LanguageHead.fit(rows.batch.endings, shares * ~outside[:, None], smoothing)
+        held_out[outside] = head.outputs(rows.batch, None)[outside]
+    return LanguageHead.fit(rows.batch.endings, shares, smoothing), held_out
+
+
+def _fit_head(view: str, penalty: float, rows: TrainingSet) -> tuple[Head | LanguageHead, Array]:
     """The head, and its out-of-fold outputs."""
+    if view == LANGUAGE_VIEW:
+        return _fit_language_head(penalty, rows)
     if view == ENCODER_VIEW:
         vectors = np.ascontiguousarray(rows.batch.matrix(view, rows.encoder))
         centre = vectors.mean(axis=0)
@@ -125,7 +139,7 @@ def _calibrate(combined: Network, logits: Array, rows: TrainingSet) -> dict[str,
 def fit_classifier(
     rows: TrainingSet, views: Mapping[str, float], signals: Sequence[str], shape: network.Shape, seed: int
 ) -> tuple[Classifier, dict[str, Array]]:
-    """The calibrated classifier, and each task's label offset. `views` gives each head's ridge penalty."""
+    """The calibrated classifier, and each task's label offset. `views` gives each head's penalty."""
     fitted = [_fit_head(view, penalty, rows) for view, penalty in views.items()]
     outputs = [held_out for _, held_out in fitted]
     inputs = np.hstack(outputs + [rows.batch.matrix(name, rows.encoder) for name in signals])
