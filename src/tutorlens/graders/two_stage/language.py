@@ -31,7 +31,7 @@ class LanguageHead:
     @classmethod
     def fit(cls, endings: Endings, shares: Array, smoothing: float) -> Self:
         """`shares` gives what each row counts for each label. A row of zeros leaves no trace."""
-        is_used = shares.any(axis=1)[endings.rows]
+        is_used = shares.sum(axis=1)[endings.rows] > 0
         met = endings.buckets[is_used].ravel()
         rows = endings.rows[is_used].repeat(endings.buckets.shape[1])
         buckets, places, uses = np.unique(met, return_inverse=True, return_counts=True)
