@@ -57,3 +57,12 @@ def test_a_variant_does_not_inherit_its_description(tmp_path):
     assert recipes.description("extra-trees") not in (tmp_path / "model" / "README.md").read_text("utf-8")
     (tmp_path / "own.toml").write_text('extends = "accurate"\nencoder = "other"')
     assert recipes.load(str(tmp_path / "own.toml")).description == "A variant of accurate"
+
+
+def test_an_edited_copy_of_a_recipe_gets_a_true_card(tmp_path):
+    source = write_jsonl(tmp_path / "in.jsonl", toy_rows())
+    (tmp_path / "own.toml").write_text(succeed("recipe", "extra-trees").stdout.replace("trees = ", "trees = 7  # "))
+    succeed("train", source, "--recipe", tmp_path / "own.toml", "-o", tmp_path / "model")
+    written = (tmp_path / "model" / "README.md").read_text("utf-8")
+    assert "A variant of extra-trees" in written
+    assert "    trees: 7\n" in written

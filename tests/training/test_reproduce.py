@@ -67,3 +67,14 @@ def test_thapar_has_its_figures_tracks_and_rows_not_run(reproduce, tmp_path, enc
 def test_the_paper_preset_estimates_its_time_on_a_cpu(reproduce, tmp_path):
     flags = ("--only", "plain", "--set", "device=cpu", "--set", "max_length=48", "--data", tmp_path / "in.jsonl")
     assert "estimated time" in succeed("reproduce", "sysupporter", "-o", tmp_path / "out", *flags).stderr
+
+
+def test_a_report_says_what_it_lacks_and_what_a_setting_spoils(reproduce, tmp_path):
+    reproduce("sysupporter", "--only", "weights, k=5$")
+    report = (tmp_path / "out" / "results.md").read_text("utf-8")
+    assert "mean nothing" in report
+    assert "| not run |" in report
+    flags = ("--preset", "smoke", "--data", tmp_path / "in.jsonl", "--only", "logistic", "--set", "class_weights=false")
+    warnings = succeed("reproduce", "sysupporter", "-o", tmp_path / "out", *flags).stderr
+    assert "are the same experiment" in warnings
+    assert "noise + weights, k=5: its earlier result" in warnings

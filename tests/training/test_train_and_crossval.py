@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import HABITS, fit_model, graded, read_jsonl, refuse, succeed, toy_records, toy_rows, write_jsonl
+from support import HABITS, HISTORY, fit_model, graded, read_jsonl, refuse, succeed, toy_records, toy_rows, write_jsonl
 
 import tutorlens
 from tutorlens.core.tasks import TUTOR
@@ -128,3 +128,14 @@ def test_bundled_models_come_from_their_recipes(name):
     manifest = read_manifest(locate(name))
     assert manifest.recipe == msgspec.to_builtins(recipes.load(name))
     assert "score" in manifest.difference_error
+
+
+def test_identify_says_when_an_author_means_nothing(tmp_path):
+    source = write_jsonl(tmp_path / "in.jsonl", [{"history": HISTORY, "reply": reply} for reply in ("", "Try again.")])
+    assert "empty-reply: 1 of the replies" in succeed("identify", source).stderr
+
+
+def test_tutors_named_by_a_model_are_not_credited_to_people(tmp_path):
+    rows = [{key: row[key] for key in ("history", "reply", "tutor")} | {"label_source": "model"} for row in toy_rows()]
+    source = write_jsonl(tmp_path / "in.jsonl", rows)
+    assert "against a model's labels" in succeed("crossval", source, "--recipe", "logistic-regression").stdout

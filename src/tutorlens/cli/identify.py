@@ -11,6 +11,7 @@ from tutorlens.core.tasks import TUTOR
 from tutorlens.formats import outputs
 from tutorlens.graders.folder import load
 from tutorlens.reports.grades import print_authors
+from tutorlens.reports.terminal import warn_of
 from tutorlens.running import streams
 
 _SHOWN_AUTHORS = 20
@@ -31,15 +32,18 @@ def identify(
     outputs.check_output(output, flags.inputs(files))
     may_be_unknown = unknown and not (output and outputs.is_submission(output))
     authors = Counter[str]()
+    warnings = Counter[str]()
     first: list[Result] = []
 
     def count(record: Record, result: Result) -> None:
         authors[result.predictions[TUTOR].label] += 1
+        warnings.update(warning.code for warning in result.warnings)
         if len(first) < _SHOWN_AUTHORS:
             first.append(result)
 
     pairs = streams.identified(model, reader.read(files), distinct, may_be_unknown)
     with outputs.saving(pairs, output, count):
         shared.finish_reading(reader, found=bool(first))
+    warn_of(warnings)
     if not output:
         print_authors(authors, first)

@@ -33,7 +33,10 @@ def is_model_labelled(record: Record) -> bool:
 
 
 def source_of(records: Iterable[Record]) -> Source:
-    sources = {is_model_labelled(record) for record in records if record.labels}
+    """Of their grades or, if none has any, of their tutors' names."""
+    rows = list(records)
+    labelled = [record for record in rows if record.labels] or [record for record in rows if record.tutor]
+    sources = set(map(is_model_labelled, labelled))
     if len(sources) == 2:
         return "human and model"
     return "model" if True in sources else "human"

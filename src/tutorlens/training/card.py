@@ -1,11 +1,15 @@
 """Write a model's card from its manifest."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import msgspec
+
 from tutorlens.core.labels import whose
-from tutorlens.core.tasks import TUTOR
+from tutorlens.core.tasks import TUTOR, graded_tasks
+from tutorlens.graders import registry
 from tutorlens.graders.manifest import Manifest
 from tutorlens.stats.figures import CrossValidation, Interval, MacroF1, Rival, UnseenTutor
 
@@ -100,8 +104,24 @@ def _weaknesses(manifest: Manifest) -> Iterator[str]:
                 yield f"- {task}: {_text(label)} has {examples} in the given data, too few to trust or measure it."
             elif label in classes and classes[label]["f1"] < _POOR_F1:
                 yield f"- {task}: {_text(label)} is often missed or wrongly given (F1 {classes[label]['f1']:.2f})."
-    yield "- Tutors, topics and languages unlike the training data are graded less well: run `tutorlens evaluate`."
-    yield "- Single grades are often wrong. Use rates over many replies, and never judge a person by them."
+    if graded_tasks(manifest.tasks):
+        yield "- Tutors, topics and languages unlike the training data are graded less well: run `tutorlens evaluate`."
+        yield "- Single grades are often wrong. Use rates over many replies, and never judge a person by them."
+    if TUTOR in manifest.tasks:
+        yield "- A new tutor's reply is often given to a known tutor, with confidence. A named author is no proof."
+
+
+def _settings(recipe: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each key that isn't at its default, and for those of the recipes that it lists."""
+    kind = registry.for_method(recipe["method"]).recipe_class()
+    defaults = msgspec.to_builtins(kind(name=""))
+    for key, value in recipe.items():
+        if key in kind.recipe_lists:
+            for member in value:
+                yield f"one of its {key}:"
+                yield from (f"  {line}" for line in _settings(member))
+        elif key != "description" and json.dumps(value) != json.dumps(defaults.get(key)):
+            yield f"{key}: {json.dumps(value, ensure_ascii=False)}"
 
 
 def render(manifest: Manifest) -> str:
@@ -122,5 +142,6 @@ def render(manifest: Manifest) -> str:
         counts = zip(labels, manifest.label_counts[task], strict=True)
         lines.append(f"| {task} | {', '.join(f'{_text(label)} {count}' for label, count in counts)} |")
     lines += ["", "## Scores", "", *_scores(manifest.figures), "", "## Where it is weak", "", *_weaknesses(manifest)]
+    lines += ["", "## Settings other than the defaults", "", *(f"    {line}" for line in _settings(recipe))]
     lines += ["", "## Rebuild", "", *(f"    {line}" for line in manifest.command.splitlines())]
     return "\n".join(lines) + "\n"

@@ -46,7 +46,7 @@ def _known_tutors(records: Sequence[Record], recipe: Recipe, tasks: Tasks, fold_
     found = _OutOfFold()
     largest_group = max(Counter(record.group for record in records).values())
     for fold, (training, held_out) in enumerate(folds.splits(records, fold_of), 1):
-        log.info("fold %d of %d", fold, FOLDS)
+        log.info("%s: fold %d of %d", recipe.name, fold, FOLDS)
         scored = [records[index] for index in held_out]
         with fit.fitted(training, recipe, tasks) as model:
             found.results |= zip(held_out.tolist(), predict_all(model, scored), strict=True)

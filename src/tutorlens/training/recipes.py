@@ -46,7 +46,20 @@ def _read(name: str, seen: tuple[Path, ...] = ()) -> Table:
         raise TutorlensError(unknown("recipe", name, built_in()) + " Or give a TOML file's path.")
     if path.resolve() in seen:
         raise TutorlensError(f"{path}: the recipe extends itself. Remove its `extends`.")
-    return _extended({"name": path.stem} | own_tasks.read_toml(path), (*seen, path.resolve()))
+    written = {"name": path.stem} | own_tasks.read_toml(path)
+    if name not in built_in():
+        written = _without_copied_description(written)
+    return _extended(written, (*seen, path.resolve()))
+
+
+def _without_copied_description(written: Table) -> Table:
+    """An edited copy of a built-in recipe still holds the description of the original."""
+    for name, path in built_in().items():
+        original = own_tasks.read_toml(path)
+        is_edited = written != original | {"name": written["name"]}
+        if is_edited and written.get("description") == original["description"]:
+            return written | {"description": f"A variant of {name}"}
+    return written
 
 
 def _extended(written: Table, seen: tuple[Path, ...]) -> Table:
@@ -67,7 +80,9 @@ def _listed(recipes: object, seen: tuple[Path, ...]) -> list[Table]:
     if not isinstance(recipes, list):
         raise TutorlensError(f'{brief(recipes)} is no list of recipes. Write it as ["fast", "other.toml"].')
     tables = [_extended(own, seen) if isinstance(own, dict) else _read(str(own), seen) for own in recipes]
-    return [msgspec.to_builtins(_checked(str(table.get("name", "member")), table, {})) for table in tables]
+    owner = f" of {seen[-1].name}" if seen else ""
+    checked = [_checked(f"number {number} in the members{owner}", own, {}) for number, own in enumerate(tables, 1)]
+    return list(map(msgspec.to_builtins, checked))
 
 
 def description(name: str) -> str:
@@ -128,11 +143,12 @@ def load(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     return _checked(name, _read(name), settings or {})
 
 
-def as_variant(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
-    """Once its keys are changed, a recipe's description may no longer be true."""
-    changed = [key for key in settings if key not in _KEEP_DESCRIPTION]
+def as_variant(recipe: Recipe, name: str, settings: Mapping[str, Any]) -> Recipe:
+    """Once its keys are changed, the description of the recipe that was loaded as `name` may no longer be true."""
+    harmless = [*_KEEP_DESCRIPTION, *unused_keys(recipe, settings)]
+    changed = [key for key in settings if key not in harmless]
     if changed and "description" not in settings:
-        recipe.description = f"A variant of a recipe, with changes to {listing(changed)}"
+        recipe.description = f"A variant of {Path(name).stem}, with changes to {listing(changed)}"
     return recipe
 
 

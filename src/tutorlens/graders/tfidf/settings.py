@@ -17,7 +17,7 @@ class Settings(Recipe, kw_only=True):
     inverse_penalty: Rate = 1.0
 
     def fault(self) -> str | None:
-        return next((unknown("view", view, VIEWS) for view in self.features if view not in VIEWS), None)
+        return next((unknown("baseline view", view, VIEWS) for view in self.features if view not in VIEWS), None)
 
     def require_installed(self) -> None:
         super().require_installed()

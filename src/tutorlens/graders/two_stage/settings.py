@@ -48,12 +48,13 @@ class Settings(Recipe, kw_only=True):
         return replace(self, unknown_tutor=False)
 
     def fault(self) -> str | None:
-        offered = [*VIEWS, LANGUAGE_VIEW]
-        if self.encoder:
-            offered.append(ENCODER_VIEW)
-        for view in (*self.views, *self.author_views):
-            if view not in offered:
-                return unknown("view", view, offered) + " The view `encoder` needs the key `encoder`."
+        offered = [*VIEWS, LANGUAGE_VIEW, ENCODER_VIEW]
+        for key, views in (("views", self.views), ("author_views", self.author_views)):
+            for view in views:
+                if view not in offered:
+                    return f"{key}: {unknown('view', view, offered)}"
+            if ENCODER_VIEW in views and not self.encoder:
+                return f"`{key}` holds the view `encoder`, but the key `encoder` is empty. Give `{key}` without it."
         if self.folds < 2:
             return "a two-stage model needs folds of 2 or more."
         return None

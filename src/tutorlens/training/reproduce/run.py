@@ -8,6 +8,7 @@ import msgspec
 
 from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import TutorlensError, require_extra, unknown
+from tutorlens.core.progress import log
 from tutorlens.core.records import RESULT_FORMAT, Record
 from tutorlens.formats import submission
 from tutorlens.formats.reader import Input, Reader
@@ -32,9 +33,20 @@ def _chosen(names: Sequence[str], only: Sequence[str]) -> set[str]:
     for text in only:
         found = {name for name in names if text in f"{name}$"}
         if not found:
-            raise TutorlensError("--only: " + unknown("row", text, names))
+            raise TutorlensError("--only: " + unknown("row", text, map(repr, names)))
         chosen |= found
     return chosen
+
+
+def _warn_of_twins(paper: papers.Paper, runs: Sequence[runner.Run]) -> None:
+    """A user's setting may cancel what a pair of rows is there to compare."""
+    setups = {
+        run.experiment.name: (run.recipe, run.experiment.split, run.experiment.members, run.experiment.assigned)
+        for run in runs
+    }
+    for first, second in (contrast.rows for contrast in paper.contrasts):
+        if setups[first] == setups[second]:
+            log.warning("with these settings, the rows %r and %r are the same experiment.", first, second)
 
 
 def reproduce(
@@ -59,10 +71,13 @@ def reproduce(
     test = list(Reader().read(test_files))
     records = _slice(everything, preset.dialogues)
     runs = [runner.plan(row, recipe, records, test) for row, recipe in zip(experiments, recipes, strict=True)]
+    _warn_of_twins(paper, runs)
     write_bytes(folder / "command.txt", f"{command}\n".encode())
     pending: dict[str, list[runner.Run]] = {}
     for run in runs:
         runner.restore(run, folder)
+        if run.results is None and (folder / run.predictions).exists():
+            log.warning("%s: its earlier result has other settings or data, and isn't used.", run.experiment.name)
         if run.results is None and run.experiment.name in chosen:
             runner.check(run)
             if not run.not_run:

@@ -39,14 +39,19 @@ def _recall(table: Table, by_name: Mapping[str, RowFigures]) -> Iterator[str]:
     rows = {name: by_name[name]["recall"] for name in table.rows if "recall" in by_name.get(name, {})}
     if rows:
         sizes = {label: size for label, (_, size) in next(iter(rows.values())).items()}
-        lines = [[label, size, *(_number(own[label][0]) for own in rows.values())] for label, size in sizes.items()]
-        yield from _markdown_table(table.title, ["label", "held-out replies", *rows], lines)
+        lines = [
+            [label, size, *(_number(rows[name][label][0]) if name in rows else "not run" for name in table.rows)]
+            for label, size in sizes.items()
+        ]
+        yield from _markdown_table(table.title, ["label", "held-out replies", *table.rows], lines)
 
 
 def markdown(paper: Paper, summary: Reproduction) -> str:
     by_name = {figures["name"]: figures for figures in summary["rows"]}
     lines = [f"# {paper.title}", "", f"`{summary['command']}`", "", f"Signature: `{summary['signature']}`", ""]
     lines += ["Intervals are 95%, from resampling problems. Published figures come from other rows than ours.", ""]
+    if dialogues := paper.presets[summary["preset"]].dialogues:
+        lines += [f"**This preset fits and scores on {dialogues} dialogues in all, so its scores mean nothing.**", ""]
     changes = ", ".join(f"`{key}={value}`" for key, value in summary["settings"].items())
     lines += [f"Changed from the paper's recipe, in every table: {changes}.", ""] if changes else []
     if paper.counts:
