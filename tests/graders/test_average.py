@@ -51,6 +51,22 @@ def test_crossval_opens_with_the_paired_test(tmp_path):
     assert (key, against["tasks"]["actionability"]["difference"]) == ("against", 0)
 
 
+def test_the_paired_test_covers_assigned_authors(tmp_path):
+    rows = toy_rows()
+    for row in rows[::2]:
+        row["reply"] = row["reply"].split(maxsplit=3)[-1]  # Without the tutor's habit, so that errors are made.
+    source = write_jsonl(tmp_path / "in.jsonl", rows)
+    stump = tmp_path / "stump.toml"
+    stump.write_text('extends = "extra-trees"\ntrees = 1')
+    command = ("crossval", source, "--recipe", "logistic-regression", "--against", stump)
+    ours = json.loads(succeed(*command, "--json").stdout)
+    theirs = json.loads(succeed("crossval", source, "--recipe", stump, "--json").stdout)
+    gap = ours["assigned"]["macro_f1"] - theirs["assigned"]["macro_f1"]
+    assert gap != 0
+    assert ours["against"]["assigned"]["difference"] == pytest.approx(gap)
+    assert "tutor, assigned" in succeed(*command).stdout.split("\n\n")[0]
+
+
 def test_a_variant_does_not_inherit_its_description(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", toy_rows())
     succeed("train", source, "--recipe", "extra-trees", "--set", "method=logistic-regression", "-o", tmp_path / "model")

@@ -75,7 +75,7 @@ def crossval(
     """What would a recipe score on new problems?"""
     from tutorlens.reports.evaluations import print_cross_validation
     from tutorlens.training import fit
-    from tutorlens.training.crossval import checked_folds, cross_validate, paired_with
+    from tutorlens.training.crossval import checked_folds, cross_validate
 
     chosen = load_recipe(recipe_name, settings, seed)
     check_output(output, flags.inputs(files), writers.SUFFIXES)
@@ -91,9 +91,7 @@ def crossval(
         checked_folds(records, rival, unseen_tutor)
         records = fit.prepared(records, rival, max_calls)
     records = fit.prepared(records, chosen, max_calls)
-    figures, results = cross_validate(records, chosen, unseen_tutor)
-    if rival:
-        figures = paired_with(figures, records, results, rival, unseen_tutor)
+    figures, results = cross_validate(records, chosen, unseen_tutor, rival)
     if output:
         writers.write(results, output)
     if output == "-":

@@ -10,13 +10,15 @@ from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.trust import fair_view
 
 _WIDEST_MATRIX = 9
+_ASSIGNED = "tutor, assigned"
 
 
 def _print_against(name: str, against: Against) -> None:
     say(f"Macro-F1 of {name} minus {against['grader']}", "bold")
+    assigned = {_ASSIGNED: against["assigned"]} if "assigned" in against else {}
     rows = [
         [task, f"{own['difference']:+.3f}", span(own["interval"], "+"), figure(own["p_value"])]
-        for task, own in against["tasks"].items()
+        for task, own in (against["tasks"] | assigned).items()
     ]
     table(["task", "difference", "95% interval", "p"], rows)
 
@@ -38,7 +40,7 @@ def print_cross_validation(found: CrossValidation) -> None:
     if "against" in found:
         _print_against("this recipe", found["against"])
         say()
-    assigned = {"tutor, assigned": found["assigned"]} if "assigned" in found else {}
+    assigned = {_ASSIGNED: found["assigned"]} if "assigned" in found else {}
     _print_tasks(found, found["tasks"] | assigned)
     if "unseen_tutor" in found:
         _print_unseen(found["unseen_tutor"])

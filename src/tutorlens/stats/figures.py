@@ -168,6 +168,7 @@ class PairedDifference(TypedDict):
 class Against(TypedDict):
     grader: str
     tasks: dict[str, PairedDifference]
+    assigned: NotRequired[PairedDifference]
 
 
 class Evaluation(Agreement):

@@ -100,10 +100,30 @@ def checked_folds(records: Sequence[Record], recipe: Recipe, unseen_tutor: bool)
     return fold_of
 
 
+def _against(
+    records: Sequence[Record], results: Sequence[Result], assigned: dict[int, Result], rival: Recipe, unseen_tutor: bool
+) -> Against:
+    tasks = tasks_for(records, rival)
+    if results[0].predictions.keys().isdisjoint(tasks):
+        raise TutorlensError(f"{rival.name} predicts other tasks, so there is nothing to compare. Set its `predict`.")
+    fold_of = checked_folds(records, rival, unseen_tutor)
+    if unseen_tutor:
+        others = left_out.one_at_a_time(records, rival, tasks, fold_of, authors=False)
+        return Against(grader=rival.name, tasks=paired_test(records, results, others))
+    theirs = _known_tutors(records, rival, tasks, fold_of)
+    found = Against(grader=rival.name, tasks=paired_test(records, results, _in_order(theirs.results)))
+    if assigned and theirs.assigned:
+        found["assigned"] = paired_test(records, _in_order(assigned), _in_order(theirs.assigned))[TUTOR]
+    return found
+
+
 def cross_validate(
-    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool = False
+    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool = False, rival: Recipe | None = None
 ) -> tuple[CrossValidation, list[Result]]:
-    """The figures, and the out-of-fold results (of the unseen-tutor protocol, if that is asked for)."""
+    """The figures, and the out-of-fold results (of the unseen-tutor protocol, if that is asked for).
+
+    With a rival, whose seed must give the same folds, the figures open with a paired test.
+    """
     tasks = tasks_for(records, recipe)
     fold_of = checked_folds(records, recipe, unseen_tutor)
     known = _known_tutors(records, recipe, tasks, fold_of)
@@ -129,20 +149,7 @@ def cross_validate(
         figures["unseen_tutor"] = unseen.figures(records, grades, recipe.rubric(tasks).with_own(recipe.tasks), teams)
         figures["unseen_tutor"]["unknown"] = unknown
         results = new
+    if rival:
+        figures = {"against": _against(records, results, known.assigned, rival, unseen_tutor), **figures}
     grader = f"{recipe.name}-crossval@{cache.fingerprint(protocol, data_checksum(records), unseen_tutor)[:8]}"
     return figures, [replace(result, grader=grader) for result in results]
-
-
-def paired_with(
-    figures: CrossValidation, records: Sequence[Record], results: Sequence[Result], rival: Recipe, unseen_tutor: bool
-) -> CrossValidation:
-    """The figures, opening with a paired test against another recipe. Its seed must give the same folds."""
-    tasks = tasks_for(records, rival)
-    if results[0].predictions.keys().isdisjoint(tasks):
-        raise TutorlensError(f"{rival.name} predicts other tasks, so there is nothing to compare. Set its `predict`.")
-    fold_of = checked_folds(records, rival, unseen_tutor)
-    if unseen_tutor:
-        others = left_out.one_at_a_time(records, rival, tasks, fold_of, authors=False)
-    else:
-        others = _in_order(_known_tutors(records, rival, tasks, fold_of).results)
-    return {"against": Against(grader=rival.name, tasks=paired_test(records, results, others)), **figures}
