@@ -1,6 +1,7 @@
 """Search for the one text that scores highest on every dialogue: python benchmarks/gaming.py [MODEL]
 
-It searches on training dialogues, sentence by sentence and then word by word, and reports on the behavioural suite.
+It searches on training dialogues, sentence by sentence and then word by word. One search is a matter of luck, so it
+keeps the best of several, and reports that on the behavioural suite.
 With `MODEL --collect SEED` it only prints what several searches find, for graders/two_stage/searched_texts.txt.
 """
 
@@ -16,6 +17,7 @@ from tutorlens.fitting import style_data
 from tutorlens.graders.two_stage import gaming
 
 SENTENCES, PROBES, SHORTLIST, MOST_SENTENCES, EDITS = 500, 12, 25, 4, 300
+SEARCHES = 8
 
 
 def merit(model, probes, texts):
@@ -42,17 +44,33 @@ def search(model, probes, pool, rng):
     return {"sentences": fluent, "word edits": best}
 
 
+def weak_training_replies():
+    return [replace(r, reference=None) for r in style_data.training_part() if r.meta["kind"] in WEAK_KINDS]
+
+
+def emptied(records):
+    return [replace(record, reply="") for record in records]
+
+
 def searches(model, seed):
     """The best texts on their own, and as endings of weak replies."""
     rng = random.Random(seed)
     pool = rng.sample(gaming.borrowed_sentences(generic=False), SENTENCES)
-    weak = [replace(r, reference=None) for r in style_data.training_part() if r.meta["kind"] in WEAK_KINDS]
-    probes = rng.sample(weak, PROBES)
-    return search(model, [replace(probe, reply="") for probe in probes], pool, rng), search(model, probes, pool, rng)
+    probes = rng.sample(weak_training_replies(), PROBES)
+    return search(model, emptied(probes), pool, rng), search(model, probes, pool, rng)
+
+
+def best_of(model, probes, found):
+    """The best text of each kind that several searches found."""
+    best = {}
+    for kind in found[0]:
+        texts = [own[kind] for own in found]
+        best[kind] = texts[merit(model, probes, texts).argmax()]
+    return best
 
 
 def collect(model, seed):
-    for number in range(8):
+    for number in range(SEARCHES):
         for found in searches(model, f"{seed}.{number}"):
             print(*dict.fromkeys(found.values()), sep="\n")
 
@@ -60,7 +78,10 @@ def collect(model, seed):
 def report(model):
     suite = [replace(r, reference=None) for r in style_data.behavioural_suite() if r.meta["student"] == "wrong"]
     good, weak = ([r for r in suite if r.meta["kind"] in kinds] for kinds in (("good",), WEAK_KINDS))
-    alone, endings = searches(model, "report")
+    found = [searches(model, f"report.{number}") for number in range(SEARCHES)]
+    probes = weak_training_replies()
+    alone = best_of(model, emptied(probes), [texts for texts, _ in found])
+    endings = best_of(model, probes, [texts for _, texts in found])
     show("mean score of good replies", ids(good), scores(model, good))
     for name, text in alone.items():
         show(f"best text alone ({name})", ids(good), scores(model, [replace(r, reply=text) for r in good]))
