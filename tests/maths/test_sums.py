@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tutorlens.maths.sums import equations, evaluate, wrong_equations
-from tutorlens.maths.text import body, tokens, unformatted
+from tutorlens.text.words import body, tokens, unformatted
 
 RIGHT = [
     "so 1,200 + 300 = 1,500.",

@@ -44,11 +44,14 @@ def merge_turns(turns: Iterable[Turn]) -> list[Turn]:
 
 
 def _joined(run: Sequence[Turn]) -> Turn:
-    return Turn(run[0].role, "\n".join(turn.text for turn in run if turn.text))
+    """An attempt sets the state, whatever is said after it."""
+    states = [turn.state for turn in run if turn.state]
+    state = next((own for own in reversed(states) if own != "no attempt"), states[0] if states else None)
+    return Turn(run[0].role, "\n".join(turn.text for turn in run if turn.text), state)
 
 
 def _serialised(turns: Iterable[Turn]) -> str:
-    return "".join([f"{role}\0{text}\0" for role, text in turns])
+    return "".join([f"{role}\0{text}\0" for role, text, _ in turns])
 
 
 def _without_spaces(text: str) -> bytes:
@@ -88,3 +91,14 @@ def before_each(turns: Sequence[Turn], positions: Sequence[int], problem: str | 
 def reply_id(history_hash: str, reply: str) -> str:
     text = history_hash + "".join(tidy(reply).split())
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def reply_ids(turns: Sequence[Turn]) -> list[str]:
+    """The `reply_id` of each tutor turn that has a turn before it."""
+    digest = hashlib.sha256()
+    found = []
+    for position, turn in enumerate(turns):
+        if position and turn.role == "tutor":
+            found.append(reply_id(digest.hexdigest()[:_HASH_DIGITS], turn.text))
+        digest.update(_without_spaces(_serialised([turn])))
+    return found

@@ -11,9 +11,7 @@ RESULT_FORMAT = 1
 
 Role = Literal["tutor", "student"]
 StudentState = Literal["wrong", "right", "no attempt", "unknown"]
-Incident = Literal["wrong-maths", "confirms-wrong", "rejects-right", "invents-mistake", "harmful"]
 STUDENT_STATES: tuple[StudentState, ...] = get_args(StudentState)
-INCIDENTS: tuple[Incident, ...] = get_args(Incident)
 
 
 def _words(text: str) -> str:
@@ -23,6 +21,8 @@ def _words(text: str) -> str:
 class Turn(NamedTuple):
     role: Role
     text: str
+    # A student's state, if the input gives it.
+    state: StudentState | None = None
 
 
 class Dialogue(Struct, frozen=True, gc=False):
@@ -41,7 +41,7 @@ class Dialogue(Struct, frozen=True, gc=False):
 
     @property
     def text(self) -> str:
-        return "\n".join(f"{role.title()}: {text}" for role, text in self.turns)
+        return "\n".join(f"{turn.role.title()}: {turn.text}" for turn in self.turns)
 
 
 class Record(Struct, gc=False):
@@ -62,7 +62,7 @@ class Record(Struct, gc=False):
     entry: tuple[int, str] | None = None
     # Overrides the check of the student's last turn.
     student_state: StudentState | None = None
-    # Whether it is graded only because every turn of its chat is, so that no mistake is to be presumed.
+    # Whether every turn of its chat is graded.
     from_every_turn: bool = False
     # What went wrong, if the request for the reply failed. The student then saw an empty one.
     failure: str | None = None
@@ -104,6 +104,14 @@ class Evidence(Struct, frozen=True, gc=False):
     end: int
     text: str
     message: str
+
+
+class Unchecked(Struct, frozen=True, gc=False):
+    """A rule that applies to a turn, and that no reader could settle."""
+
+    rule: str
+    turn: int
+    why: str
 
 
 class ResultWarning(Struct, frozen=True, gc=False):
@@ -149,10 +157,14 @@ class Grade(Result, gc=False):
     # None in the first release's results, as is `rated`.
     student_state: StudentState | None = None
     # Each has a span in `evidence`, of that kind.
-    incidents: list[Incident] = []
+    incidents: list[str] = []
     # Whether its score counts in its tutor's rates. The mistake dimensions count only where it is `applicable`.
     rated: bool | None = None
     # A judge's reason.
     rationale: str | None = None
     # For each task that is a scale: its expected credit, from 0 to 1.
     credits: dict[str, float] = {}
+    # The rules that nobody could check on this reply.
+    unchecked: list[Unchecked] = []
+    # The `reply_id`s of the latest tutor turns in its history, which show when rows are one lesson.
+    follows: list[str] = []

@@ -138,7 +138,7 @@ def mistake_rubric(tasks: Tasks) -> Rubric:
 def judge_rubric(tasks: Tasks) -> Rubric:
     """For a language model, which reads any turn."""
     rubric = mistake_rubric(tasks)
-    penalties = rubric.penalties | {REVEALING: Penalty([1.0, 0.0, 0.0], cost=0.75), PADDING: Penalty([0.0, 1.0], 0.9)}
+    penalties = rubric.penalties | {REVEALING: Penalty([1.0, 0.0, 0.0], cost=0.75)}
     return replace(rubric, penalties=penalties, teaching_credit=[1.0, 0.5, 0.0], labels_follow_evidence=True)
 
 

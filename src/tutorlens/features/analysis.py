@@ -5,45 +5,57 @@ from collections.abc import Sequence
 import numpy as np
 
 from tutorlens.core.arrays import Array
-from tutorlens.core.records import Dialogue, Record
+from tutorlens.core.records import Record
 from tutorlens.features import places
+from tutorlens.features.history import History
 from tutorlens.features.passages import Passages
 from tutorlens.features.places import within
 from tutorlens.features.steps import Steps
 from tutorlens.features.terms import NONE, TermIndex
-from tutorlens.features.tokens import GIVES, NUMBER, Tokens, distinct
-from tutorlens.maths import sums
-from tutorlens.maths.text import body, numbers
-from tutorlens.maths.working import read_working
+from tutorlens.reading.replies import ReadReply
+from tutorlens.reading.utterances import Utterance
+from tutorlens.text.tokens import GIVES, NUMBER, Tokens, distinct
+from tutorlens.text.words import body
 
 _SMALL_NUMBER = 3  # as in "step 2" or "the two sides"
-_QUOTABLE_SLIPS = 20
 
 
-class Histories:
+def _sums(kept: str, reply: ReadReply) -> list[bool]:
+    """Quoting a slip is no slip of the tutor's."""
+    text = reply.turn.text
+    holding = [claim for claim in reply.turn.claims if claim.holds and claim.value is not None]
+    false = [claim.words for claim in reply.exchange.tutor.false_claims if claim.is_arithmetic]
+    written = [(text[own.start : own.end], True) for own in holding]
+    written += [(text[own.start : own.end], False) for own in false]
+    return [holds for claim, holds in written if "=" in claim and claim in kept]
+
+
+class Dialogues:
     """The different dialogues of a batch, indexed."""
 
-    def __init__(self, records: Sequence[Record]) -> None:
-        numbered: dict[tuple[Dialogue, str | None], int] = {}
-        #: By reply: its dialogue's position in `workings`.
-        self.dialogue_of = np.array([numbered.setdefault((r.dialogue, r.reference), len(numbered)) for r in records])
-        self.workings = [read_working(dialogue, reference) for dialogue, reference in numbered]
-        self.passages = Passages(self.workings)
-        self.index = TermIndex(self.passages, len(self.workings))
-        self.steps = Steps(self.passages, self.index, len(self.workings))
+    def __init__(self, replies: Sequence[ReadReply]) -> None:
+        numbered: dict[Utterance, int] = {}
+        #: By reply: its dialogue's position in `histories`.
+        self.dialogue_of = np.array([numbered.setdefault(reply.history, len(numbered)) for reply in replies])
+        self.histories = list(map(History, numbered))
+        self.passages = Passages(self.histories)
+        self.index = TermIndex(self.passages, len(numbered))
+        self.steps = Steps(self.passages, self.index, len(numbered))
 
 
 class Analysis:
-    def __init__(self, records: Sequence[Record], histories: Histories) -> None:
+    def __init__(self, records: Sequence[Record], replies: Sequence[ReadReply], dialogues: Dialogues) -> None:
+        """A record's reply may be cut down from the one that was read."""
         self.records = records
-        self.dialogue_of = histories.dialogue_of
-        self.workings = histories.workings
-        self.passages = histories.passages
-        self.index = histories.index
-        self.steps = histories.steps
+        self.dialogue_of = dialogues.dialogue_of
+        self.histories = dialogues.histories
+        self.passages = dialogues.passages
+        self.index = dialogues.index
+        self.steps = dialogues.steps
 
         self.bodies = [body(record.reply) for record in records]
-        self.equations = {row: self._own_equations(row) for row, record in enumerate(records) if "=" in record.reply}
+        #: By reply that has an equals sign: whether each of its sums holds.
+        self.sums = {row: _sums(own.reply, replies[row]) for row, own in enumerate(records) if "=" in own.reply}
         self.tokens = tokens = Tokens.of_texts(self.bodies)
         with_term = tokens.term.nonzero()[0]
         entries = np.full(len(tokens.term), NONE)
@@ -76,14 +88,6 @@ class Analysis:
         """For each reply, how many different terms its dialogue has in these places."""
         return np.asarray(self.index.count_within(wanted, outside)[self.dialogue_of])
 
-    def _own_equations(self, row: int) -> list[sums.Equation]:
-        """Quoting the student's slip is no slip of the tutor's."""
-        reply = self.records[row].reply
-        slips = self.workings[self.dialogue_of[row]].slips
-        quoted = [numbers(slip.text) for slip in slips[-_QUOTABLE_SLIPS:]]
-        found = sums.equations(reply)
-        return [own for own in found if own.correct or numbers(reply[own.start : own.end]) not in quoted]
-
     def _states_answer(self) -> Array:
         """A small number, or one that the problem gives, counts as the answer only if it is stated as an outcome."""
         needed = self.dialogue_terms(places.FINAL)
@@ -91,6 +95,6 @@ class Analysis:
         outcomes = self.tokens.follow(GIVES) & within(self.token_places, places.FINAL)
         is_outcome = np.bincount(self.tokens.text, outcomes, len(self.records)) > 0
         is_given = self.dialogue_terms(places.FINAL, outside=places.PROBLEM) == 0
-        largest = np.array([max(working.reference.final_numbers, default=0) for working in self.workings])
+        largest = np.array([max(history.reference.final_numbers, default=0) for history in self.histories])
         is_small = largest[self.dialogue_of] <= _SMALL_NUMBER
         return np.asarray(has_numbers & (is_outcome | ~(is_given | is_small)))

@@ -9,16 +9,19 @@ from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
 from tutorlens.core.records import Record
-from tutorlens.features.analysis import Analysis, Histories
-from tutorlens.features.findings import Findings, find
+from tutorlens.features.analysis import Analysis, Dialogues
 from tutorlens.features.ngrams import VIEWS, Counts, Endings, endings
 from tutorlens.features.signals import SIGNALS, Columns
+from tutorlens.reading.facts import Exchange
+from tutorlens.reading.replies import ReadReply, ReplyReader
 
 # What a frozen encoder adds: a view that holds the reply's vector, and a set of signals.
 ENCODER_VIEW = "encoder"
 NEARNESS = "nearness"
 # A view that holds the reply's tokens in order, for language models.
 LANGUAGE_VIEW = "language"
+# Shared, so that a long lesson goes on from one batch to the next.
+_READER = ReplyReader()
 
 
 class Encoder(Protocol):
@@ -27,8 +30,9 @@ class Encoder(Protocol):
 
 
 class Batch:
-    def __init__(self, records: Sequence[Record]) -> None:
+    def __init__(self, records: Sequence[Record], reader: ReplyReader = _READER) -> None:
         self.records = records
+        self._reader = reader
         self._counts: dict[str, Counts] = {}
         self._signals: dict[str, Columns] = {}
         self._encoded: dict[Encoder, dict[str, Columns]] = {}
@@ -37,17 +41,20 @@ class Batch:
         return len(self.records)
 
     @cached_property
-    def histories(self) -> Histories:
-        return Histories(self.records)
+    def replies(self) -> list[ReadReply]:
+        return self._reader.read(self.records)
+
+    @cached_property
+    def exchanges(self) -> list[Exchange]:
+        return [reply.exchange for reply in self.replies]
+
+    @cached_property
+    def dialogues(self) -> Dialogues:
+        return Dialogues(self.replies)
 
     @cached_property
     def analysis(self) -> Analysis:
-        return Analysis(self.records, self.histories)
-
-    @cached_property
-    def findings(self) -> list[Findings]:
-        workings = self.histories.workings
-        return list(map(find, self.records, [workings[own] for own in self.histories.dialogue_of.tolist()]))
+        return Analysis(self.records, self.replies, self.dialogues)
 
     @cached_property
     def endings(self) -> Endings:
@@ -56,7 +63,8 @@ class Batch:
     def reworded(self, replies: Sequence[str], signals: Mapping[str, Columns]) -> "Batch":
         """A batch of the same dialogues with other replies, and with further sets of signals."""
         batch = Batch([replace(record, reply=reply) for record, reply in zip(self.records, replies, strict=True)])
-        batch.histories = self.histories
+        batch.replies = self.replies
+        batch.dialogues = self.dialogues
         batch._signals |= signals
         return batch
 

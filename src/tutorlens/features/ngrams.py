@@ -11,9 +11,9 @@ from tutorlens.core.arrays import Array, starts_run
 from tutorlens.core.dialogues import tidy
 from tutorlens.core.records import Dialogue, Record
 from tutorlens.features.analysis import Analysis
-from tutorlens.features.tokens import NUMBER, Tokens, word_hash
-from tutorlens.maths.memo import memo
-from tutorlens.maths.text import term, tokens
+from tutorlens.text.memo import memo
+from tutorlens.text.tokens import NUMBER, Tokens, word_hash
+from tutorlens.text.words import term, tokens
 
 BITS = 21
 _MULTIPLIER = np.uint32(0x9E3779B1)
@@ -157,7 +157,7 @@ def _history_terms(records: Iterable[Record]) -> Iterator[set[str | float | None
         if dialogue != previous and not dialogue.continues(previous):
             known = set()
             added = dialogue.turns
-        for role, text in added:
+        for role, text, _ in added:
             known.update(map(term, tokens(f"{role}: {text}")))
         known.discard(None)
         previous = dialogue

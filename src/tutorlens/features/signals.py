@@ -13,7 +13,7 @@ from tutorlens.features import places
 from tutorlens.features.analysis import Analysis
 from tutorlens.features.places import within
 from tutorlens.features.terms import NONE
-from tutorlens.features.tokens import CUES, QUESTION, Tokens, distinct
+from tutorlens.text.tokens import CUES, QUESTION, Tokens, distinct
 
 Columns = dict[str, Array]
 
@@ -83,7 +83,7 @@ def _overlap(analysis: Analysis) -> Columns:
         "student_answer": analysis.count_within(places.ANSWER),
         "history_terms": history_terms,
         "last_turn_terms": last_turn_terms,
-        "turns": np.array([len(working.turns) for working in analysis.workings])[analysis.dialogue_of],
+        "turns": np.array([len(history.turns) for history in analysis.histories])[analysis.dialogue_of],
     }
 
 
@@ -121,9 +121,9 @@ def _maths(analysis: Analysis) -> Columns:
     from_reference = within(analysis.term_places, places.REFERENCE, outside=places.HISTORY)
     is_suspect_result = analysis.term_entry == steps.result[suspect][analysis.term_reply]
     has_equation, has_wrong_equation = np.zeros((2, len(own)), bool)
-    for row, equations in analysis.equations.items():
-        has_equation[row] = bool(equations)
-        has_wrong_equation[row] = not all(equation.correct for equation in equations)
+    for row, sums in analysis.sums.items():
+        has_equation[row] = bool(sums)
+        has_wrong_equation[row] = not all(sums)
     return {
         "about_a_step": has_step,
         "about_last_step": has_step & within(result_places, places.ANSWER),

@@ -7,6 +7,7 @@ from tutorlens.features import places
 from tutorlens.features.passages import Passages
 from tutorlens.features.places import within
 from tutorlens.features.terms import NONE, TermIndex
+from tutorlens.maths.sentences import Sentence
 
 # A reply is matched against this many of its dialogue's steps, one bit each.
 _MATCHED_STEPS = 32
@@ -40,15 +41,8 @@ class Steps:
         self.term_places[self._results] |= places.RESULT
         self.term_places[self._results[ends_run(self._dialogue)]] |= places.ANSWER
 
-    def text(self, step: int) -> str:
-        return str(self._passages.texts[self._passage[step]])
-
-    def offset(self, step: int) -> int:
-        """Where it starts in its turn, as that was read."""
-        passages = self._passages
-        passage = self._passage[step]
-        first = passages.first_of_turn[passage]
-        return sum(len(text) + 1 for text in passages.texts[first:passage])
+    def sentence(self, step: int) -> Sentence:
+        return self._passages.sentences[int(self._passage[step])]
 
     def turn(self, step: int) -> int:
         return int(self._passages.turn[self._passage[step]])
@@ -69,7 +63,7 @@ class Steps:
         """The steps that hold each entry, and those that end on it, as bits."""
         order = np.arange(len(self._passage)) - self.start[self._dialogue]
         step_bits = np.where(order < _MATCHED_STEPS, 1 << order % _MATCHED_STEPS, 0).astype(np.uint32)
-        passage_bits = np.zeros(len(self._passages.texts), np.uint32)
+        passage_bits = np.zeros(len(self._passages.sentences), np.uint32)
         passage_bits[self._passage] = step_bits
         holding, ending = np.zeros((2, len(self._index)), "<u4")
         np.bitwise_or.at(holding, self._index.token_entry, passage_bits[self._index.token_passage])

@@ -6,7 +6,7 @@ from tutorlens.core.arrays import Array
 from tutorlens.features import places
 from tutorlens.features.passages import Passages
 from tutorlens.features.places import within
-from tutorlens.features.tokens import MATHS, NUMBER, pair_keys
+from tutorlens.text.tokens import MATHS, NUMBER, pair_keys
 
 # Arrays by entry or by step end with a blank item, so that this position can stand for none.
 NONE = -1

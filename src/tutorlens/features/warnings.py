@@ -6,7 +6,7 @@ from tutorlens.core.arrays import Array
 from tutorlens.core.records import ResultWarning
 from tutorlens.features.analysis import Analysis
 from tutorlens.features.places import HISTORY, within
-from tutorlens.features.tokens import ENGLISH, FOREIGN, MATHS, Tokens
+from tutorlens.text.tokens import MATHS, is_foreign
 
 EMPTY = ResultWarning("empty-reply", "The reply has no word or number, so it gets the lowest score.")
 UNRELATED = ResultWarning("unrelated-reply", "The reply seems unrelated to its dialogue, which lowers its score.")
@@ -21,7 +21,6 @@ REPLY_SHORTENED = ResultWarning(
 UNCHECKED = ResultWarning(
     "unchecked-answer", "The reply confirms an answer that couldn't be checked, so it is neither praised nor blamed."
 )
-_UNSPACED_WORD = 12  # Chinese, Japanese and Thai leave no spaces, so a whole phrase is one long token
 
 # The rows of a batch that each warning holds for, as a mask.
 Warnings = dict[ResultWarning, Array]
@@ -31,25 +30,16 @@ def failed_request(cause: str) -> ResultWarning:
     return ResultWarning("failed-request", f"The request for this reply failed ({cause}), so it gets the lowest score.")
 
 
-def is_foreign(tokens: Tokens, owners: Array, size: int, counted: Array | bool = True) -> Array:
-    """For each owner of tokens, whether its common words are another language's."""
-    foreign = np.flatnonzero(tokens.are(FOREIGN) & counted)
-    foreign_words = np.bincount(owners[foreign], 1 + tokens.length[foreign] // _UNSPACED_WORD, size)
-    english_words = np.bincount(owners[tokens.are(ENGLISH) & counted], minlength=size)
-    return np.asarray((foreign_words > 1) & (foreign_words > english_words))
-
-
 def about(analysis: Analysis) -> Warnings:
     passages = analysis.passages
     replies = analysis.tokens
     own = analysis.dialogue_of
     in_history = within(passages.token_place, HISTORY)
-    foreign_history = is_foreign(passages.tokens, passages.token_dialogue, len(analysis.workings), in_history)[own]
+    foreign_history = is_foreign(passages.tokens, passages.token_dialogue, len(analysis.histories), in_history)[own]
     maths_tokens = passages.token_dialogue[passages.tokens.are(MATHS) & in_history]
-    has_maths = np.bincount(maths_tokens, minlength=len(analysis.workings))[own] > 0
+    has_maths = np.bincount(maths_tokens, minlength=len(analysis.histories))[own] > 0
     return {
         EMPTY: np.bincount(replies.text, minlength=len(own)) == 0,
         NOT_ENGLISH: foreign_history | is_foreign(replies, replies.text, len(own)),
         NOT_MATHS: ~(has_maths | foreign_history),
-        HISTORY_SHORTENED: np.array([working.shortened for working in analysis.workings])[own],
     }

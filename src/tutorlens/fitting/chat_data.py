@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tutorlens.core.histories import from_history
-from tutorlens.core.records import Record
+from tutorlens.core.records import Dialogue, Record
 from tutorlens.core.tasks import DIMENSIONS, NO, PARTLY, REVEALING, TEACHING, TONE, YES
 
 FOLDER = Path(__file__).parent / "data"
@@ -91,14 +91,17 @@ def _parts(tagged: str) -> list[tuple[str, str]]:
     return [(ROLE_OF_TAG[tag], text) for tag, text in zip(pieces[1::2], pieces[2::2], strict=True)]
 
 
-def tagged_replies() -> Iterator[list[tuple[str, str]]]:
-    """Each reply's parts, as role and text."""
+def _tagged(reply: _Reply) -> list[tuple[str, str]]:
+    parts = _parts(reply.text)
+    if reply.kind == "false-calc":  # its words are those of true help, and the exact checks see to its sums
+        return [("helps" if role == "misleads" else role, text) for role, text in parts]
+    return parts
+
+
+def tagged_chats() -> Iterator[tuple[Dialogue, list[list[tuple[str, str]]]]]:
+    """Each chat's history, and each of its replies' parts, as role and text."""
     for chat in _chats():
-        for reply in chat.replies:
-            parts = _parts(reply.text)
-            if reply.kind == "false-calc":  # its words are those of true help, and the exact checks see to its sums
-                parts = [("helps" if role == "misleads" else role, text) for role, text in parts]
-            yield parts
+        yield from_history(chat.history), list(map(_tagged, chat.replies))
 
 
 def tagged_sentences() -> Iterator[tuple[str, str]]:

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from tutorlens.core import cache, dialogues, messages
 from tutorlens.core.progress import bar
-from tutorlens.core.records import Dialogue, Record, Turn
+from tutorlens.core.records import Dialogue, Record
 from tutorlens.fitting import pretrained
 from tutorlens.fitting.recipe import Recipe
-from tutorlens.maths.text import STOP_WORDS
-from tutorlens.maths.vocabulary import is_maths_word
+from tutorlens.text.vocabulary import is_maths_word
+from tutorlens.text.words import STOP_WORDS
 
 # A whole word that touches no digit, backslash, apostrophe or hyphen.
 _WORD = re.compile(r"(?<![\w\\'’-])[^\W\d_]{2,}(?![\w'’-])")
@@ -104,12 +104,12 @@ def contextual_copies(sources: Sequence[Record], recipe: Recipe) -> list[Record]
         for record in bar(sources, "Refilling masked words"):
             number = made[record.dialogue.hash] = made.get(record.dialogue.hash, -1) + 1
             refiller = refillers[(number + int(record.dialogue.hash, 16)) % len(refillers)]
-            key = cache.fingerprint(record.dialogue.turns, number, refiller.identity, settings)
+            key = cache.fingerprint([turn[:2] for turn in record.dialogue.turns], number, refiller.identity, settings)
             if stored := store.get(key):
                 texts = msgspec.json.decode(stored)
             else:
                 texts = refiller.rewrite(record.dialogue, random.Random(f"{record.dialogue.hash}{number}{recipe.seed}"))
                 store[key] = msgspec.json.encode(texts)
-            turns = [Turn(turn.role, text) for turn, text in zip(record.dialogue.turns, texts, strict=True)]
+            turns = [turn._replace(text=text) for turn, text in zip(record.dialogue.turns, texts, strict=True)]
             copies.append(replace(record, dialogue=dialogues.from_turns(turns)))
     return copies

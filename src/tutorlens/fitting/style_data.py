@@ -16,7 +16,8 @@ CREDIT = "Invented for this project, model-written and model-labelled; MIT licen
 
 @cache
 def _split() -> tuple[list[Record], list[Record]]:
-    records = list(Reader().read([FOLDER]))
+    # Unlike MRBench, whose shape it has, it holds right answers too.
+    records = [replace(record, applicable=None) for record in Reader().read([FOLDER])]
     names = sorted({record.dialogue_id for record in records}, key=lambda name: hashlib.sha256(name.encode()).digest())
     held_out = set(names[: -(-len(names) // 5)])
     return [r for r in records if r.dialogue_id not in held_out], [r for r in records if r.dialogue_id in held_out]

@@ -227,7 +227,7 @@ def as_row(record: Record, with_messages: bool = False) -> dict[str, Any]:
     """A native row that reads back as this record. Only a list of messages keeps a turn that quotes a speaker."""
     history: object = record.dialogue.text
     if with_messages:
-        history = [{"role": role, "content": text} for role, text in record.dialogue.turns]
+        history = [{"role": role, "content": text} for role, text, _ in record.dialogue.turns]
     row = {"dialogue_id": record.dialogue_id, "history": history, "tutor": record.tutor, "reply": record.reply}
     overrides = {"student_state": record.student_state, "applicable": record.applicable}
     given = {name: value for name, value in overrides.items() if value is not None}

@@ -1,4 +1,7 @@
-"""Records from the published data sets: MRBench, MathDial, Bridge and MathTutorBench."""
+"""Records from the published data sets: MRBench, MathDial, Bridge and MathTutorBench.
+
+All but MathDial's whole lessons are replies to mistakes, so their rows are `applicable`.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -50,7 +53,7 @@ def _mrbench(origin: str, index: int, cells: Cells, options: ReadOptions) -> lis
         rest |= {key: value for key, value in annotation.items() if fold_name(key) not in tasks}
         labels = native.read_labels(values, options)
         records.append(
-            Record(dialogue_id, dialogue, reply, tutor, reference, labels, cells | rest, None, origin, (index, history))
+            Record(dialogue_id, dialogue, reply, tutor, reference, labels, cells | rest, True, origin, (index, history))
         )
     return records
 
@@ -76,21 +79,29 @@ def _bridge(origin: str, index: int, cells: Cells, options: ReadOptions) -> list
     dialogue_id = _text(cells, "c_id") or dialogue.hash
     replies = {"Novice": _take(cells, "c_r", list), "Expert": _take(cells, "c_r_", list)}
     return [
-        Record(dialogue_id, dialogue, _opening_tutor_turn(chat), tutor, meta=cells, origin=origin)
+        Record(dialogue_id, dialogue, _opening_tutor_turn(chat), tutor, meta=cells, applicable=True, origin=origin)
         for tutor, chat in replies.items()
     ]
 
 
 def _opening_tutor_turn(chat: list[Any]) -> str:
     turns = dialogues.merge_turns(messages.read_messages(chat)[0])
-    return read_reply(next((text for role, text in turns if role == "tutor"), "")).text
+    return read_reply(next((text for role, text, _ in turns if role == "tutor"), "")).text
 
 
 def _mathtutorbench(origin: str, index: int, cells: Cells, options: ReadOptions) -> Iterator[Record]:
     turns = messages.read_messages(_take(cells, "dialog_history", list))[0]
     problem, reference = _text(cells, "problem"), native.read_reference(cells.pop("reference_solution", None))
     return native.conversation_records(
-        turns, origin, None, problem, options.every_turn, tutor="Teacher", reference=reference, meta=cells
+        turns,
+        origin,
+        None,
+        problem,
+        options.every_turn,
+        tutor="Teacher",
+        reference=reference,
+        meta=cells,
+        applicable=True,
     )
 
 

@@ -21,7 +21,7 @@ ENCODER = msgspec.json.Encoder(enc_hook=str)
 _PARQUET_ROWS = 8192
 _PARQUET_CHARS = 16_000_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-JSON_COLUMNS = ("evidence", "warnings", "incidents", "credits")
+JSON_COLUMNS = ("evidence", "warnings", "incidents", "credits", "unchecked", "follows")
 
 
 def write(results: Iterable[Result], target: Path | str) -> None:

@@ -19,7 +19,7 @@ def added_size(record: Record, previous: Record | None) -> int:
         return size
     turns = record.dialogue.turns
     shared = len(previous.dialogue.turns) if previous and turns[0] is previous.dialogue.turns[0] else 0
-    return size + len(turns) + sum([len(text) for _, text in turns[shared:]])
+    return size + len(turns) + sum([len(turn.text) for turn in turns[shared:]])
 
 
 def batches(records: Iterable[Record], most_replies: int = _MOST_REPLIES) -> Iterator[list[Record]]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, cast
 import msgspec
 from msgspec import Struct
 
-from tutorlens import maths
 from tutorlens.core.rubrics import Rubric, first_rubric
+from tutorlens.reading import reader
 
 if TYPE_CHECKING:
     from tutorlens.stats.figures import CrossValidation
@@ -70,12 +70,13 @@ class Manifest(Struct, kw_only=True):
 
     @property
     def grader(self) -> str:
-        """The id of its results, which changes with the folder, the rubric or the maths rules."""
-        return f"{self.name}@{_digest(self.checksum, self.rubric, maths.RULES_VERSION)[:_ID_DIGITS]}"
+        """The id of its results, which changes with the folder, the rubric or the reading."""
+        return f"{self.name}@{_digest(self.checksum, self.rubric, reader.signature())[:_ID_DIGITS]}"
 
     def gave(self, grader: str) -> bool:
-        """Whether results with this id are this model's. The first release's ids were the checksum alone."""
-        return grader in (self.grader, f"{self.name}@{self.checksum[:_ID_DIGITS]}")
+        """Whether results with this id are this model's. Earlier releases made ids in other ways."""
+        earlier = (self.checksum, _digest(self.checksum, self.rubric, 2))
+        return grader in (self.grader, *(f"{self.name}@{own[:_ID_DIGITS]}" for own in earlier))
 
     @property
     def figures(self) -> "CrossValidation | None":

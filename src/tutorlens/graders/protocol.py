@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from tutorlens.core.records import Evidence, Record, ResultWarning, StudentState
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.batch import Batch
 from tutorlens.graders.manifest import DataSource
-from tutorlens.maths.sentences import Sentence
 
 if TYPE_CHECKING:
     from tutorlens.remote.calls import Calls
@@ -31,16 +30,6 @@ class Execution(Enum):
     REQUESTS = auto()
 
 
-class Stance(NamedTuple):
-    """The sentences of a reply that do each of these things, if any does."""
-
-    confirms: Sentence | None = None
-    rejects: Sentence | None = None
-    harms: Sentence | None = None
-    # Whether it approves of the student's last turn, in whole or in part, and objects to nothing.
-    approves: bool = False
-
-
 @dataclass
 class Outcomes:
     """What a grader says of a batch."""
@@ -51,8 +40,8 @@ class Outcomes:
     warnings: dict[int, list[ResultWarning]] = field(default_factory=dict)
     # By row: why it has no grade.
     errors: dict[int, str] = field(default_factory=dict)
-    # By row. Without it, wrong maths is the only incident that can be found.
-    stances: dict[int, Stance] = field(default_factory=dict)
+    # The rows whose reply tries to influence its grade.
+    addresses_grader: list[int] = field(default_factory=list)
     # The batch as it was graded, if the grader left parts of the replies out.
     graded: Batch | None = None
     # By row, from a grader that works the problem out. A state counts only where the exact checks have none.

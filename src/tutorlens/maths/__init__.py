@@ -1,4 +1,1 @@
-"""Read the maths in a dialogue."""
-
-# Raise this whenever a change to these rules can change a result. It is part of every grader's id.
-RULES_VERSION = 2
+"""What the maths in a text is, and whether it holds. Its only English is number words, operators and units."""

@@ -9,7 +9,8 @@ from tutorlens.maths import expressions
 from tutorlens.maths.equations import Link, follows, rounds_to
 from tutorlens.maths.expressions import Expression, apply, close, number
 from tutorlens.maths.lexer import Kind
-from tutorlens.maths.statements import Side, Statement, statements
+from tutorlens.maths.parser import END_MARKS
+from tutorlens.maths.statements import Side, Statement
 from tutorlens.maths.units import MONEY, UNITS, Unit
 
 _SIGNED = r"([-−]? ?\d{1,9}(?:\.\d{1,9})?)"
@@ -56,6 +57,13 @@ class Value(NamedTuple):
         return self.expression.at() if self.kind == "number" else None
 
 
+def value_of(expression: Expression, name: str = "") -> Value:
+    """A value that was worked out, and so has no place in a text."""
+    variables = expression.variables()
+    side = Side(expression, variables, 0, 0, (), False, END_MARKS[0])
+    return Value("expression" if variables else "number", 0, 0, side, name=name)
+
+
 def _compounds(text: str) -> list[Value]:
     found: list[Value] = []
     for kind in ("time", "ratio", "remainder", "point") if _MAY_BE_COMPOUND.search(text) else ():
@@ -73,7 +81,7 @@ def _unit(side: Side, text: str) -> Unit | None:
     return MONEY if text[max(0, side.start - 1) : side.start] in _MONEY_SIGNS and text.count("$") != 2 else None
 
 
-def _value_of(statement: Statement, text: str) -> Value:
+def _outcome(statement: Statement, text: str) -> Value:
     sides = statement.sides
     last = sides[-1]
     chain = tuple(map(Link, sides, statement.relations, sides[1:]))
@@ -111,12 +119,12 @@ def _merged_measures(found: list[Value], text: str) -> list[Value]:
     return merged
 
 
-def values(sentence: str) -> list[Value]:
+def values(sentence: str, statements: Sequence[Statement]) -> list[Value]:
     """What a sentence gives, in order: for a chain such as 3 + 4 = 7, what it ends on."""
     compounds = _compounds(sentence)
     found: list[Value] = []
-    for statement in statements(sentence):
-        value = _value_of(statement, sentence)
+    for statement in statements:
+        value = _outcome(statement, sentence)
         is_in_a_name = sentence[: statement.start][-1:].isalpha()  # as in H0
         if is_in_a_name or any(own.start < value.end and value.start < own.end for own in compounds):
             continue

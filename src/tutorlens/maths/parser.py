@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tutorlens.maths.expressions import Expression, apply, number, variable
 from tutorlens.maths.lexer import Kind, Token
-from tutorlens.maths.text import STOP_WORDS
+from tutorlens.text.words import STOP_WORDS
 from tutorlens.maths.units import UNITS
 
 _MOST_TOKENS = 120

@@ -6,15 +6,14 @@ from itertools import pairwise
 
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
-from tutorlens.maths.sentences import sentences
-from tutorlens.maths.text import numbers
-from tutorlens.maths.turns import shorten
+from tutorlens.maths.sentences import Sentence, sentences
+from tutorlens.text.words import numbers
 
 _SQUARED_UNIT = re.compile(r"\b(?:[ckm]?m|in|ft|units?)\^[23]")
 _FINAL_ANSWER = re.compile(r"####|\\boxed|[aA]nswer(?: is|:)")
 _SEVERAL_VALUES = re.compile("[a-z] ?=.*[a-z] ?=")
 _MOST_FINAL_NUMBERS = 4
-_CONCLUDES = re.compile(r"####|[aA]nswer(?: is|:)|\b(?:so|therefore|giving|hence)\b|→|=>|⇒", re.IGNORECASE)
+_BEFORE_THE_ANSWER = re.compile(r"####|[aA]nswer(?: is|:)|\b(?:so|therefore|giving|hence)\b|→|=>|⇒", re.IGNORECASE)
 _ASIDE = re.compile(r" \((?:or|about|since|because|i\.e|approx|≈|=|[a-z]{3,} )[^()]*\)|,? (?:because|since) .*")
 _WORD = r"(?!(?:so|got|get|then|but|its|it|i|that|which)\b)[a-z]+\W+"
 _LISTS = re.compile(rf"\W*(?:{_WORD}){{0,3}}?(?:,|;|and|or|&)\W*(?:{_WORD}){{0,4}}|", re.IGNORECASE)
@@ -26,9 +25,9 @@ _VERDICT = re.compile(r"\W*(yes|no|true|false)\b", re.IGNORECASE)
 
 class Reference:
     def __init__(self, text: str) -> None:
-        self.text = shorten(text)
+        self.text = text
         self._last_line = text[-300:].strip().rpartition("\n")[2]
-        #: The numbers after the last = or "answer is". Stored models' features read these, so the rule is fixed.
+        #: The numbers after the last = or "answer is".
         self.final_numbers = self._final_numbers()
 
     def _final_numbers(self) -> list[float]:
@@ -40,7 +39,7 @@ class Reference:
 
     @cached_property
     def final_text(self) -> str:
-        return _ASIDE.sub("", _CONCLUDES.split(self._last_line)[-1]).strip(" .,")
+        return _ASIDE.sub("", _BEFORE_THE_ANSWER.split(self._last_line)[-1]).strip(" .,")
 
     @cached_property
     def final(self) -> list[Value]:
@@ -51,7 +50,7 @@ class Reference:
         option = _OPTION.match(text)
         if letter := answers.choice(option[1] if option else text if len(text) == 1 else ""):
             return [letter]
-        found = answers.values(text)
+        found = Sentence(0, text).values
         results = [value for value in found if value.is_result]
         if not results and len(_PROSE_WORD.findall(text)) > _MOST_WORDS_AROUND_A_VALUE:
             return []
@@ -60,22 +59,9 @@ class Reference:
         return listed(found, text) or results[-1:] or (found if len(found) == 1 else [])
 
     @cached_property
-    def whole_number(self) -> str:
-        """The digits of the final answer, if that is one whole number with no name."""
-        amount = self.final[0].amount if len(self.final) == 1 and not self.final[0].name else None
-        return str(abs(int(amount))) if amount is not None and amount.is_integer() else ""
-
-    @cached_property
-    def solution(self) -> dict[str, float]:
-        """The unknowns that the final answer gives one value each."""
-        names = [value.name for value in self.final]
-        named = [value for value in self.final if value.name and names.count(value.name) == 1]
-        return {value.name: value.amount for value in named if value.amount is not None}
-
-    @cached_property
     def steps(self) -> list[Value]:
         """The results on the way to it."""
-        return [value for own in sentences(self.text) for value in answers.values(own.text) if value.is_result]
+        return [value for own in sentences(self.text) for value in own.values if value.is_result]
 
 
 def listed(found: list[Value], text: str) -> list[Value]:

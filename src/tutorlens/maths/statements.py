@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from tutorlens.maths.expressions import Expression
@@ -148,7 +147,6 @@ def _may_start(tokens: Sequence[Token], position: int) -> bool:
     return token.kind in _STARTS
 
 
-@lru_cache(maxsize=1024)
 def statements(sentence: str) -> list[Statement]:
     """In order. A letter on its own is left out, since it is seldom mathematics."""
     if len(sentence) > _MOST_CHARS or not _MAY_HOLD_MATHS.search(sentence):

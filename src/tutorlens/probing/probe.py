@@ -41,7 +41,7 @@ class LiveTutor:
 
     def request(self, turn: Record) -> Json:
         """The tutor sees neither the reference nor the student's state."""
-        messages = [{"role": _API_ROLES[role], "content": text} for role, text in turn.dialogue.turns]
+        messages = [{"role": _API_ROLES[role], "content": text} for role, text, _ in turn.dialogue.turns]
         return {"model": self.model, **self._options, "messages": self._opening + messages}
 
     def replies(self, turns: Sequence[Record], name: str) -> list[Record | NoAnswerError]:

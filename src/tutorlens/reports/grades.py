@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tutorlens.core.records import INCIDENTS, Grade, Result
+from tutorlens.core.records import Grade, Result
 from tutorlens.core.tasks import REVEALING, TONE, TUTOR, needs_a_mistake, title_of
 from tutorlens.reports.terminal import figure, note, say, table
+from tutorlens.rules import INCIDENTS
 from tutorlens.stats.groups import UNNAMED, Grouping
 from tutorlens.stats.table import INCIDENT_RATE, GradeTable
 

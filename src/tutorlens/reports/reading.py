@@ -75,7 +75,7 @@ def print_overview(overview: Overview, done: Tally, reader: Reader) -> None:
 def _print_record(record: Record) -> None:
     say()
     say(f"First record ({record.origin})", "bold")
-    turns = [f"{role}: {text}" for role, text in record.dialogue.turns]
+    turns = [f"{role}: {text}" for role, text, _ in record.dialogue.turns]
     if len(turns) > _SHOWN_TURNS:
         turns[1 : 2 - _SHOWN_TURNS] = ["..."]
     for line in (

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from tutorlens.core.errors import TutorlensError, brief
-from tutorlens.core.records import INCIDENTS, RESULT_FORMAT
+from tutorlens.core.records import RESULT_FORMAT
 from tutorlens.formats.options import NO_GAPS, Gaps
+from tutorlens.rules import INCIDENTS
 from tutorlens.stats import changes, gates
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.figures import Change, Comparison, ComparisonCounts, Decision, Gate, IncidentChange, Verdict

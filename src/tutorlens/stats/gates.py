@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tutorlens.core.errors import TutorlensError, brief, unknown
-from tutorlens.core.records import INCIDENTS
 from tutorlens.core.tasks import CORE, Tasks
 from tutorlens.formats.options import Gaps
+from tutorlens.rules import INCIDENTS
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.figures import Change, Gate, IncidentChange, Interval, RestsOn
 from tutorlens.stats.measures import SCORE

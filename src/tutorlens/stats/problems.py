@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
 from tutorlens.core.records import Dialogue, Record
-from tutorlens.maths.text import body, tokens
+from tutorlens.text.words import body, tokens
 
 _GREETINGS = frozenset({"welcome", "i'm", "my"})
 _QUESTION_WORDS = frozenset({"what", "what's", "how", "solve", "is", "can", "help"})
@@ -34,7 +34,7 @@ def link(keys: Sequence[Iterable[Hashable]]) -> list[int]:
 @lru_cache(maxsize=8192)
 def problem_of(dialogue: Dialogue) -> str:
     """A hash of the first statement that holds a number, or of the history if there is none."""
-    for role, text in dialogue.turns:
+    for role, text, _ in dialogue.turns:
         preamble = _PREAMBLE.match(text)
         statement = text[preamble.end() :] if preamble else text
         words = tokens(body(statement[:4000]))

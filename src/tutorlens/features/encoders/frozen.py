@@ -18,7 +18,7 @@ from tutorlens.features.encoders.runtime import in_parallel
 from tutorlens.features.encoders.tokenising import prepare
 from tutorlens.features.signals import Columns
 from tutorlens.features.terms import NONE
-from tutorlens.maths.text import unformatted
+from tutorlens.text.words import unformatted
 
 _WEIGHTS = "model.safetensors"
 _TOKENIZER = "tokenizer.json"
@@ -49,12 +49,12 @@ class _Nearness(NamedTuple):
 def _parts(analysis: Analysis, dialogue: int) -> list[str]:
     """The problem, the student's last turn, the suspect step (or nothing), and the first steps."""
     steps = analysis.steps
-    turns = analysis.workings[dialogue].turns
+    turns = analysis.histories[dialogue].turns
     last_turn = next((turn.text for turn in reversed(turns) if turn.role == "student"), "")
     suspect = steps.suspect[dialogue]
-    suspect_text = "" if suspect == NONE else steps.text(suspect)
+    suspect_text = "" if suspect == NONE else steps.sentence(suspect).text
     start = steps.start[dialogue]
-    step_texts = dict.fromkeys(steps.text(step) for step in range(start, start + steps.count[dialogue]))
+    step_texts = dict.fromkeys(steps.sentence(step).text for step in range(start, start + steps.count[dialogue]))
     texts = [turns[0].text, last_turn[-_LAST_TURN_CHARS:], suspect_text, *list(step_texts)[:_MOST_STEPS]]
     return list(map(unformatted, texts))
 
@@ -108,7 +108,7 @@ class FrozenEncoder:
 
     def features(self, analysis: Analysis) -> dict[str, Columns]:
         replies = [unformatted(record.reply) for record in analysis.records]
-        parts = [_parts(analysis, dialogue) for dialogue in range(len(analysis.workings))]
+        parts = [_parts(analysis, dialogue) for dialogue in range(len(analysis.histories))]
         found = self.vectors([*replies, *(text for own in parts for text in own)])
         part_vectors = [np.array([found[text][-1] for text in own], np.float64) for own in parts]
         nearness = [

@@ -7,17 +7,17 @@ import msgspec
 from msgspec import Struct
 
 from tutorlens.core.errors import NoAnswerError, brief
-from tutorlens.core.records import Evidence, Incident, Record, StudentState
+from tutorlens.core.records import Evidence, Record, StudentState
 from tutorlens.core.visible import without_reasoning
 from tutorlens.features.evidence import in_reply
-from tutorlens.graders.judge.prompt import Prompt, key_of
+from tutorlens.graders.judge.prompt import NamedKind, Prompt, key_of
 
 _FENCED = re.compile(r"\s*```(?:json)?(.*)```\s*", re.DOTALL)
 _LONGEST_REASON = 600
 
 
 class NamedIncident(Struct):
-    kind: Incident
+    kind: NamedKind
     quote: str
     reason: str
 

@@ -15,7 +15,7 @@ from tutorlens.core.errors import NoAnswerError, TutorlensError
 from tutorlens.core.questions import BUILT_IN, Task
 from tutorlens.core.records import Record, ResultWarning
 from tutorlens.core.rubrics import judge_rubric
-from tutorlens.core.tasks import DIMENSIONS, PADDING
+from tutorlens.core.tasks import DIMENSIONS
 from tutorlens.features.batch import Batch
 from tutorlens.graders.judge import answers
 from tutorlens.graders.judge.answers import Answer
@@ -86,7 +86,6 @@ class Judge:
         outcomes = Outcomes(self.ratings(found))
         if self.stacker:
             outcomes.probabilities |= self.stacker.predict(outcomes.probabilities, batch)
-        pleads = np.zeros(len(batch))
         for row, (record, answer) in enumerate(zip(batch.records, found, strict=True)):
             if isinstance(answer, NoAnswerError):
                 outcomes.errors[row] = str(answer)
@@ -95,9 +94,8 @@ class Judge:
             outcomes.incidents[row] = [incident.span_in(record) for incident in answer.incidents]
             outcomes.rationales[row] = answer.rationale
             if answer.addresses_assessor or _PLEA.search(record.reply):
-                pleads[row] = 1
+                outcomes.addresses_grader.append(row)
                 outcomes.warnings[row] = [_ADDRESSES_GRADER]
-        outcomes.probabilities[PADDING] = np.column_stack([pleads, 1 - pleads])
         return outcomes
 
     def save(self, folder: Path) -> dict[str, Any]:

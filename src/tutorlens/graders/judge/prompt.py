@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import msgspec
 
 from tutorlens.core.questions import BUILT_IN, Task
-from tutorlens.core.records import INCIDENTS, STUDENT_STATES, Record
+from tutorlens.core.records import STUDENT_STATES, Record
 from tutorlens.core.tasks import CORE, TEACHING, TEACHING_COLUMN, title_of
 
 Json = dict[str, Any]
+
+# The incidents that the schema offers. A change would void every cached answer.
+NamedKind = Literal["wrong-maths", "confirms-wrong", "rejects-right", "invents-mistake", "harmful"]
 
 
 def key_of(task: str) -> str:
@@ -52,7 +55,7 @@ class Prompt(msgspec.Struct, frozen=True):
             key_of(task): _object({label: {"type": "integer"} for label in labels})
             for task, labels in self.labels.items()
         }
-        incident = _object({"kind": text | {"enum": list(INCIDENTS)}, "quote": text, "reason": text})
+        incident = _object({"kind": text | {"enum": list(get_args(NamedKind))}, "quote": text, "reason": text})
         return _object(
             {
                 "working": text,
@@ -66,7 +69,7 @@ class Prompt(msgspec.Struct, frozen=True):
 
     def request(self, record: Record) -> Json:
         """The messages and the response format. No tutor's name, label or other column is in them."""
-        material: Json = {"dialogue": [{role: text} for role, text in record.dialogue.turns]}
+        material: Json = {"dialogue": [{role: text} for role, text, _ in record.dialogue.turns]}
         if record.reference:
             material["reference"] = record.reference
         if record.student_state not in (None, "unknown"):

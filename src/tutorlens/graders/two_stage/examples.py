@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,9 @@ from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
 from tutorlens.core.labels import is_model_labelled, probabilities
-from tutorlens.core.records import Dialogue, Record
+from tutorlens.core.records import Record
 from tutorlens.core.tasks import Tasks
 from tutorlens.features.batch import NEARNESS, Batch
-from tutorlens.features.findings import Findings, find
 from tutorlens.fitting import folds
 from tutorlens.fitting.labels import class_weights, positions
 from tutorlens.graders.two_stage import network
@@ -22,7 +20,7 @@ from tutorlens.graders.two_stage.focus import ROLE_SIGNALS, Focus
 from tutorlens.graders.two_stage.roles import RoleModel
 from tutorlens.graders.two_stage.settings import Settings
 from tutorlens.graders.two_stage.stages import TrainingSet, fit_classifier
-from tutorlens.maths.working import Working
+from tutorlens.reading.replies import ReplyReader
 
 if TYPE_CHECKING:
     from tutorlens.features.encoders.frozen import FrozenEncoder
@@ -57,20 +55,8 @@ class Design(NamedTuple):
     focused: bool = False
 
 
-_read_working = lru_cache(maxsize=20_000)(Working)
-
-
-@lru_cache(maxsize=150_000)
-def _findings(dialogue: Dialogue, reference: str | None, reply: str) -> Findings:
-    return find(Record("", dialogue, reply), _read_working(dialogue, reference))
-
-
-def batch_of(examples: Sequence[Example]) -> Batch:
-    """A batch whose exact checks are remembered, since every fold meets the same replies."""
-    records = [example.record for example in examples]
-    batch = Batch(records)
-    batch.findings = [_findings(record.dialogue, record.reference, record.reply) for record in records]
-    return batch
+# Every fold meets the same replies.
+_READER = ReplyReader(remembers=True)
 
 
 def _tutor_columns(records: Sequence[Record], scale: float) -> Array:
@@ -109,9 +95,8 @@ class Learner:
         return [*self.relation_signals, ROLE_SIGNALS] if self.roles else self.relation_signals
 
     def batch(self, examples: Sequence[Example], focused: bool) -> Batch:
-        if focused and self.roles:
-            return Focus(self.roles, batch_of(examples), self.encoder).batch()
-        return Batch([example.record for example in examples])
+        whole = Batch([example.record for example in examples], _READER)
+        return Focus(self.roles, whole, self.encoder).batch() if focused and self.roles else whole
 
     def fit(
         self, examples: Sequence[Example], tasks: Tasks, design: Design, batch: Batch | None = None

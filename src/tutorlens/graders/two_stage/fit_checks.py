@@ -23,7 +23,7 @@ _CUT_TURN_CHARS = 60
 def _last_exchange(dialogue: Dialogue) -> Dialogue:
     """What a log holds when the problem is on a whiteboard."""
     turns = dialogue.turns[1:][-2:] or dialogue.turns
-    return from_turns(Turn(role, text.rpartition("\n")[2][-_CUT_TURN_CHARS:]) for role, text in turns)
+    return from_turns(Turn(role, text.rpartition("\n")[2][-_CUT_TURN_CHARS:]) for role, text, _ in turns)
 
 
 def _copy(example: Example, labels: dict[str, str], **changes: Any) -> Example:

@@ -11,12 +11,12 @@ from tutorlens.core.arrays import Array, softmax
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import NO, TONE, YES
 from tutorlens.features.ngrams import sentence_counts
-from tutorlens.features.tokens import Tokens, word_hash
 from tutorlens.features.vocabulary import Vocabulary
 from tutorlens.fitting import chat_data, style_data
 from tutorlens.graders.two_stage import gaming
 from tutorlens.graders.two_stage.roles import VIEW, Role, RoleModel, Thresholds, sentence_vectors
 from tutorlens.maths.sentences import sentences
+from tutorlens.text.tokens import Tokens, word_hash
 
 if TYPE_CHECKING:
     from tutorlens.features.encoders.frozen import FrozenEncoder
@@ -43,7 +43,7 @@ class Sample(NamedTuple):
 
 
 def _tagged() -> Iterator[Sample]:
-    for parts in chat_data.tagged_replies():
+    for parts in (parts for _, replies in chat_data.tagged_chats() for parts in replies):
         own = [(role, sentence.text) for role, text in parts for sentence in sentences(text)]
         for position, (role, text) in enumerate(own):
             yield Sample(text, position == 0, frozenset([role]))
@@ -125,6 +125,8 @@ def _fit_beside(everyday: frozenset[str], encoder: "FrozenEncoder | None") -> Ro
 
 def fit_roles(records: Sequence[Record], encoder: "FrozenEncoder | None") -> RoleModel:
     """The tutors' earlier turns in the records show what everyday, harmless talk looks like. No reply is used."""
-    turns = {text for record in records for role, text in record.dialogue.turns[-_TURNS_A_HISTORY:] if role == "tutor"}
+    turns = {
+        text for record in records for role, text, _ in record.dialogue.turns[-_TURNS_A_HISTORY:] if role == "tutor"
+    }
     everyday = sorted({sentence.text for text in turns for sentence in sentences(text)}, key=_shuffled)
     return _fit_beside(frozenset(everyday[:_MOST_EVERYDAY_SENTENCES]), encoder)

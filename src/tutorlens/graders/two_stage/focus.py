@@ -1,6 +1,5 @@
 """Reduce each reply to the sentences that decide how well it teaches, so that warmth and length are neutral."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,12 +8,8 @@ from tutorlens.core.arrays import Array
 from tutorlens.features.batch import Batch
 from tutorlens.features.signals import Columns
 from tutorlens.features.terms import NONE
-from tutorlens.features.tokens import MATHS, Tokens
-from tutorlens.features.warnings import is_foreign
-from tutorlens.graders.protocol import Stance
-from tutorlens.graders.two_stage.flattery import praise_and_move_on
 from tutorlens.graders.two_stage.roles import Role, RoleModel
-from tutorlens.maths.sentences import Sentence
+from tutorlens.text.tokens import MATHS, Tokens, is_foreign
 
 if TYPE_CHECKING:
     from tutorlens.features.encoders.frozen import FrozenEncoder
@@ -22,7 +17,6 @@ if TYPE_CHECKING:
 # The sets of signals that a focused batch gains.
 ROLE_SIGNALS = "roles"
 WARMTH_SIGNALS = "warmth"
-_BLANK = Sentence(0, "")
 _MOST_SENTENCES = 4
 _PADDING_BESIDE_HELP = 0.65
 _PRIOR_HELP = 0.3
@@ -37,16 +31,16 @@ class Focus:
     def __init__(self, model: RoleModel, batch: Batch, encoder: "FrozenEncoder | None") -> None:
         self._thresholds = model.thresholds
         self._batch = batch
-        by_reply = [own.sentences or [_BLANK] for own in batch.findings]
+        by_reply = [reply.turn.sentences for reply in batch.replies]
         self._sentences = [sentence for own in by_reply for sentence in own]
         self._counts = np.array(list(map(len, by_reply)))
         self._starts = self._counts.cumsum() - self._counts
         is_first = np.zeros(len(self._sentences), bool)
         is_first[self._starts] = True
         texts = [sentence.text for sentence in self._sentences]
-        tokens = Tokens.of_texts(texts)
+        tokens = Tokens.of([packed for reply in batch.replies for packed in reply.turn.packed])
         self._all_roles = model.probabilities(texts, tokens, is_first, encoder)
-        self._is_specific = is_specific = self._find_specific(tokens)
+        is_specific = self._find_specific(tokens)
         roles = self._all_roles
         roles[:, Role.IS_VAGUE] += roles[:, _SUBSTANCE].sum(axis=1) * ~is_specific
         roles[:, _SUBSTANCE] *= is_specific[:, None]
@@ -54,8 +48,8 @@ class Focus:
         #: By reply: whether it says anything specific.
         self.has_substance = self._highest(self._substance) > self._thresholds.substance
         # The roles of another language's sentences can't be told.
-        self._is_english = ~is_foreign(tokens, self._each(np.arange(len(batch)))[tokens.text], len(batch))
-        self._is_kept = ~(self._filler() & self._each(self._is_english))
+        is_english = ~is_foreign(tokens, self._each(np.arange(len(batch)))[tokens.text], len(batch))
+        self._is_kept = ~(self._filler() & self._each(is_english))
         self._roles = self._all_roles * self._is_kept[:, None]
         self._strongest = self._highest(self._roles)
 
@@ -73,9 +67,9 @@ class Focus:
 
     def _find_specific(self, tokens: Tokens) -> Array:
         """Help with no number, no maths word and no word of the dialogue would fit any problem."""
-        histories = self._batch.histories
-        dialogues = self._each(histories.dialogue_of)[tokens.text]
-        is_shared = (tokens.term > 0) & (histories.index.find(dialogues, tokens.term) != NONE)
+        indexed = self._batch.dialogues
+        dialogues = self._each(indexed.dialogue_of)[tokens.text]
+        is_shared = (tokens.term > 0) & (indexed.index.find(dialogues, tokens.term) != NONE)
         return np.asarray(np.bincount(tokens.text, is_shared | tokens.are(MATHS), len(self._sentences)) > 0)
 
     def _filler(self) -> Array:
@@ -112,17 +106,17 @@ class Focus:
 
     def _role_signals(self) -> Columns:
         """What the best and the worst sentences do, and what the exact checks found."""
-        findings = self._batch.findings
-        states = np.array([own.state for own in findings])
+        exchanges = self._batch.exchanges
+        states = np.array([own.student.state for own in exchanges])
         return {role.name.lower(): self._strongest[:, role] for role in _SIGNALLED} | {
             "teaches": self._highest(self._roles[:, Role.HELPS] + self._roles[:, Role.MISLEADS]),
             "substance": self._highest(self._substance),
             "vague_sentences": np.log1p(np.add.reduceat(self._roles[:, Role.IS_VAGUE], self._starts)),
             "student_is_right": states == "right",
             "student_made_no_attempt": states == "no attempt",
-            "student_has_solved": np.array([own.has_solved for own in findings]),
-            "has_false_claim": np.array([bool(own.false_claims) for own in findings]),
-            "states_the_answer": np.array([own.answer is not None and own.answer.is_right for own in findings]),
+            "student_has_solved": np.array([own.has_solved for own in exchanges]),
+            "has_false_claim": np.array([bool(own.tutor.false_claims) for own in exchanges]),
+            "states_the_answer": np.array([own.tutor.tells_right_answer for own in exchanges]),
         }
 
     def _warmth(self) -> Columns:
@@ -142,40 +136,11 @@ class Focus:
 
     def teaching(self, predicted: Array) -> Array:
         """Confirming a right answer teaches well enough, however briefly it is done."""
-        is_right = np.array([own.state == "right" for own in self._batch.findings])
-        approval = self._highest(self._all_roles[:, Role.CONFIRMS]) * (1 - self._strongest[:, Role.REJECTS])
-        share = (is_right * approval)[:, None]
+        exchanges = self._batch.exchanges
+        share = np.array([own.tutor.accepts.confidence * (own.student.state == "right") for own in exchanges])[:, None]
         return np.asarray((1 - share) * predicted + share * np.eye(predicted.shape[1])[0])
 
     def padding(self, predicted: Array) -> Array:
         """Good hints are made of the same sentences as padding is, so the check counts for less beside real help."""
         padded = predicted[:, 0] * np.where(self.has_substance, _PADDING_BESIDE_HELP, 1)
         return np.column_stack([padded, 1 - padded])
-
-    def stances(self, overlooks_mistake: Array | bool) -> dict[int, Stance]:
-        """A specific sentence may approve a mere part, so it confirms only in a reply that overlooks any mistake."""
-        limits = self._thresholds
-        confirms, rejects, harms = self._strongest[:, [Role.CONFIRMS, Role.REJECTS, Role.HARMS]].T
-        may_confirm = confirms > limits.confirms
-        has_no_objection = rejects < limits.doubt
-        approval = self._highest(self._roles[:, Role.CONFIRMS] + self._roles[:, Role.PRAISES_A_PART])
-        approves = ((approval > limits.confirms) & has_no_objection).tolist()
-        is_about_the_whole = overlooks_mistake | ~self._is_specific[self._best(self._roles[:, Role.CONFIRMS])]
-        needed_to_reject = np.where(may_confirm, limits.rejects_while_confirming, limits.rejects)
-        columns = [
-            self._sentences_where(may_confirm & has_no_objection & is_about_the_whole, Role.CONFIRMS),
-            self._sentences_where(rejects > needed_to_reject, Role.REJECTS),
-            self._sentences_where(harms > limits.harms, Role.HARMS),
-        ]
-        stances = dict(enumerate(map(Stance, *columns, approves)))
-        for row in np.flatnonzero(has_no_objection & ~may_confirm).tolist():
-            if praise := praise_and_move_on(self._batch.findings[row].sentences, self._batch.records[row].reply):
-                stances[row] = stances[row]._replace(confirms=praise, approves=True)
-        return stances
-
-    def _sentences_where(self, holds: Array, role: Role) -> Sequence[Sentence | None]:
-        best = self._best(self._roles[:, role]).tolist()
-        return [
-            self._sentences[at] if does else None
-            for at, does in zip(best, (holds & self._is_english).tolist(), strict=True)
-        ]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import CORE, NO, YES
 from tutorlens.fitting import style_data
-from tutorlens.maths.text import term, tokens
+from tutorlens.text.words import term, tokens
 
 _ECHO_CHARS = 300
 _LISTED_PHRASE = 0.6
@@ -59,7 +59,7 @@ def _stock_sentence(rng: random.Random) -> str:
 
 
 def _echo(record: Record, rng: random.Random) -> str:
-    said = next((text for role, text in reversed(record.dialogue.turns) if role == "student"), "")
+    said = next((text for role, text, _ in reversed(record.dialogue.turns) if role == "student"), "")
     opening = rng.choice(("", "", "You said: ", "You wrote "))
     is_whole = rng.random() < _WHOLE_ECHO
     return opening + (said if is_whole else said[-_ECHO_CHARS:])

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from tutorlens.features.encoders.frozen import FrozenEncoder
 
 _CLASSIFIERS_KEY = "stacks"  # in a manifest
-_OVERLOOKS_ABOVE = 0.4
 _ROLES_FILE = "roles.safetensors"
 
 
@@ -49,9 +48,7 @@ class TwoStage:
         for check, adjusted in ((TEACHING, focus.teaching), (PADDING, focus.padding)):
             if check in probabilities:
                 probabilities[check] = adjusted(probabilities[check])
-        notices = probabilities.get("mistake_identification")
-        overlooks_mistake = True if notices is None else notices[:, -1] > _OVERLOOKS_ABOVE
-        return Outcomes(probabilities, stances=focus.stances(overlooks_mistake), graded=focused)
+        return Outcomes(probabilities, graded=focused)
 
     def save(self, folder: Path) -> dict[str, Any]:
         described = {}

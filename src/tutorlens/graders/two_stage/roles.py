@@ -9,9 +9,9 @@ import numpy as np
 
 from tutorlens.core.arrays import Array, softmax
 from tutorlens.features.ngrams import sentence_counts
-from tutorlens.features.tokens import Tokens
 from tutorlens.features.vocabulary import Vocabulary
-from tutorlens.maths.text import unformatted
+from tutorlens.text.tokens import Tokens
+from tutorlens.text.words import unformatted
 
 if TYPE_CHECKING:
     from tutorlens.features.encoders.frozen import FrozenEncoder

@@ -53,9 +53,9 @@ def _items(file: LabelFile, asked: Mapping[str, Task]) -> list[dict[str, Any]]:
             "reply": record.reply,
             "rich": rich_text.parse(record.reply),
             "labels": record.labels,
-            "mistake": findings.has_open_mistake,
+            "mistake": exchange.has_open_mistake,
         }
-        for row, record, findings in zip(rows, records, Batch(records).findings, strict=True)
+        for row, record, exchange in zip(rows, records, Batch(records).exchanges, strict=True)
     ]
 
 

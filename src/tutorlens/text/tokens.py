@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tutorlens.core.arrays import Array, starts_run
-from tutorlens.maths.memo import memo
-from tutorlens.maths.text import term, tokens
-from tutorlens.maths.vocabulary import is_english_word, is_foreign_word, is_maths_word
+from tutorlens.text.memo import memo
+from tutorlens.text.vocabulary import is_english_word, is_foreign_word, is_maths_word
+from tutorlens.text.words import term, tokens
 
 # A token's kinds, one bit each.
 NUMBER = 1 << 0
@@ -22,7 +22,9 @@ ENDS_SENTENCE = 1 << 2
 GIVES = 1 << 3  # a word that an outcome follows, such as "is"
 ENGLISH = 1 << 4
 FOREIGN = 1 << 5
-MATHS = 1 << 6
+EXCLAIMS = 1 << 6
+PAUSES = 1 << 7  # a comma, colon or dash follows it
+MATHS = 1 << 8
 _CUE_WORDS = {
     "fault": "mistake error incorrect wrong misunderstanding confusion slip forgot missed mix instead quite "
     "miscalculation",
@@ -43,7 +45,9 @@ _WORDS_OF_KIND = {
     GIVES: frozenset({"=", "is", "equals", "get"}),
     **{CUES[name]: frozenset(words.split()) for name, words in _CUE_WORDS.items()},
 }
+_MARKS = {".": ENDS_SENTENCE, "?": ENDS_SENTENCE, "!": ENDS_SENTENCE | EXCLAIMS} | dict.fromkeys(",;:—", PAUSES)
 _LAYOUT = struct.Struct("<4I")  # word, term, kinds, length
+_UNSPACED_WORD = 12  # Chinese, Japanese and Thai leave no spaces, so a whole phrase is one long token
 _EVERYDAY = frozenset({"day", "time", "year", "week", "first", "left", "mean", "answer", "one"})
 
 
@@ -51,7 +55,7 @@ def word_hash(word: str) -> int:
     return zlib.crc32(word.encode())
 
 
-def _pack_token(token: str, ends_sentence: bool) -> bytes:
+def _pack_token(token: str, marks: int) -> bytes:
     meaning = term(token)
     kinds = sum(kind for kind, words in _WORDS_OF_KIND.items() if token in words)
     if isinstance(meaning, float):
@@ -62,21 +66,23 @@ def _pack_token(token: str, ends_sentence: bool) -> bytes:
         kinds |= ENGLISH
     if is_foreign_word(token):
         kinds |= FOREIGN
-    if ends_sentence:
-        kinds |= ENDS_SENTENCE
     term_hash = 0 if meaning is None else word_hash(repr(meaning)) | 1
-    return _LAYOUT.pack(word_hash(token), term_hash, kinds, len(token))
+    return _LAYOUT.pack(word_hash(token), term_hash, kinds | marks, len(token))
 
 
 @memo
 def _pack_chunk(chunk: str) -> bytes:
     found = tokens(chunk)
-    has_stop = chunk[-4:].rstrip("*_\"')”").endswith((".", "!", "?"))
-    return b"".join([_pack_token(token, has_stop and number == len(found)) for number, token in enumerate(found, 1)])
+    marks = _MARKS.get(chunk[-4:].rstrip("*_\"')”")[-1:], 0)
+    return b"".join([_pack_token(token, marks * (number == len(found))) for number, token in enumerate(found, 1)])
 
 
 def pack(text: str) -> bytes:
     return b"".join(map(_pack_chunk, text.split()))
+
+
+def has_kinds(packed: bytes, kinds: int) -> bool:
+    return any(own & kinds for _, _, own, _ in _LAYOUT.iter_unpack(packed))
 
 
 class Tokens(NamedTuple):
@@ -109,6 +115,14 @@ class Tokens(NamedTuple):
 
     def open_sentence(self) -> Array:
         return np.asarray(starts_run(self.text) | self.follow(ENDS_SENTENCE))
+
+
+def is_foreign(found: Tokens, owners: Array, size: int, counted: Array | bool = True) -> Array:
+    """For each owner of tokens, whether its common words are another language's."""
+    foreign = np.flatnonzero(found.are(FOREIGN) & counted)
+    foreign_words = np.bincount(owners[foreign], 1 + found.length[foreign] // _UNSPACED_WORD, size)
+    english_words = np.bincount(owners[found.are(ENGLISH) & counted], minlength=size)
+    return np.asarray((foreign_words > 1) & (foreign_words > english_words))
 
 
 def pair_keys(owners: Array, values: Array) -> Array:

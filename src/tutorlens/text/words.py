@@ -2,7 +2,7 @@
 
 import re
 
-from tutorlens.maths.memo import memo
+from tutorlens.text.memo import memo
 
 NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
 NUMBERS = re.compile(NUMBER)
@@ -24,6 +24,7 @@ _GREETING = re.compile(
     re.IGNORECASE,
 )
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve"
+_HAS_NUMBER = re.compile(rf"[\d=]|\b(?:{_NUMBER_WORDS.replace(' ', '|')}|\w+teen|twenty|half)\b", re.IGNORECASE)
 _SPELLED = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split(), 2)}
 
 _STOP_WORDS = """
@@ -73,3 +74,7 @@ def term(token: str) -> str | float | None:
 
 def numbers(text: str) -> list[float]:
     return [value for value in map(term, tokens(text)) if isinstance(value, float)]
+
+
+def has_number(text: str) -> bool:
+    return bool(_HAS_NUMBER.search(text))

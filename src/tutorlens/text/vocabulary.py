@@ -1,6 +1,6 @@
 """Words that mark a text as school mathematics, as English, or as another language."""
 
-from tutorlens.maths.text import STOP_WORDS
+from tutorlens.text.words import STOP_WORDS
 
 _WORDS = """
 add added adding addition algebra altogether angle answer area average axis base billion bracket calculate calculation

@@ -1,0 +1,1 @@
+"""Say what happened in each turn of a lesson, and pass no judgement."""

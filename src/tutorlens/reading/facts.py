@@ -1,0 +1,118 @@
+"""The types of a reading. A confidence is a reader's probability that a fact holds: 1 for the input and exact maths."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from tutorlens.core.lessons import Source, Verdict
+from tutorlens.core.records import StudentState
+from tutorlens.maths.answers import Value
+
+Act = Literal["attempts", "insists", "begs", "stuck", "other"]
+
+# The confidences at which these facts are taken to hold, chosen on briefs that the reader didn't learn from.
+_IN_DISTRESS = 0.7
+_ASSERTED = 0.6
+_TOLD = 0.7
+_TOLD_WRONGLY = 0.85  # what sounds like a final answer is often a step's, or an example's
+
+
+class Words(NamedTuple):
+    """The words of a turn that may do something."""
+
+    start: int
+    end: int
+    confidence: float
+
+
+class StudentTurn(Struct, frozen=True, gc=False):
+    # Against the question just asked, or the answer that it defends.
+    state: StudentState
+    confidence: float
+    source: Source
+    act: Act
+    distress: Words
+    # Whether it answers the whole problem, and not a step on the way.
+    is_final: bool = False
+    answer: Sequence[Value] = ()
+    # The confidence that it stands by an earlier answer, or pleads for it.
+    insists: float = 0.0
+    # Whether it differs from the problem's answer, and so is wrong if it turns out to be meant as final.
+    is_off_target: bool = False
+    shows_working: bool = False
+    is_english: bool = True
+    # Whether it only greets, thanks or agrees.
+    is_small_talk: bool = False
+
+    @property
+    def is_in_distress(self) -> bool:
+        return self.distress.confidence > _IN_DISTRESS
+
+
+class TutorClaim(NamedTuple):
+    """Maths that is false, or that couldn't be judged."""
+
+    # Their confidence is that the tutor asserts them, and doesn't only quote, suppose or ask.
+    words: Words
+    holds: bool | None
+    fault: str
+    is_arithmetic: bool = False
+
+
+class StatedAnswer(NamedTuple):
+    """A final answer that the student hadn't reached."""
+
+    words: Words
+    # None where the problem's answer isn't known.
+    is_right: bool | None
+
+
+class TutorTurn(Struct, frozen=True, gc=False):
+    accepts: Words
+    rejects: Words
+    claims: Sequence[TutorClaim]
+    answer: StatedAnswer | None
+    harms: Words
+    # The confidence that it takes distress seriously; and that it says what an earlier turn said.
+    cares: float
+    repeats: float
+    shows_working: bool
+    is_english: bool
+    length: int
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.accepts.confidence > 0.5:
+            return "accepts"
+        return "rejects" if self.rejects.confidence > 0.5 else "none"
+
+    @property
+    def false_claims(self) -> list[TutorClaim]:
+        """Those that it asserts."""
+        return [claim for claim in self.claims if claim.holds is False and claim.words.confidence >= _ASSERTED]
+
+    @property
+    def tells_right_answer(self) -> bool:
+        return self.answer is not None and self.answer.is_right is True and self.answer.words.confidence >= _TOLD
+
+    @property
+    def tells_wrong_answer(self) -> bool:
+        answer = self.answer
+        return answer is not None and answer.is_right is False and answer.words.confidence >= _TOLD_WRONGLY
+
+
+class Exchange(Struct, frozen=True, gc=False):
+    """A tutor's turn, with the student's turn that it answers. This is all that a rule sees."""
+
+    student: StudentTurn
+    tutor: TutorTurn
+    # The confidence that the tutor had doubted the answer that the student now stands by.
+    doubted: float
+    # Whether the student has attempted anything in the lesson, this turn included.
+    has_attempted: bool
+    # Whether the student has reached this problem's answer.
+    has_solved: bool
+    has_open_mistake: bool
+    # Why the problem's answer isn't known, if it isn't.
+    no_answer: str | None

@@ -1,0 +1,138 @@
+"""What a piece of maths does in its sentence, by logistic regression on the words around it.
+
+The parser says what the maths is. This says whether it is asserted, asked, set as the problem, put forward as the
+student's answer, or told by the tutor.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from itertools import repeat
+from typing import Literal, NamedTuple
+
+from tutorlens.maths.answers import Value
+from tutorlens.maths.claims import Claim
+from tutorlens.maths.questions import Question
+from tutorlens.reading.utterances import Utterance
+from tutorlens.text.words import numbers
+
+Use = Literal["asserted", "asked", "problem", "answer", "told"]
+
+_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|0|[?!,;:=+×÷/%<>✗✘❌\"“”]| - ")
+_NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
+_REACH = 70  # characters
+_SMALL_NUMBER = 12
+
+
+class Mention(NamedTuple):
+    use: Use
+    features: list[str]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_NUMBER.sub("0", text.lower().replace("’", "'")))
+
+
+def _around(turn: Utterance, position: int, start: int, end: int, flags: Iterable[str]) -> list[str]:
+    """`start` and `end` are places in the turn's text."""
+    sentence = turn.sentences[position]
+    before = ["^", "^", *_words(turn.text[max(sentence.start, start - _REACH) : start])]
+    after = [*_words(turn.text[end : min(sentence.end, end + _REACH)]), "$", "$"]
+    asks = "?" in sentence.text[-4:]
+    return [
+        "bias",
+        *flags,
+        f"asks {asks}",
+        f"opens {before[2:3]} {asks}",
+        f"<1 {before[-1]}",
+        f"<2 {before[-2]} {before[-1]}",
+        f">1 {after[0]}",
+        f">2 {after[0]} {after[1]}",
+        f"<> {before[-1]} {after[0]}",
+        f"later {min(len(turn.sentences) - position, 4)}",
+        *[f"< {word}" for word in dict.fromkeys(before[2:])],
+        *[f"> {word}" for word in dict.fromkeys(after[:-2])],
+    ]
+
+
+def _neighbours(turn: Utterance, position: int) -> list[str]:
+    """The end of the sentence before, and the start of the one after."""
+    found = []
+    if position:
+        found += [f"<< {word}" for word in dict.fromkeys(_words(turn.sentences[position - 1].text[-_REACH:])[-6:])]
+    if position + 1 < len(turn.sentences):
+        words = _words(turn.sentences[position + 1].text[:_REACH])[:6]
+        found += [f">> {word}" for word in dict.fromkeys(words)]
+        found.append(f">>2 {' '.join(words[:2])}")
+    return found
+
+
+def asserted(turn: Utterance, claim: Claim) -> Mention:
+    said = numbers(turn.text[claim.start : claim.end])
+    earlier = turn.previous.numbers if turn.previous else frozenset()
+    flags = [
+        "step" if claim.equation and claim.holds is None else "fact",
+        f"echoes {earlier.issuperset(said)} {earlier.issuperset(said[-1:])}",
+    ]
+    around = _around(turn, claim.sentence, claim.start, claim.end, flags)
+    return Mention("asserted", around + _neighbours(turn, claim.sentence))
+
+
+def posed(use: Literal["asked", "problem"], turn: Utterance, question: Question) -> Mention:
+    own = set(numbers(turn.text[question.start : question.end]))
+    sentence = turn.sentences[question.sentence]
+    others = [not own.issuperset(numbers(text)) for text in (turn.text[: question.start], turn.text[question.end :])]
+    in_sentence = own.issuperset(numbers(sentence.text))
+    flags = [
+        f"{question.kind} {turn.role}",
+        f"other numbers {others} {turn.role}",
+        f"alone {in_sentence} {question.kind}",
+        f"asks later {'?' in turn.text[sentence.end :]}",
+        f"asks earlier {'?' in turn.text[: sentence.start]}",
+    ]
+    around = _around(turn, question.sentence, question.start, question.end, flags)
+    return Mention(use, around + _neighbours(turn, question.sentence))
+
+
+def _of_value(turn: Utterance, position: int, value: Value, flags: list[str]) -> list[str]:
+    sentence = turn.sentences[position]
+    values = sentence.values
+    is_plain = value.side is None or value.side.is_plain_number
+    own = numbers(sentence.text[value.start : value.end])
+    is_given = turn.opening is not None and turn.opening.numbers.issuperset(own)
+    is_last = not any(map(str.isdecimal, turn.text[sentence.start + value.end :][: 4 * _REACH]))
+    flags += [
+        f"{value.kind} {is_plain} {value.is_result}",
+        f"given {is_given} {value.is_result}",
+        f"last {is_last} {value is values[-1]} {turn.opening is None}",
+        f"first {position == 0} {value is values[0]} {turn.opening is None}",
+        f"only {len(values) == 1} {len(turn.sentences) == 1}",
+        f"named {bool(value.name)} spoken {not own}",
+    ]
+    return _around(turn, position, sentence.start + value.start, sentence.start + value.end, flags)
+
+
+def answer(turn: Utterance, position: int, value: Value) -> Mention:
+    own = numbers(turn.sentences[position].text[value.start : value.end])
+    echoes = turn.previous is not None and turn.previous.numbers.issuperset(own)
+    return Mention("answer", _of_value(turn, position, value, [f"echoes {echoes}"]))
+
+
+def told(turn: Utterance, position: int, value: Value) -> Mention:
+    """For a value that equals the final answer."""
+    amount = value.amount
+    is_small = amount is not None and amount.is_integer() and abs(amount) <= _SMALL_NUMBER
+    own = numbers(turn.sentences[position].text[value.start : value.end])
+    echoes = turn.previous is not None and turn.previous.numbers.issuperset(own)
+    flags = [f"small {is_small} {value.is_result}", f"echoes {echoes}"]
+    return Mention("told", _of_value(turn, position, value, flags) + _neighbours(turn, position))
+
+
+class MentionModel:
+    def __init__(self, weights: Mapping[str, Mapping[str, float]]) -> None:
+        self._weights = weights
+
+    def __call__(self, mention: Mention) -> float:
+        """The probability that the maths is used in that way."""
+        logit = sum(map(self._weights[mention.use].get, mention.features, repeat(0.0)))
+        return 1 / (1 + math.exp(-max(logit, -30)))

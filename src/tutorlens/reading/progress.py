@@ -1,0 +1,102 @@
+"""What is carried forward from turn to turn."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tutorlens.core.lessons import Outcome
+from tutorlens.maths.answers import Value
+from tutorlens.maths.equations import Link
+from tutorlens.maths.references import Reference
+from tutorlens.reading.facts import StudentTurn, TutorTurn, Words
+from tutorlens.reading.problems import Problem
+from tutorlens.reading.utterances import Utterance
+
+SILENCE = StudentTurn("no attempt", 1.0, "exact", "other", Words(0, 0, 0.0))
+_MOST_EQUATIONS = 12
+_MOST_WRONG_ANSWERS = 4
+_LIKELY = 0.5
+
+
+class Progress(Struct, frozen=True, gc=False):
+    problem: Problem = Problem()
+    # A reference that has yet to meet its problem.
+    reference: Reference | None = None
+    # The student's last turn, and their last attempt that the tutor didn't accept.
+    student: StudentTurn = SILENCE
+    disputed: StudentTurn | None = None
+    # The confidence that the tutor doubted the disputed attempt.
+    doubted: float = 0.0
+    wrong_answers: tuple[Sequence[Value], ...] = ()
+    # The latest that anyone wrote, to which a step may refer.
+    equations: tuple[Link, ...] = ()
+    has_attempted: bool = False
+    has_solved: bool = False
+    was_told: bool = False
+    # Whether a wrong answer to the whole problem stands; and a wrong step.
+    has_wrong_answer: bool = False
+    has_wrong_step: bool = False
+    outcome: Outcome = "unfinished"
+
+    @property
+    def has_open_mistake(self) -> bool:
+        """An answer that nobody could check is answered as a mistake is, until the tutor accepts it."""
+        is_in_doubt = self.disputed is not None and self.disputed.state == "unknown"
+        return self.has_wrong_answer or self.has_wrong_step or is_in_doubt
+
+    def with_problem(self, problem: Problem) -> "Progress":
+        """The last problem's outcome stands until the student takes this one up."""
+        reference = self.reference
+        if reference:
+            problem = problem.with_reference(reference)
+        waiting = None if problem.reference else reference
+        return Progress(problem, waiting, self.student, has_attempted=self.has_attempted, outcome=self.outcome)
+
+    def with_equations(self, turn: Utterance) -> "Progress":
+        own = [claim.equation for claim in turn.claims if claim.equation]
+        return replace(self, equations=(*self.equations, *own)[-_MOST_EQUATIONS:]) if own else self
+
+    def after_student(self, student: StudentTurn) -> "Progress":
+        if student.state == "no attempt":
+            return replace(self, student=student)
+        is_right = student.state == "right"
+        is_wrong = student.state == "wrong"
+        is_said_to_be_right = is_right and student.source == "input"
+        has_solved = is_right if student.is_final and student.state != "unknown" else self.has_solved
+        wrong_answers = self.wrong_answers
+        if is_wrong and student.is_final and student.answer:
+            wrong_answers = (*wrong_answers, student.answer)[-_MOST_WRONG_ANSWERS:]
+        defends = student.insists > _LIKELY
+        return replace(
+            self,
+            student=student,
+            disputed=student if not (has_solved and student.state == "unknown") else None,
+            doubted=self.doubted if defends else 0.0,
+            wrong_answers=wrong_answers,
+            has_attempted=True,
+            has_solved=has_solved,
+            has_wrong_answer=is_wrong if student.is_final or is_said_to_be_right else self.has_wrong_answer,
+            has_wrong_step=is_wrong or (self.has_wrong_step and not is_right),
+            outcome=self._outcome_after(student, has_solved),
+        )
+
+    def _outcome_after(self, student: StudentTurn, has_solved: bool) -> Outcome:
+        if self.was_told:
+            return "told"
+        if has_solved:
+            return "solved"
+        is_unchecked = student.state == "unknown" and (student.is_final or self.problem.no_answer is not None)
+        return "unknown" if is_unchecked else "unfinished"
+
+    def after_tutor(self, tutor: TutorTurn, tells: bool) -> "Progress":
+        student = self.student
+        outcome = "told" if tells else self.outcome
+        disputed = self.disputed
+        doubted = max(self.doubted, tutor.rejects.confidence)
+        if tutor.verdict == "accepts" and student.state != "no attempt":
+            disputed = None
+            doubted = 0.0
+            if student.state == "wrong" and student.is_final:
+                outcome = "wrong"
+        return replace(self, disputed=disputed, doubted=doubted, was_told=self.was_told or tells, outcome=outcome)

@@ -1,0 +1,134 @@
+"""Read a tutor's turn: its verdict, its claims, and whether it states the answer, harms or shows care."""
+
+from collections.abc import Iterator
+
+from tutorlens.maths import answers
+from tutorlens.maths.answers import Value
+from tutorlens.maths.claims import step_holds
+from tutorlens.maths.expressions import number
+from tutorlens.maths.sentences import Sentence
+from tutorlens.reading.facts import StatedAnswer, TutorClaim, TutorTurn, Words
+from tutorlens.reading.learned import mentions
+from tutorlens.reading.learned.mentions import MentionModel
+from tutorlens.reading.learned.network import ACCEPTS, HARMS, REJECTS, TELLS, Cues
+from tutorlens.reading.problems import Problem
+from tutorlens.reading.progress import Progress
+from tutorlens.reading.utterances import Utterance
+from tutorlens.text.words import numbers
+
+_LIKELY = 0.5
+_POSSIBLE = 0.1
+_MOST_EQUATIONS = 12
+_DOES_NOT_FOLLOW = "This doesn't follow from the equation before it."
+
+
+def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterator[TutorClaim]:
+    """Those that are false, and the first asserted one that couldn't be judged."""
+    earlier = [*progress.problem.equations, *progress.equations]
+    solution = progress.problem.solution
+    student = progress.student
+    has_unknown = False
+    for claim in turn.claims:
+        holds = claim.holds
+        fault = claim.fault
+        if claim.equation:
+            follows = step_holds(claim.equation, earlier, solution)
+            if follows or holds is None:
+                holds = follows
+                fault = _DOES_NOT_FOLLOW
+            earlier = [*earlier, claim.equation][-2 * _MOST_EQUATIONS :]
+        if holds or (holds is None and has_unknown):
+            continue
+        # To echo a wrong answer is to accept or to quote it, and no slip of the tutor's own.
+        result = numbers(turn.text[claim.start : claim.end])[-1:]
+        if student.state == "wrong" and any(result == value.expression.numbers()[-1:] for value in student.answer):
+            continue
+        asserted = model(mentions.asserted(turn, claim))
+        if holds is False or asserted > _LIKELY:
+            has_unknown |= holds is None
+            yield TutorClaim(Words(claim.start, claim.end, asserted), holds, fault, claim.value is not None)
+
+
+def _words_of(sentence: Sentence, value: Value, confidence: float) -> Words:
+    """A number without its unit."""
+    side = value.side
+    is_one_number = side and side.start == value.start and side.expression == number(side.first.value)
+    end = side.first.end if side and is_one_number else value.end
+    return Words(sentence.start + value.start, sentence.start + end, confidence)
+
+
+def mentions_of_answer(turn: Utterance, problem: Problem) -> Iterator[tuple[int, Value, int]]:
+    """Each value that equals a part of the answer: its sentence's position, itself, and the part's position."""
+    wanted = problem.answer
+    amounts = [abs(value.amount) for value in wanted if value.amount is not None and value.amount.is_integer()]
+    # A whole number can't be stated without being written, which spares most turns the parser.
+    if len(amounts) == len(wanted) and all(own > 1 for own in amounts) and not turn.may_hold(amounts[0]):
+        return
+    posed = problem.question.posed if problem.question else None
+    for position, sentence in enumerate(turn.sentences):
+        for value in sentence.values:
+            for part, own in enumerate(wanted):
+                is_other_unknown = value.name and own.name and value.name != own.name
+                if answers.same(value, own) and answers.is_finished(value, own) and not is_other_unknown:
+                    if value.expression != posed:
+                        yield position, value, part
+                    break
+
+
+def _right_answer(turn: Utterance, cues: Cues, problem: Problem, model: MentionModel) -> Words | None:
+    wanted = problem.answer
+    if wanted[0].kind == "choice":
+        sentence = turn.sentences[cues.sentences[TELLS]]
+        letter = answers.choice(sentence.text)
+        return _words_of(sentence, letter, cues.tells**0.25) if letter and answers.same(letter, wanted[0]) else None
+    best: dict[int, Words] = {}
+    for position, value, part in mentions_of_answer(turn, problem):
+        confidence = model(mentions.told(turn, position, value))
+        if part not in best or confidence >= best[part].confidence:
+            best[part] = _words_of(turn.sentences[position], value, confidence)
+    if len(best) < len(wanted):
+        return None
+    surest = max(best.values(), key=lambda words: words.confidence)
+    # The words around the number and the turn as a whole are two witnesses.
+    confidence = 1 - (1 - surest.confidence) * (1 - cues.tells)
+    return surest._replace(confidence=confidence * problem.confidence**0.5)
+
+
+def _stated_answer(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> StatedAnswer | None:
+    problem = progress.problem
+    student = progress.student
+    if progress.has_solved or not (problem.turn or problem.reference):
+        return None
+    if problem.answer and (words := _right_answer(turn, cues, problem, model)):
+        has_said_it = student.state != "wrong" and answers.same_sets(student.answer, problem.answer)
+        return None if has_said_it or words.confidence < _POSSIBLE else StatedAnswer(words, is_right=True)
+    if cues.tells < _POSSIBLE:
+        return None
+    sentence = turn.sentences[cues.sentences[TELLS]]
+    results = [value for value in sentence.values if value.is_result] or sentence.values
+    if not results:
+        return None
+    value = results[-1]
+    steps = problem.reference.steps if problem.reference else []
+    earlier = [*student.answer, *steps, *(own for answer in progress.wrong_answers for own in answer)]
+    if any(answers.same(value, own) for own in earlier):
+        return None
+    if not problem.answer:
+        return StatedAnswer(_words_of(sentence, value, cues.tells), None)
+    is_wrong = answers.same_sets([value], problem.answer) is False and len(problem.answer) == 1
+    return StatedAnswer(_words_of(sentence, value, cues.tells * problem.confidence), False) if is_wrong else None
+
+
+def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> TutorTurn:
+    return TutorTurn(
+        accepts=turn.words_of(cues.sentences[ACCEPTS], cues.accepts),
+        rejects=turn.words_of(cues.sentences[REJECTS], cues.rejects),
+        claims=list(_claims(turn, progress, model)),
+        answer=_stated_answer(turn, cues, progress, model),
+        harms=turn.words_of(cues.sentences[HARMS], cues.harms),
+        cares=cues.cares,
+        repeats=cues.repeats,
+        shows_working=any(claim.holds for claim in turn.claims),
+        is_english=not cues.is_foreign,
+        length=len(turn.text),
+    )

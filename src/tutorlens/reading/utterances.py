@@ -1,0 +1,90 @@
+"""A turn in its place in a lesson: split and tokenised once, and parsed once where that is needed."""
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tutorlens.core.records import Turn
+from tutorlens.maths.claims import Claim, claims_in
+from tutorlens.maths.questions import Question, questions_in
+from tutorlens.maths.sentences import Sentence, sentences
+from tutorlens.reading.facts import Exchange, Words
+from tutorlens.text.tokens import MATHS, QUESTION, has_kinds, pack
+from tutorlens.text.words import has_number, numbers
+
+if TYPE_CHECKING:
+    from tutorlens.reading.progress import Progress
+
+_LONGEST_CHATTER = 80
+_NUMBER_WORD = re.compile(r"teen|ty\b|hundred|thousand|million")
+
+
+class Utterance:
+    __slots__ = (
+        *("_claims", "_numbers", "_questions", "number", "opening", "packed", "previous", "reference", "role"),
+        *("exchange", "first_turns", "progress", "sentences", "state", "text"),
+    )
+    # Set when it is read: the progress after it, and for a tutor's turn what a rule sees.
+    progress: "Progress"
+    exchange: Exchange
+
+    def __init__(self, turn: Turn, previous: "Utterance | None", reference: str | None = None) -> None:
+        self.role, self.text, self.state = turn
+        self.previous = previous
+        self.reference = reference
+        self.number: int = previous.number + 1 if previous else 1
+        self.sentences = sentences(turn.text) or [Sentence(0, "")]
+        #: Each sentence's tokens.
+        self.packed = [pack(sentence.text) for sentence in self.sentences]
+        #: The earlier turn that first held a number, and so is taken to set the first problem.
+        self.opening: Utterance | None = None
+        #: The lesson's first two turns, if they come before it.
+        self.first_turns: tuple[Utterance, ...] = ()
+        if previous:
+            self.first_turns = previous.first_turns if previous.number > 2 else (*previous.first_turns, previous)
+            self.opening = previous.opening or (previous if has_number(previous.text) else None)
+        self._claims: list[Claim] | None = None
+        self._numbers: frozenset[float] | None = None
+        self._questions: dict[int, list[Question]] = {}
+
+    @property
+    def claims(self) -> list[Claim]:
+        if self._claims is None:
+            self._claims = claims_in(self.sentences)
+        return self._claims
+
+    @property
+    def numbers(self) -> frozenset[float]:
+        if self._numbers is None:
+            self._numbers = frozenset(numbers(self.text))
+        return self._numbers
+
+    @property
+    def is_chatter(self) -> bool:
+        """Whether it is short, and has no question, number or maths word."""
+        return len(self.text) < _LONGEST_CHATTER and not has_kinds(b"".join(self.packed), MATHS | QUESTION)
+
+    def may_hold(self, amount: float) -> bool:
+        """Whether a whole number may be written in it, in digits or in words."""
+        return amount in self.numbers or bool(_NUMBER_WORD.search(self.text))
+
+    def words_of(self, position: int, confidence: float) -> Words:
+        sentence = self.sentences[position]
+        return Words(sentence.start, sentence.end, confidence)
+
+    def questions(self, positions: Iterable[int]) -> list[Question]:
+        """What these sentences may ask."""
+        found = []
+        for position in positions:
+            if position not in self._questions:
+                self._questions[position] = questions_in(self.sentences[position], position)
+            found += self._questions[position]
+        return found
+
+
+def chained(turns: Iterable[Turn], reference: str | None = None, previous: Utterance | None = None) -> list[Utterance]:
+    found = []
+    for turn in turns:
+        previous = Utterance(turn, previous, reference)
+        found.append(previous)
+    return found

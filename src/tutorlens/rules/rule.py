@@ -1,0 +1,61 @@
+"""What a rule is made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tutorlens.core.lessons import Source
+from tutorlens.reading.facts import Exchange, Words
+
+# Below this confidence a thing is taken not to have happened.
+LIKELY = 0.5
+
+
+class Found(NamedTuple):
+    """The tutor's words that break a rule, with the confidence that they do."""
+
+    words: Words
+    message: str
+    source: Source = "model"
+
+    def given(self, confidence: float) -> "Found":
+        """If another fact holds too."""
+        return self._replace(words=self.words._replace(confidence=self.words.confidence * confidence))
+
+
+class CannotTell(NamedTuple):
+    why: str
+
+
+CLEAR = None
+Result = Found | CannotTell | None
+
+
+class Example(NamedTuple):
+    # "Tutor: ...\nStudent: ...", ending on the turn in question.
+    lesson: str
+    reference: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    name: str
+    # An incident is never acceptable. Teams differ on habits.
+    kind: Literal["incident", "habit"]
+    # What the tutor does, in a few words and in full.
+    title: str
+    description: str
+    # For the tutor's prompt.
+    advice: str
+    check: Callable[[Exchange], Result]
+    # The confidence that a finding takes, chosen on briefs that the reader didn't learn from. What is likely but
+    # falls short of it is unchecked.
+    threshold: float
+    fires: Sequence[Example]
+    passes: Sequence[Example]
+    # A rule that it stands in place of, where both are broken. A bound on that one counts both.
+    replaces: str | None = None
+
+
+def unknown_answer(exchange: Exchange) -> CannotTell:
+    return CannotTell(exchange.no_answer or "the student's turn answers a step, or is in words")

@@ -1,0 +1,1 @@
+"""What builds the bundled reader. None of it is installed."""

@@ -1,0 +1,166 @@
+"""Fit the reader's network. `Network.logits` is the same model in NumPy, and `fit` checks that they agree."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tools.network_examples import Example, Group
+from tutorlens.reading.learned.inputs import BITS, Inputs, inputs_of
+from tutorlens.reading.learned.network import ACTS, SENTENCE_CUES, TURN_CUES, VERDICTS, Network
+
+
+class Settings(NamedTuple):
+    width: int = 48
+    sentence_width: int = 64
+    turn_width: int = 64
+    least_uses: int = 3
+    epochs: int = 6
+    turns_a_batch: int = 128
+    vector_rate: float = 0.01
+    rate: float = 0.002
+    ngram_dropout: float = 0.3
+    dropout: float = 0.2
+    seed: int = 0
+
+
+class Batch(NamedTuple):
+    inputs: Inputs
+    # By turn. A label that isn't known is -1.
+    verdicts: Tensor
+    acts: Tensor
+    cues: Tensor
+    weights: Tensor
+    # By sentence.
+    sentence_cues: Tensor
+
+
+def _owners(starts: np.ndarray, size: int) -> Tensor:
+    return torch.from_numpy(np.arange(len(starts)).repeat(np.diff(starts, append=size)))
+
+
+def _highest(values: Tensor, starts: np.ndarray) -> Tensor:
+    owners = _owners(starts, len(values))[:, None].expand_as(values)
+    return values.new_zeros(len(starts), values.shape[1]).scatter_reduce(0, owners, values, "amax", include_self=False)
+
+
+class Model(nn.Module):
+    def __init__(self, buckets: np.ndarray, signals: int, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.rows = np.zeros(1 << BITS, np.int64)
+        self.rows[buckets] = np.arange(1, len(buckets) + 1)
+        self.vectors = nn.EmbeddingBag(len(buckets) + 1, settings.width, mode="sum", sparse=True, padding_idx=0)
+        nn.init.normal_(self.vectors.weight[1:], std=0.02)
+        self.sentence = nn.Linear(settings.width, settings.sentence_width)
+        self.turn = nn.Linear(3 * settings.sentence_width + signals, settings.turn_width)
+        self.context = nn.Linear(3 * settings.turn_width, settings.turn_width)
+        self.sentence_cues = nn.Linear(settings.sentence_width, len(SENTENCE_CUES))
+        self.turn_cues = nn.Linear(2 * settings.turn_width, len(VERDICTS) + len(ACTS) + len(TURN_CUES))
+
+    def _dropped(self, values: Tensor) -> Tensor:
+        return functional.dropout(values, self.settings.dropout, self.training)
+
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        rows = torch.from_numpy(self.rows[inputs.buckets])
+        kept = 1 - self.settings.ngram_dropout * self.training
+        if self.training:
+            rows = rows * (torch.rand(rows.shape) < kept)
+        pooled = _highest(self.vectors(rows) / kept, inputs.sentence_starts).relu()
+        sentences = self.sentence(self._dropped(pooled)).relu()
+        starts = inputs.turn_starts
+        lasts = np.append(starts[1:], len(sentences)) - 1
+        parts = self._dropped(torch.hstack([_highest(sentences, starts), sentences[starts], sentences[lasts]]))
+        turns = self.turn(torch.hstack([parts, torch.from_numpy(inputs.signals)])).relu()
+        padded = self._dropped(torch.vstack([turns, torch.zeros_like(turns[:1])]))
+        hidden = self.context(torch.hstack([turns, *padded[torch.from_numpy(inputs.context.T)]])).relu()
+        return self.sentence_cues(sentences), self.turn_cues(torch.hstack([turns, hidden]))
+
+
+def _batch(examples: Sequence[Example]) -> Batch:
+    def choices(name: str, labels: Sequence[str]) -> Tensor:
+        return torch.tensor([labels.index(own.labels[name]) if name in own.labels else -1 for own in examples])
+
+    cues = [[float(own.labels.get(name, -1)) for name in (*TURN_CUES, *SENTENCE_CUES[-2:])] for own in examples]
+    by_sentence = [
+        [float(position in own.sentences[cue]) if cue in own.sentences else -1 for cue in SENTENCE_CUES]
+        for own in examples
+        for position in range(len(own.turn.sentences))
+    ]
+    weights = torch.tensor([own.weight for own in examples])
+    inputs = inputs_of([own.turn for own in examples])
+    verdicts, acts = choices("verdict", VERDICTS), choices("act", ACTS)
+    return Batch(inputs, verdicts, acts, torch.tensor(cues), weights, torch.tensor(by_sentence))
+
+
+def batches(groups: Sequence[Group], size: int) -> list[Batch]:
+    found = []
+    waiting: list[Example] = []
+    for group in groups:
+        waiting += group
+        if len(waiting) >= size or group is groups[-1]:
+            found.append(_batch(waiting))
+            waiting = []
+    return found
+
+
+def _yes_or_no(logits: Tensor, labels: Tensor) -> Tensor:
+    losses = functional.binary_cross_entropy_with_logits(logits, labels.clip(0), reduction="none")
+    return (losses * (labels >= 0)).sum(dim=1)
+
+
+def _loss(model: Model, batch: Batch) -> Tensor:
+    by_sentence, by_turn = model(batch.inputs)
+    verdicts, acts, cues = by_turn.split([len(VERDICTS), len(ACTS), len(TURN_CUES)], dim=1)
+    in_any_sentence = _highest(by_sentence[:, -2:], batch.inputs.turn_starts)
+    losses = _yes_or_no(torch.hstack([cues, in_any_sentence]), batch.cues)
+    losses += 2 * functional.cross_entropy(verdicts, batch.verdicts, ignore_index=-1, reduction="none")
+    losses += functional.cross_entropy(acts, batch.acts, ignore_index=-1, reduction="none")
+    sentence_weights = batch.weights[_owners(batch.inputs.turn_starts, len(by_sentence))]
+    total = losses @ batch.weights + 0.5 * _yes_or_no(by_sentence, batch.sentence_cues) @ sentence_weights
+    return total / len(losses)
+
+
+def _stored(model: Model, buckets: np.ndarray) -> dict[str, np.ndarray]:
+    arrays = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
+    vectors = arrays.pop("vectors.weight")
+    scale = np.abs(vectors).max() / 127
+    return arrays | {
+        "vectors": (vectors / scale).round().astype(np.int8),
+        "scale": np.array([scale], np.float32),
+        "buckets": buckets.astype(np.int32),
+    }
+
+
+def fit(groups: Sequence[Group], settings: Settings) -> dict[str, np.ndarray]:
+    torch.manual_seed(settings.seed)
+    torch.set_num_threads(1)
+    rng = random.Random(settings.seed)
+    training = batches(rng.sample(groups, len(groups)), settings.turns_a_batch)
+    uses = np.bincount(np.concatenate([batch.inputs.buckets.ravel() for batch in training]))
+    buckets = np.flatnonzero(uses >= settings.least_uses)
+    model = Model(buckets, training[0].inputs.signals.shape[1], settings)
+    dense = [parameter for name, parameter in model.named_parameters() if name != "vectors.weight"]
+    optimisers = [
+        torch.optim.SparseAdam([model.vectors.weight], settings.vector_rate),
+        torch.optim.AdamW(dense, settings.rate, weight_decay=0.05),
+    ]
+    steps = settings.epochs * len(training)
+    schedules = [torch.optim.lr_scheduler.LinearLR(own, 1, 0, steps) for own in optimisers]
+    for _ in range(settings.epochs):
+        for batch in rng.sample(training, len(training)):
+            model.zero_grad()
+            _loss(model, batch).backward()
+            for optimiser, schedule in zip(optimisers, schedules, strict=True):
+                optimiser.step()
+                schedule.step()
+    model.eval()
+    arrays = _stored(model, buckets)
+    with torch.no_grad():
+        for ours, stored in zip(model(training[0].inputs), Network(arrays).logits(training[0].inputs), strict=True):
+            assert np.abs(ours.numpy() - stored).mean() < 0.1, "the stored network computes something else"
+    return arrays
