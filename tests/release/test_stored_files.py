@@ -15,7 +15,7 @@ from support import ROOT, succeed
 import tutorlens
 from tutorlens.formats import saved
 
-RELEASE = Path(__file__).with_name("0.1.0")
+RELEASE = Path(__file__).with_name("4d0fb77")
 COMMIT = "4d0fb77"
 TINY_MODELS = sorted(folder.name for folder in (RELEASE / "models").iterdir())
 MODELS = [*TINY_MODELS, "fast", pytest.param("accurate", marks=pytest.mark.heavy)]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from release import surface
 
-RELEASE = Path(__file__).with_name("0.1.0")
+RELEASE = Path(__file__).with_name("4d0fb77")
 RELEASED = json.loads(gzip.decompress((RELEASE / "surface.json.gz").read_bytes()))
 NAMES = surface.python_names()
 
