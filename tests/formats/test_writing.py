@@ -1,12 +1,17 @@
 import csv
 import json
+import os
+import subprocess
+import sys
 import zipfile
+from types import SimpleNamespace
 
 import pyarrow.parquet
 import pytest
 from support import HISTORY, SAMPLES, graded, refuse, succeed, write_jsonl
 
 import tutorlens
+from tutorlens.core import atomic
 from tutorlens.core.tasks import THREE_WAY
 from tutorlens.formats import saved
 
@@ -66,3 +71,34 @@ def test_results_of_a_newer_format_are_refused(tmp_path):
     path = write_jsonl(tmp_path / "new.jsonl", [row | {"format": 2} for row in graded(SAMPLES / "clean.jsonl")])
     with pytest.raises(tutorlens.TutorlensError, match="Upgrade"):
         list(saved.read([path]))
+
+
+@pytest.mark.parametrize(("system", "mode"), [("win32", 0o777), ("linux", 0o700)])
+def test_a_draft_inherits_its_folders_permissions_on_windows(tmp_path, monkeypatch, system, mode):
+    """There, 0o700 is the one mode that cuts a folder off from its parent's permissions."""
+    atomic.write_bytes(tmp_path / "out", b"The lock's library is loaded for the real system.")
+    modes = {}
+    mkdir = os.mkdir
+    monkeypatch.setattr(os, "mkdir", lambda path, mode: mkdir(path, modes.setdefault(str(path), mode)))
+    monkeypatch.setattr(atomic, "sys", SimpleNamespace(platform=system))
+    with atomic.replacing(tmp_path / "out") as draft:
+        draft.touch()
+    assert modes[str(draft.parent)] == mode
+
+
+DIES_BETWEEN_THE_MOVES = """
+import os, pathlib, sys
+from tutorlens.core.atomic import replacing
+with replacing(pathlib.Path(sys.argv[1])) as draft:
+    draft.mkdir()
+    os.replace = lambda *paths: (os.rename(*paths), os._exit(9))
+"""
+
+
+def test_a_folder_that_a_killed_run_set_aside_comes_back(tmp_path):
+    (model := tmp_path / "model").mkdir()
+    (model / "weights").write_text("earlier")
+    assert subprocess.run([sys.executable, "-c", DIES_BETWEEN_THE_MOVES, model]).returncode == 9
+    assert not model.exists()
+    atomic.write_bytes(tmp_path / "other", b"")
+    assert ((model / "weights").read_text(), len(list(tmp_path.iterdir()))) == ("earlier", 2)
