@@ -102,6 +102,9 @@ def test_a_closed_pipe_is_quiet(long_file):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+EARLIER = '{"grader": "earlier", "history_hash": "", "score": 1}'
+
+
 @contextmanager
 def half_way(source, out, heeded=signal.SIGINT):
     """A run with workers that has written some results, and waits for more input."""
@@ -116,13 +119,24 @@ def half_way(source, out, heeded=signal.SIGINT):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_keeps_the_old_output(tmp_path, long_file, stop):
-    (out := tmp_path / "out.jsonl").write_text("earlier")
+    (out := tmp_path / "out.jsonl").write_text(EARLIER)
     with half_way(long_file, out, stop) as process:
         process.send_signal(stop)
         time.sleep(0.01)
         process.send_signal(stop)
         assert (process.wait(30), process.stderr.read()) == (128 + stop, b"")
-    assert (out.read_text(), list(tmp_path.iterdir())) == ("earlier", [out])
+    assert (out.read_text(), list(tmp_path.iterdir())) == (EARLIER, [out])
+
+
+def test_a_killed_runs_draft_is_removed_and_a_live_ones_is_not(tmp_path, long_file):
+    beside = ("grade", SAMPLES / "clean.jsonl", "-o", other := tmp_path / "other.jsonl")
+    with half_way(long_file, tmp_path / "out.jsonl") as process:
+        succeed(*beside)
+        process.kill()
+        process.communicate()
+    assert len(list(tmp_path.glob(".*/new"))) == 1
+    succeed(*beside)
+    assert list(tmp_path.iterdir()) == [other]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the workers through /proc")
@@ -151,12 +165,12 @@ def test_an_input_is_never_overwritten(tmp_path):
 
 
 def test_a_full_disk_keeps_the_old_output(tmp_path):
-    (out := tmp_path / "out.jsonl").write_text("earlier")
+    (out := tmp_path / "out.jsonl").write_text(EARLIER)
     little_room = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))}
     done = subprocess.run(
         [*COMMAND, "grade", SAMPLES / "clean.jsonl", "-o", out], capture_output=True, text=True, **little_room
     )
-    assert (done.returncode, out.read_text(), list(tmp_path.iterdir())) == (2, "earlier", [out])
+    assert (done.returncode, out.read_text(), list(tmp_path.iterdir())) == (2, EARLIER, [out])
     assert "out.jsonl: can't be written" in done.stderr
 
 

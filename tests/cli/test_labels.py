@@ -148,6 +148,40 @@ def test_a_label_outlasts_what_a_spreadsheet_does_to_its_text(tmp_path):
     assert compared(source, "--labels", labels)["labels"]["unmatched"] == 0
 
 
+def file_of(page):
+    return re.search(r'data-file="(\w+)"', page)[1]
+
+
+@pytest.mark.parametrize("other", ["rater", "copy", "successor"])
+def test_a_stale_page_saves_into_its_own_file_alone(source, tmp_path, other):
+    def start(path, rater=None):
+        (file := LabelFile(path)).extend(draw(tutorlens.read(source), 4, 0), rater)
+        return TestClient(create_app(file, {"actionability": BUILT_IN["actionability"]}), base_url="http://localhost")
+
+    page = start(first := tmp_path / "first.jsonl").get("/").text
+    answer = {"reply_id": read_jsonl(first)[0]["reply_id"], "labels": {"actionability": "No"}, "file": file_of(page)}
+    second = tmp_path / "second.jsonl"
+    if other == "copy":
+        second.write_bytes(first.read_bytes())
+    assert start(first).post("/labels", json=answer).status_code == 200
+    if other == "successor":
+        first.rename(second)
+        second = first
+    refused = start(second, "ben" if other == "rater" else None).post("/labels", json=answer)
+    assert (refused.status_code, "another label file" in refused.text) == (422, True)
+    assert "actionability" not in second.read_text()
+
+
+def test_force_starts_a_pages_file_again_only_if_it_cannot_be_resumed(source, tmp_path):
+    (file := LabelFile(tmp_path / "labels.jsonl")).path.touch()
+    file.extend(drawn := draw(tutorlens.read(source), 4, 0), None)
+    file.save(file.rows()[0]["reply_id"], {"actionability": "No"})
+    file.extend(drawn, None, force=True)
+    assert file.rows()[0]["actionability"] == "No"
+    file.extend(draw(tutorlens.read(source), 2, 1), None, force=True)
+    assert len(file.rows()) == 2
+
+
 def test_the_pages_routes(source, tmp_path):
     file = LabelFile(tmp_path / "labels.jsonl")
     file.extend(draw(tutorlens.read(source), 4, 0), "ann")
@@ -155,6 +189,7 @@ def test_the_pages_routes(source, tmp_path):
     items = client.get("/items")
     assert not re.search(r"\b(old|new|score)\b", items.text)
     answer = {"reply_id": items.json()[1]["reply_id"], "labels": {"actionability": "No"}}
+    answer["file"] = file_of(client.get("/").text)
     assert client.post("/labels", json=answer, headers={"Origin": "https://example.com"}).status_code == 403
     assert client.get("/items", headers={"Host": "example.com"}).status_code == 403
     for bad in ({"reply": "x"}, {"actionability": "Maybe"}):
@@ -173,11 +208,25 @@ def serve(source, path):
     return process, re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
 
 
+def test_a_second_page_on_one_file_is_refused(source, tmp_path):
+    process, _ = serve(source, path := tmp_path / "labels.jsonl")
+    (link := tmp_path / "link.jsonl").symlink_to(path)
+    with process, spawn("label", source, "-o", link, "--sample", "8", "--force", text=True) as second:
+        said = second.stderr.readline()
+        second.kill()
+        process.kill()
+    assert ("open in another" in said, len(read_jsonl(path))) == (True, 4)
+    with serve(source, path)[0] as process:
+        process.terminate()
+    assert not list(tmp_path.glob(".*"))
+
+
 def test_an_answer_survives_a_kill(source, tmp_path):
     process, url = serve(source, path := tmp_path / "labels.jsonl")
     with process:
+        fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
         answer = {"reply_id": read_jsonl(path)[0]["reply_id"], "labels": {"actionability": "Yes"}}
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/labels", json.dumps(answer).encode())
+        fetch(f"{url}/labels", json.dumps(answer | {"file": file_of(fetch(url).read().decode())}).encode())
         process.kill()
     assert [row.get("actionability") for row in read_jsonl(path)] == ["Yes", None, None, None]
     assert len(graded(path)) == 4

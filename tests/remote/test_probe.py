@@ -74,3 +74,40 @@ def test_a_tutor_whose_prompt_is_on_its_server_is_always_asked_again(llm, tmp_pa
         succeed(*command, *flags)
         sent.append(len(llm.requests))
     assert sent == [1, 2, 3, 3, 4]
+
+
+def test_a_failing_fresh_run_keeps_the_fuller_file_and_its_own_replies(llm, tmp_path):
+    turns = ("--turns", write_jsonl(tmp_path / "turns.jsonl", TURNS[:5]), "--system", prompt(tmp_path, "p", "Old?"))
+    succeed(*(command := ("probe", "tutor", *turns, "-o", out := tmp_path / "out.jsonl")))
+    before = out.read_bytes()
+    llm.answer = lambda body: completion("New?", "length" if len(llm.requests) > 7 else "stop")
+    assert "is unchanged" in refuse(*command, "--fresh", "--concurrency", "1")
+    assert out.read_bytes() == before
+    llm.answer = lambda body: completion("New?")
+    succeed(*command)
+    assert ([row["reply"] for row in read_jsonl(out)], len(llm.requests)) == (["New?"] * 5, 13)
+
+
+def test_old_labels_stay_off_the_new_replies(llm, tmp_path):
+    labels = {"actionability": "No", "actionability.No": 0.9, "teaches_well": "No", "rater": "ann"}
+    rows = [
+        {"history": "Student: 2 + 2 = 5", "reply": "Good.", "reference": "4", "clarity": "2", **labels},
+        {"history": "Student: 2 + 2 = 6", "reply": "", "clarity": "1"},
+        {"history": "Student: 2 + 2 = 7", "topic": "sums", "Coherence": "No", "label_source": "human"},
+    ]
+    succeed("probe", "tutor", "--turns", write_jsonl(tmp_path / "in.jsonl", rows), "-o", out := tmp_path / "out.jsonl")
+    written = {"dialogue_id", "history", "tutor", "reply", "reference", "probed_model"}
+    assert [row.keys() - written for row in read_jsonl(out)] == [set(), set(), {"topic"}]
+    assert read_jsonl(out)[0]["reference"] == "4"
+
+
+def test_a_probe_replaces_a_probe_but_no_log_or_labels(llm, tmp_path):
+    turns = write_jsonl(tmp_path / "turns.jsonl", TURNS[:2])
+    succeed(*(command := ("probe", "tutor", "--turns", turns, "-o", out := tmp_path / "out.jsonl")), "--tutor", "a")
+    succeed(*command)
+    unmarked = [{name: row[name] for name in row if name != "probed_model"} for row in read_jsonl(out)]
+    write_jsonl(out, unmarked)
+    succeed(*command)
+    for change in ({"tutor": "live"}, {"dialogue_id": "7"}, {"probed_model": "tutor", "actionability": "Yes"}):
+        write_jsonl(out, [unmarked[0], unmarked[1] | change])
+        assert "--force" in refuse(*command)

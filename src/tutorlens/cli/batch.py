@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from tutorlens.cli import options as shared
 from tutorlens.core.errors import TutorlensError
+from tutorlens.formats.earlier import REQUESTS
 from tutorlens.formats.outputs import check_output
 from tutorlens.graders.folder import load
 from tutorlens.graders.protocol import Remote
@@ -30,6 +31,7 @@ def write(
     files: shared.Files,
     model_name: JudgeName,
     output: Annotated[str, Option("--output", "-o", metavar="REQUESTS.jsonl", help="The file to upload.")],
+    force: shared.Force = False,
     rubric: shared.RubricFile = None,
 ) -> None:
     """Write the requests that the cache can't answer. Nothing is sent."""
@@ -37,7 +39,7 @@ def write(
 
     model = load(model_name, rubric=rubric)
     judge = _judge_of(model)
-    check_output(output, flags.inputs(files), (".jsonl",))
+    check_output(output, flags.inputs(files), REQUESTS, force)
     records = shared.read_all(flags.reader(model.tasks), files)
     written = batch_files.write(judge.calls.unanswered(map(judge.request, records)), judge.setup, output)
     note(f"wrote {output}. Replies: {len(records):,}. Requests that the cache can't answer: {written.requests:,}.")

@@ -5,9 +5,10 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from tutorlens.cli import options as shared
-from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import TutorlensError
-from tutorlens.formats.outputs import PAGES, check_output
+from tutorlens.formats.earlier import PAGE
+from tutorlens.formats.outputs import check_output
+from tutorlens.graders.protocol import Remote
 from tutorlens.reports import labels, verdicts
 from tutorlens.reports.comparisons import print_comparison
 from tutorlens.reports.replies import Replies
@@ -30,6 +31,7 @@ def compare(
     margin: Annotated[float, Option(help="The largest drop that the gate accepts.")] = gates.MARGIN,
     as_json: shared.Json = False,
     report: shared.Report = None,
+    force: shared.Force = False,
     by: Annotated[str | None, Option(metavar="COLUMN", help="The names are values of this column.")] = None,
     label_files: shared.LabelFiles = None,
     rubric: shared.RubricFile = None,
@@ -42,7 +44,7 @@ def compare(
     sides = Sides(files or [], baseline, candidate, by)
     model = shared.load_model(model_name, rubric, max_calls, concurrency)
     reader = flags.reader(model.tasks)
-    check_output(report, [*flags.inputs(sides.files), *(label_files or ())], PAGES)
+    check_output(report, [*flags.inputs(sides.files), *(label_files or ())], PAGE, force)
     sample = None
     if label_files:
         sample = read_sample(label_files, sides.files, reader.options, *tasks_behind(sides.saved, model.manifest))
@@ -55,6 +57,7 @@ def compare(
             replies.add(name, record, grade)
     shared.finish_reading(reader, found=True, gated=fail_if_worse)
     warn_of_unscored(table.unscored, table.first_unscored)
+    unanswered = table.unscored if isinstance(model.predictor, Remote) else 0
 
     basis = basis_of(table, model.manifest)
     found = comparison.compare(table, sides.baseline, sides.candidate, basis, margin, reader.log.gaps)
@@ -67,7 +70,8 @@ def compare(
     if report:
         from tutorlens.reports import pages
 
-        write_bytes(report, pages.compare_page(replies, table, found, basis, pages.Run.of(sides.files, reader.log, by)))
+        run = pages.Run.of(sides.files, reader.log, by)
+        shared.write_report(report, pages.compare_page(replies, table, found, basis, run), unanswered)
     if as_json:
         print_json(found)
     else:
@@ -76,6 +80,7 @@ def compare(
         print_gate(verdicts.gate_line(found["gate"]), beside_tables=not as_json)
         if not found["gate"]["passed"]:
             raise Exit(1)
+    shared.finish_asking(unanswered)
 
 
 def _warn(found: Comparison, table: GradeTable) -> None:

@@ -12,6 +12,7 @@ from tutorlens.core import tally
 from tutorlens.core.errors import TutorlensError, listing, unknown
 from tutorlens.formats import datasets, native
 from tutorlens.formats import results as writers
+from tutorlens.formats.earlier import AUGMENTED
 from tutorlens.formats.outputs import check_output
 from tutorlens.reports.reading import Overview, print_overview
 from tutorlens.reports.terminal import note, safe
@@ -55,6 +56,7 @@ def augment(
     recipe_name: Annotated[str | None, Option("--recipe", metavar="R", help="Or as this recipe does.")] = None,
     settings: shared.Settings = None,
     seed: shared.Seed = None,
+    force: shared.Force = False,
 ) -> None:
     """Write the rows with their augmented copies."""
     from tutorlens.fitting import augment as augmenting
@@ -63,7 +65,7 @@ def augment(
 
     if bool(kind) == bool(recipe_name):
         raise TutorlensError("give either --kind noise, --kind contextual or --recipe R.")
-    check_output(output, flags.inputs(files), writers.SUFFIXES)
+    check_output(output, flags.inputs(files), AUGMENTED, force)
     name = recipe_name or {"noise": "sysupporter", "contextual": "thapar"}[str(kind)]
     chosen = recipes.load(name, recipes.parse_settings(settings or (), seed))
     reader = flags.reader(chosen.label_sets)

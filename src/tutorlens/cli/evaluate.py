@@ -7,12 +7,12 @@ from typing import Annotated
 from typer import Option
 
 from tutorlens.cli import options as shared
-from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import TutorlensError, listing
 from tutorlens.core.records import RESULT_FORMAT, Grade, Record, Result
 from tutorlens.core.tasks import DIMENSIONS, Tasks, graded_tasks
 from tutorlens.formats import saved
-from tutorlens.formats.outputs import PAGES, check_output, is_submission
+from tutorlens.formats.earlier import PAGE
+from tutorlens.formats.outputs import check_output, is_submission
 from tutorlens.formats.predictions import read as read_predictions
 from tutorlens.graders.folder import manifest_behind
 from tutorlens.graders.manifest import Manifest
@@ -44,6 +44,7 @@ def evaluate(
     distinct: Annotated[bool, Option("--distinct", help="Identify tutors as `identify --distinct` does.")] = False,
     as_json: shared.Json = False,
     report: shared.Report = None,
+    force: shared.Force = False,
     rubric: shared.RubricFile = None,
     max_calls: shared.MaxCalls = None,
     concurrency: shared.Concurrency = None,
@@ -55,7 +56,7 @@ def evaluate(
 
     if predictions and (model_name or distinct):
         raise TutorlensError("--predictions scores results as they were saved. Leave out --model and --distinct.")
-    check_output(report, files, PAGES)
+    check_output(report, files, PAGE, force)
     model = None if predictions else shared.load_model(model_name or "fast", rubric, max_calls, concurrency)
     known_tasks = model.tasks if model else _tasks_in(str(predictions), rubric)
     reader = flags.reader(known_tasks)
@@ -82,6 +83,7 @@ def evaluate(
     grader = _only_grader(results)
     unscored = [result for result in results if isinstance(result, Grade) and result.error]
     warn_of_unscored(len(unscored), unscored[:_MOST_NAMED])
+    unanswered = len(unscored) if model else 0
     records = [record for record, result in zip(records, results, strict=True) if result.predictions]
     results = [result for result in results if result.predictions]
     if not results:
@@ -116,13 +118,16 @@ def evaluate(
             replies.add(record.tutor or UNNAMED, record, result)
         questions = questions_of(model.manifest) if model else {}
         run = pages.Run.of(files, reader.log)
-        write_bytes(report, pages.evaluate_page(replies, graded_tasks(tasks), questions, found, run))
+        shared.write_report(
+            report, pages.evaluate_page(replies, graded_tasks(tasks), questions, found, run), unanswered
+        )
     for warning in found["warnings"]:
         note(f"warning: {warning}")
     if as_json:
         print_json(found)
     else:
         print_evaluation(found)
+    shared.finish_asking(unanswered)
 
 
 def _tasks_in(predictions: str, rubric: Path | None) -> Tasks:

@@ -9,10 +9,9 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from tutorlens.cli import options as shared
-from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import TutorlensError, require_extra
 from tutorlens.core.records import Grade, Record
-from tutorlens.formats import outputs, saved
+from tutorlens.formats import earlier, outputs, saved
 from tutorlens.formats import results as writers
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
@@ -42,6 +41,7 @@ def grade(
     output: shared.Output = None,
     model_name: shared.ModelName = "fast",
     report: shared.Report = None,
+    force: shared.Force = False,
     require: Annotated[
         list[str] | None,
         Option(metavar="TEST", help="Exit 1 unless every tutor meets it: 'score>=0.7', 'incidents<=0'."),
@@ -67,13 +67,13 @@ def grade(
     reader = flags.reader(model.tasks)
     is_summarised = bool(report or require or by or worst or label_files)
     if engine == "ray":
-        _on_ray(model, model_name, reader, files, None if is_summarised else output, address)
+        _on_ray(model, model_name, reader, files, None if is_summarised else output, address, force)
         return
     if address:
         raise TutorlensError("--address names a Ray cluster. Add --engine ray.")
     inputs = [*flags.inputs(files), *(label_files or ())]
-    outputs.check_output(output, inputs)
-    outputs.check_output(report, inputs, outputs.PAGES)
+    outputs.check_output(output, inputs, earlier.GRADES, force)
+    outputs.check_output(report, inputs, earlier.PAGE, force)
     are_saved = _are_saved(files)
     tasks, rubric_used = tasks_behind(files if are_saved else [], model.manifest)
     requirements = [gates.Requirement.parse(text, tasks) for text in require or ()]
@@ -86,8 +86,11 @@ def grade(
     table = GradeTable(None if report else _EXACT_UP_TO, _SHOWN_WORST if worst is None else worst, sample)
     grouping = Grouping(by or ())
     replies = Replies()
+    scored = 0
 
     def add(record: Record | None, result: Grade) -> None:
+        nonlocal scored
+        scored += not result.error
         name = grouping.name(result)
         table.add(name, result)
         if report:
@@ -98,9 +101,11 @@ def grade(
         shared.finish_reading(reader, found=table.first is not None, gated=bool(requirements))
         assert table.first
         grouping.check(table.first)
+        warn_of_unscored(table.unscored, table.first_unscored)
+        unanswered = 0 if are_saved else table.unscored
+        earlier.keep_fuller(output, scored, unanswered)
         if table.unscored:  # their errors are worth keeping, whatever follows
             stack.close()
-        warn_of_unscored(table.unscored, table.first_unscored)
         basis = basis_of(table, model.manifest)
         checks = [check for requirement in requirements for check in requirement.checks(table)]
         if (
@@ -114,7 +119,7 @@ def grade(
             from tutorlens.reports import pages
 
             run = pages.Run.of(files, reader.log, grouping.title)
-            write_bytes(report, pages.grade_page(replies, table, ranking, basis, run, checks))
+            shared.write_report(report, pages.grade_page(replies, table, ranking, basis, run, checks), unanswered)
     if not output or (sample and output != "-"):
         print_rates(ranking, table, grouping, basis)
         print_incidents(table, grouping)
@@ -132,6 +137,7 @@ def grade(
         print_gate(verdicts.requirements_line(checks, basis), beside_tables=not output)
     if failed:
         raise Exit(1)
+    shared.finish_asking(unanswered)
 
 
 def _are_saved(files: Sequence[str]) -> bool:
@@ -151,7 +157,9 @@ def _grades(
         yield from streams.graded(model, records, processes)
 
 
-def _on_ray(model: Model, name: str, reader: Reader, files: list[str], output: str | None, address: str | None) -> None:
+def _on_ray(
+    model: Model, name: str, reader: Reader, files: list[str], output: str | None, address: str | None, force: bool
+) -> None:
     if output in (None, "-"):
         raise TutorlensError(
             "--engine ray needs -o FOLDER, and takes no --report, --require, --by, --worst or --labels."
@@ -161,7 +169,7 @@ def _on_ray(model: Model, name: str, reader: Reader, files: list[str], output: s
     require_extra("ray", "ray")
     from tutorlens.integrations.ray_data import grade_shards
 
-    note(grade_shards(files, Path(str(output)), name, reader.options, address))
+    note(grade_shards(files, Path(str(output)), name, reader.options, address, force))
 
 
 def _write_lines(model: Model, reader: Reader, files: Sequence[str], output: str, processes: int) -> None:

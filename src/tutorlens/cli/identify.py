@@ -8,7 +8,7 @@ from typer import Option
 from tutorlens.cli import options as shared
 from tutorlens.core.records import Record, Result
 from tutorlens.core.tasks import TUTOR
-from tutorlens.formats import outputs
+from tutorlens.formats import earlier, outputs
 from tutorlens.graders.folder import load
 from tutorlens.reports.grades import print_authors
 from tutorlens.reports.terminal import warn_of
@@ -22,6 +22,7 @@ def identify(
     flags: shared.InputFlags,
     files: shared.Files,
     output: shared.Output = None,
+    force: shared.Force = False,
     model_name: shared.ModelName = "fast",
     distinct: Annotated[bool, Option("--distinct", help="The replies to one turn are by different tutors.")] = False,
     unknown: Annotated[bool, Option(help="Answer 'unknown' for a reply unlike any known tutor's.")] = True,
@@ -29,7 +30,7 @@ def identify(
     """Who wrote each reply?"""
     model = load(model_name)
     reader = flags.reader(model.tasks)
-    outputs.check_output(output, flags.inputs(files))
+    outputs.check_output(output, flags.inputs(files), earlier.AUTHORS, force)
     may_be_unknown = unknown and not (output and outputs.is_submission(output))
     authors = Counter[str]()
     warnings = Counter[str]()

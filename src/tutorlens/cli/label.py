@@ -13,19 +13,22 @@ from tutorlens.core.questions import BUILT_IN, Task
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import DIMENSIONS, TEACHING_COLUMN
 from tutorlens.formats import results as writers
+from tutorlens.formats.earlier import Kind, keep_fuller
 from tutorlens.formats.options import ReadOptions
 from tutorlens.formats.outputs import check_output
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
 from tutorlens.labelling import questions, rows
 from tutorlens.labelling.drawing import draw, id_of
-from tutorlens.labelling.label_file import LabelFile, not_overwritten
+from tutorlens.labelling.label_file import LabelFile
 from tutorlens.reports.terminal import note, say, warn_of_unscored
 from tutorlens.reports.wording import counted
 from tutorlens.running import streams
 
 _SAMPLE_FOR_PEOPLE = 120
 _MOST_NAMED = 5
+# Even an unfilled sheet may be open, and being filled in.
+_FOR_PEOPLE = Kind("empty", lambda _: False, (".jsonl", ".csv"))
 
 
 @shared.reads_files
@@ -47,14 +50,12 @@ def label(
         list[str] | None, Option("--labels", metavar="L", help="Leave out the replies in this earlier sample.")
     ] = None,
     port: Annotated[int, Option(min=0, max=65535, help="The page's port; 0 picks a free one.")] = 0,
+    force: shared.Force = False,
     rubric: shared.RubricFile = None,
     max_calls: shared.MaxCalls = None,
     concurrency: shared.Concurrency = None,
 ) -> None:
     """Label a random sample: on a page, in a sheet, or by a model."""
-    check_output(
-        output, [*flags.inputs(files), *(earlier or ())], writers.SUFFIXES if model_name else (".jsonl", ".csv")
-    )
     if model_name and (tasks or rater):
         raise TutorlensError("--task and --rater are for people. A model labels all of its tasks, under its own name.")
     model = shared.load_model(model_name, rubric, max_calls, concurrency) if model_name else None
@@ -66,10 +67,13 @@ def label(
     drawn = draw((record for record in records if id_of(record) not in done), size, seed)
     if not drawn:
         raise TutorlensError("every reply is in an earlier sample already.")
+    is_on_page = not model and writers.is_jsonl(output)  # the page resumes its file, and checks that itself
+    kind = _own_labels(model, drawn) if model else _FOR_PEOPLE
+    check_output(output, [*flags.inputs(files), *(earlier or ())], kind, force or is_on_page)
     if model:
-        _by_model(model, drawn, output, reader.options)
-    elif writers.is_jsonl(output):
-        _on_page(drawn, output, asked, rater, port)
+        _by_model(model, drawn, output)
+    elif is_on_page:
+        _on_page(drawn, output, asked, rater, port, force)
     else:
         _as_sheet(drawn, output, asked, rater)
 
@@ -96,27 +100,30 @@ def _ids(record: Record) -> set[str]:
     return {id_of(record), labels.cell(record, "reply_id")}
 
 
-def _by_model(model: Model, drawn: list[Record], output: Path, options: ReadOptions) -> None:
+def _own_labels(model: Model, drawn: list[Record]) -> Kind:
     """A file of this model's own labels may be written again, if none of them would be lost."""
-    wanted = set(map(id_of, drawn))
-    for record in _read(output, options) if output.exists() else ():
-        is_its_own = labels.is_model_labelled(record) and labels.cell(record, "rater") == model.grader
-        if not is_its_own or wanted.isdisjoint(_ids(record)):
-            raise not_overwritten(output)
+    wanted = {("model", model.grader, id_of(record)) for record in drawn}
+    return Kind(
+        "this model's labels of these replies",
+        lambda row: tuple(str(row.get(name)) for name in ("label_source", "rater", "reply_id")) in wanted,
+    )
+
+
+def _by_model(model: Model, drawn: list[Record], output: Path) -> None:
     with streams.announced(model, drawn):
         grades = model.grade(drawn)
     unscored = [grade for grade in grades if grade.error]
     warn_of_unscored(len(unscored), unscored[:_MOST_NAMED])
+    keep_fuller(output, len(grades) - len(unscored), len(unscored))
     if len(unscored) == len(grades):
         raise TutorlensError("no reply got a label.")
     pairs = zip(drawn, grades, strict=True)
     writers.write_rows((rows.from_grade(record, grade, writers.is_jsonl(output)) for record, grade in pairs), output)
     note(f"wrote {counted(len(grades) - len(unscored), 'model-labelled reply')} to {output}")
+    shared.finish_asking(len(unscored))
 
 
 def _as_sheet(drawn: list[Record], output: Path, asked: Mapping[str, Task], rater: str | None) -> None:
-    if output.exists():
-        raise not_overwritten(output)
     writers.write_rows((rows.for_sheet(record, asked, rater) for record in drawn), output)
     for name, task in asked.items():
         say(f"{name}: {task.question}", "bold")
@@ -127,10 +134,13 @@ def _as_sheet(drawn: list[Record], output: Path, asked: Mapping[str, Task], rate
     note(f"wrote {counted(len(drawn), 'reply')} to {output}. Fill it in from the top, and give it as --labels.")
 
 
-def _on_page(drawn: list[Record], output: Path, asked: Mapping[str, Task], rater: str | None, port: int) -> None:
+def _on_page(
+    drawn: list[Record], output: Path, asked: Mapping[str, Task], rater: str | None, port: int, force: bool
+) -> None:
     require_extra("serve", "fastapi", "uvicorn", "prometheus_client")
     from tutorlens.integrations.server.labelling import run
 
     file = LabelFile(output)
-    file.extend(drawn, rater)
-    run(file, asked, port)
+    with file.claimed():
+        file.extend(drawn, rater, force)
+        run(file, asked, port)

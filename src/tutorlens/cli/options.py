@@ -11,9 +11,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import TutorlensError, brief
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import DIMENSIONS, Tasks
+from tutorlens.formats.earlier import has_content
 from tutorlens.formats.options import ReadOptions, fold_speakers
 from tutorlens.formats.reader import FORMATS, Reader
 from tutorlens.graders.folder import load
@@ -40,6 +42,7 @@ Output = Annotated[
     str | None, Option("--output", "-o", metavar="OUT", help=".jsonl, .csv, .parquet, .zip (BEA), or -.")
 ]
 Report = Annotated[Path | None, Option("--report", metavar="PAGE.html", help="Also write a page for people.")]
+Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output of this kind.")]
 Json = Annotated[bool, Option("--json", help="Print JSON for programs.")]
 LabelFiles = Annotated[
     list[str] | None,
@@ -131,6 +134,20 @@ def finish_reading(reader: Reader, found: bool, gated: bool = False) -> None:
         raise gates.refusal(cause)
     if not found:
         raise TutorlensError("no reply could be read. Fix the rows named above.")
+
+
+def write_report(report: Path, page: bytes, failed: int) -> None:
+    """An earlier page may cover the replies that failed, so it stays."""
+    if failed and has_content(report):
+        terminal.note(f"warning: {report} is unchanged, since this run had failures. Choose another name to see it.")
+    else:
+        write_bytes(report, page)
+
+
+def finish_asking(failed: int) -> None:
+    """A run with failures exits with 2, once it has shown and saved what it has."""
+    if failed:
+        raise TutorlensError(f"{failed:,} of the replies have no grade. Run it again to ask for those alone.")
 
 
 def read_all(reader: Reader, files: Iterable[str]) -> list[Record]:

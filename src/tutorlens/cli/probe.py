@@ -9,8 +9,8 @@ from typer import Argument, Option
 from tutorlens.cli import options as shared
 from tutorlens.core.errors import TutorlensError, listing
 from tutorlens.core.records import Record
-from tutorlens.formats import native
 from tutorlens.formats import results as writers
+from tutorlens.formats.earlier import keep_fuller
 from tutorlens.formats.outputs import check_output
 from tutorlens.formats.reader import Reader
 from tutorlens.formats.source import open_source
@@ -34,31 +34,37 @@ def probe(
     turns: Annotated[list[str] | None, Option(metavar="FILE", help="Your own turns, not the bundled ones.")] = None,
     tutor: Annotated[str | None, Option(metavar="TEXT", help="Its name in OUT; by default the prompt file's.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Ask again for replies that are in the cache.")] = False,
+    force: shared.Force = False,
     max_calls: shared.MaxCalls = None,
     concurrency: shared.Concurrency = None,
 ) -> None:
     """Put student turns to a live tutor, and save its replies."""
     from tutorlens.probing import probe as probing
+    from tutorlens.probing import rows
 
     files = turns or [str(probing.BUNDLED_TURNS)]
-    check_output(output, [*files, str(system)], writers.SUFFIXES)
+    tutor = tutor or (system.stem if system else name)
     live = probing.LiveTutor(name, _prompt(system) if system else None)
     live.calls.limit(max_calls, concurrency)
     reader = Reader(replace(flags.reader({}).options, purpose="turns"))
     asked = probing.distinct_turns(shared.read_all(reader, files))
-    if copied := dict.fromkeys(column for turn in asked if turn.reply for column in turn.meta):
-        note(f"warning: the new replies get the columns {listing(copied)}. Remove any that label the old ones.")
+    check_output(output, [*flags.inputs(files), str(system)], rows.kind(asked, tutor), force)
+    if dropped := rows.about_old_replies(asked):
+        note(f"left out the columns {listing(dropped)}, which may describe the old replies.")
     if fresh:
         live.calls.forget(map(live.request, asked))
 
-    answers = live.replies(asked, tutor or (system.stem if system else name))
+    answers = live.replies(asked, tutor)
     replies = [answer for answer in answers if isinstance(answer, Record)]
-    if replies:
-        writers.write_rows((native.as_row(reply, with_messages=writers.is_jsonl(output)) for reply in replies), output)
-        note(f"wrote {counted(len(replies), 'reply')} to {output}")
     failures = [(turn, answer) for turn, answer in zip(asked, answers, strict=True) if not isinstance(answer, Record)]
     for turn, error in failures[:_MOST_NAMED]:
         note(f"warning: {turn.dialogue_id[:60]}: {error}")
+    if failures and fresh:
+        note("warning: leave out --fresh next time, or the replies that came are asked for again.")
+    keep_fuller(output, len(replies), len(failures))
+    if replies:
+        writers.write_rows((rows.of(reply, dropped, name, writers.is_jsonl(output)) for reply in replies), output)
+        note(f"wrote {counted(len(replies), 'reply')} to {output}")
     if failures:
         raise TutorlensError(
             f"{len(failures):,} of the {len(asked):,} turns got no reply. Run it again to ask for those."

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from tutorlens.cli import options as shared
 from tutorlens.core.errors import TutorlensError, unknown
 from tutorlens.formats import results as writers
+from tutorlens.formats.earlier import RESULTS, keep_fuller
 from tutorlens.formats.outputs import check_output
 from tutorlens.reports.terminal import figure, note, print_json, span, table
 
@@ -49,10 +50,11 @@ def train(
     reader = flags.reader(chosen.label_sets)
     data = {file: list(reader.read([file])) for file in files}
     shared.finish_reading(reader, any(data.values()))
-    manifest = training.train(data, chosen, output, shared.command_line(), measure, max_calls)
+    manifest, unanswered = training.train(data, chosen, output, shared.command_line(), measure, max_calls)
     note(f"wrote {manifest.grader} to {output}")
     if verdict := card.standing(manifest.figures):
         note(f"{verdict} Its README.md has the figures.")
+    shared.finish_asking(unanswered)
 
 
 @shared.reads_files
@@ -64,6 +66,7 @@ def crossval(
         bool, Option("--unseen-tutor", help="Also leave the scored tutor out of training.")
     ] = False,
     output: Annotated[str | None, Option("--output", "-o", metavar="OUT", help="Save the out-of-fold results.")] = None,
+    force: shared.Force = False,
     as_json: shared.Json = False,
     settings: shared.Settings = None,
     seed: shared.Seed = None,
@@ -78,7 +81,7 @@ def crossval(
     from tutorlens.training.crossval import checked_folds, cross_validate
 
     chosen = load_recipe(recipe_name, settings, seed)
-    check_output(output, flags.inputs(files), writers.SUFFIXES)
+    check_output(output, flags.inputs(files), RESULTS, force)
     if output == "-" and as_json:
         raise TutorlensError("-o - and --json would both write to standard output. Save the results to a file.")
     reader = flags.reader(chosen.label_sets)
@@ -89,19 +92,19 @@ def crossval(
         rival.predict = rival.predict or chosen.predict
         records = rival.chosen(records)
         checked_folds(records, rival, unseen_tutor)
-        records = fit.prepared(records, rival, max_calls)
-    records = fit.prepared(records, chosen, max_calls)
+    wanted = len(records)
+    for recipe_used in filter(None, (rival, chosen)):
+        records = fit.prepared(records, recipe_used, max_calls)
+    unanswered = wanted - len(records)
+    keep_fuller(output, len(records), unanswered)
     figures, results = cross_validate(records, chosen, unseen_tutor, rival)
     if output:
         writers.write(results, output)
-    if output == "-":
-        return
-    for warning in figures["warnings"]:
-        note(f"warning: {warning}")
-    if as_json:
-        print_json(figures)
-    else:
-        print_cross_validation(figures)
+    if output != "-":
+        for warning in figures["warnings"]:
+            note(f"warning: {warning}")
+        (print_json if as_json else print_cross_validation)(figures)
+    shared.finish_asking(unanswered)
 
 
 def reproduce(
@@ -118,6 +121,7 @@ def reproduce(
     data: Annotated[list[str] | None, Option(metavar="FILE", help="Train on this in place of mrbench.")] = None,
     settings: shared.Settings = None,
     seed: shared.Seed = None,
+    force: shared.Force = False,
 ) -> None:
     """A paper's tables and figures."""
     from tutorlens.training.recipes import parse_settings
@@ -125,6 +129,8 @@ def reproduce(
 
     if more_tests and not test:
         raise TutorlensError(f"{more_tests[0]}: put --test before the test files.")
+    if not force:
+        run.check_folder(output)
     tests = [*(test or ()), *(more_tests or ())]
     chosen = parse_settings(settings or (), seed)
     found = run.reproduce(paper, output, preset, chosen, tests, only or (), data or ["mrbench"], shared.command_line())

@@ -10,14 +10,11 @@ from typing import TypeVar
 from tutorlens.core.errors import TutorlensError, unknown
 from tutorlens.core.records import Record, Result
 from tutorlens.formats import results, submission
+from tutorlens.formats.earlier import PAGE, SUBMISSION, Kind, check_kind
 
 Found = TypeVar("Found", bound=Result)
 # Saved results come without their record.
 Source = TypeVar("Source", bound=Record | None)
-
-SUBMISSION = ".zip"
-OUTPUTS = (*results.SUFFIXES, SUBMISSION)
-PAGES = (".html", ".htm")
 
 
 def _reads(name: str, path: Path) -> bool:
@@ -26,21 +23,24 @@ def _reads(name: str, path: Path) -> bool:
         with suppress(OSError, ValueError):  # standard input may be no file
             return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
         return False
-    is_in_folders = Path(name).is_dir() and path.suffix.lower() not in PAGES
+    is_in_folders = Path(name).is_dir() and path.suffix.lower() not in PAGE.suffixes
     files = Path(name).rglob("*") if is_in_folders else [Path(name)]
     return any(file.exists() and path.samefile(file) for file in files)
 
 
-def check_output(target: str | Path | None, inputs: Sequence[str], suffixes: Sequence[str] = OUTPUTS) -> None:
-    if target is None or (str(target) == "-" and ".jsonl" in suffixes):
+def check_output(target: str | Path | None, inputs: Sequence[str], kind: Kind, force: bool) -> None:
+    """Only an empty file or an earlier output of this kind may be replaced. `force` allows any, except an input."""
+    if target is None or (str(target) == "-" and ".jsonl" in kind.suffixes):
         return
     path = Path(target)
-    if path.suffix.lower() not in suffixes:
-        raise TutorlensError(f"{target}: {unknown('extension', path.suffix, suffixes)}")
+    if path.suffix.lower() not in kind.suffixes:
+        raise TutorlensError(f"{target}: {unknown('extension', path.suffix, kind.suffixes)}")
     if path.is_dir():
         raise TutorlensError(f"{target}: is a folder. Give a file's name.")
     if path.is_file() and any(_reads(name, path) for name in inputs):
         raise TutorlensError(f"{target}: is also an input, and would be overwritten. Choose another name.")
+    if not force:
+        check_kind(path, kind)
 
 
 def is_submission(target: str | Path) -> bool:

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -16,6 +15,7 @@ from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import EmptyFileError, TutorlensError
 from tutorlens.core.records import Result
 from tutorlens.formats import results as writers
+from tutorlens.formats.earlier import GRADES, check_kind
 from tutorlens.formats.options import ReadOptions, log
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.folder import BUNDLED, load, locate, read_manifest
@@ -96,7 +96,7 @@ def _claim(target: Path, grader: str, options: ReadOptions) -> None:
     job, settings = target / _STATE / "job.json", msgspec.json.encode({"grader": grader, **asdict(options)})
     if job.exists() and job.read_bytes() == settings:
         return
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+    if job.exists() or target.is_file() or any(path.name != _STATE for path in target.glob("*")):
         raise TutorlensError(f"{target}: holds other files, or results of other settings. Choose a new folder.")
     write_bytes(job, settings)
 
@@ -132,7 +132,12 @@ def _run(tasks: list[dict[str, str]], address: str | None, *arguments: object) -
 
 
 def grade_shards(
-    inputs: Sequence[str], target: Path, model: str, options: ReadOptions, address: str | None = None
+    inputs: Sequence[str],
+    target: Path,
+    model: str,
+    options: ReadOptions,
+    address: str | None = None,
+    force: bool = False,
 ) -> str:
     """Grade the shards that are not done yet, and return a line for the user."""
     target = target.resolve()
@@ -147,6 +152,8 @@ def grade_shards(
             and receipt.read_bytes() == _version(source)
         )
     ]
+    for task in () if force else tasks:
+        check_kind(Path(task["output"]), GRADES)
     replies = skipped = 0
     where = model if model in BUNDLED else str(locate(model).resolve())
     for outcome in _run(tasks, address, where, options, target) if tasks else ():
@@ -157,7 +164,5 @@ def grade_shards(
         replies, skipped = replies + outcome["replies"], skipped + outcome["skipped"]
     if skipped and not replies:
         raise TutorlensError("no reply could be read. Fix the rows named above.")
-    for draft in list(target.rglob(".tutorlens-*")):  # left by killed workers
-        shutil.rmtree(draft, ignore_errors=True)
     done = f"graded {replies:,} replies in {len(tasks):,} shards; {len(shards) - len(tasks):,} shards were already done"
     return done + (f"; skipped {skipped:,} bad rows" if skipped else "")

@@ -1,20 +1,24 @@
 """The file behind the labelling page. It is whole at every moment, and no label in it is ever lost to a new sample."""
 
-from collections.abc import Mapping, Sequence
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tutorlens.core.cache import fingerprint
 from tutorlens.core.errors import RowError, TutorlensError
 from tutorlens.core.records import Record
 from tutorlens.formats import json_rows
 from tutorlens.formats import results as writers
+from tutorlens.formats.earlier import has_content
 from tutorlens.formats.source import open_source
 from tutorlens.labelling.drawing import id_of
 from tutorlens.labelling.rows import Row, for_page
 
 
-def not_overwritten(path: Path) -> TutorlensError:
+def _not_overwritten(path: Path) -> TutorlensError:
     return TutorlensError(
-        f"{path}: already holds another sample, which is never overwritten. "
+        f"{path}: already holds another sample, which is never overwritten without --force. "
         f"Choose a new file, and give --labels {path} to leave out the replies in this one."
     )
 
@@ -23,9 +27,35 @@ class LabelFile:
     def __init__(self, path: Path) -> None:
         self.path = path
 
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Two pages on one file would write over each other's answers."""
+        from filelock import FileLock, Timeout
+
+        real = self.path.resolve()
+        real.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(real.with_name(f".{real.name}.lock"), timeout=0)
+        try:
+            claim = lock.acquire()
+        except Timeout:
+            raise TutorlensError(
+                f"{self.path}: is open in another `tutorlens label`. Use its page, stop it, or choose another file."
+            ) from None
+        with claim:
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # on Windows, releasing it removes it
+                    Path(lock.lock_file).unlink()
+
+    def identity(self) -> str:
+        """The same after a restart, and different for a copy, or for a new file in this one's place."""
+        first = next(iter(self.rows()), {})
+        return fingerprint(self.path.resolve().as_uri(), first.get("rater"), first.get("file_id"))
+
     def rows(self) -> list[Row]:
         """Read afresh each time, so that an edit made elsewhere is kept."""
-        if not self.path.exists():
+        if not has_content(self.path):
             return []
         rows = []
         with open_source(self.path) as source:
@@ -33,21 +63,31 @@ class LabelFile:
                 if isinstance(cells, RowError):
                     raise TutorlensError(f"{origin}: {cells}")
                 if not isinstance(cells.get("reply_id"), str) or cells.get("label_source") != "human":
-                    raise not_overwritten(self.path)
+                    raise _not_overwritten(self.path)
                 rows.append(cells)
         return rows
 
-    def extend(self, drawn: Sequence[Record], rater: str | None) -> None:
-        """Start the sample, or add to it what a larger draw has."""
+    def _resumed(self, drawn: Sequence[Record], rater: str | None) -> list[Row]:
         rows = self.rows()
         held = {row["reply_id"] for row in rows}
         wanted = {id_of(record) for record in drawn}
         if not (held <= wanted or wanted <= held):
-            raise not_overwritten(self.path)
-        earlier_rater = rows[0].get("rater") if rows else rater
-        if rater and rater != earlier_rater:
+            raise _not_overwritten(self.path)
+        if rows and rater and rater != rows[0].get("rater"):
             raise TutorlensError(f"{self.path}: is another rater's. Give each rater a file of their own.")
-        if added := [for_page(record, earlier_rater) for record in drawn if id_of(record) not in held]:
+        return rows
+
+    def extend(self, drawn: Sequence[Record], rater: str | None, force: bool = False) -> None:
+        """Start the sample, or add to it what a larger draw has. `force` replaces a file that can't be resumed."""
+        try:
+            rows = self._resumed(drawn, rater)
+        except TutorlensError:
+            if not force:
+                raise
+            rows = []
+        held = {row["reply_id"] for row in rows}
+        rater, file_id = (rows[0].get("rater"), rows[0].get("file_id")) if rows else (rater, secrets.token_hex(4))
+        if added := [for_page(record, rater, file_id) for record in drawn if id_of(record) not in held]:
             writers.write_rows(rows + added, self.path)
 
     def save(self, reply_id: str, labels: Mapping[str, str | None]) -> None:

@@ -17,8 +17,8 @@ def _unlabelled(record: Record, with_messages: bool) -> Row:
     return {"reply_id": id_of(record)} | native.as_row(replace(record, labels={}, meta={}), with_messages)
 
 
-def for_page(record: Record, rater: str | None) -> Row:
-    return _unlabelled(record, with_messages=True) | {"label_source": "human", "rater": rater}
+def for_page(record: Record, rater: str | None, file_id: str | None) -> Row:
+    return _unlabelled(record, with_messages=True) | {"label_source": "human", "rater": rater, "file_id": file_id}
 
 
 def for_sheet(record: Record, columns: Iterable[str], rater: str | None) -> Row:

@@ -12,6 +12,7 @@ from tutorlens.core.tasks import TUTOR
 from tutorlens.fitting.labels import tasks_for
 from tutorlens.fitting.recipe import Recipe
 from tutorlens.formats import datasets
+from tutorlens.formats.earlier import fuller_is_kept
 from tutorlens.graders import folder
 from tutorlens.graders.manifest import DataSource, Manifest
 from tutorlens.stats import unseen
@@ -43,6 +44,12 @@ def _bundled_figures(name: str, records: Sequence[Record], manifest: Manifest) -
     return Rival(name=name, same_replies=True, unseen_tutor=found)
 
 
+def _replies_behind(target: Path) -> int:
+    """How many the model in this folder, if any, was fitted on."""
+    has_model = (target / folder.MANIFEST).exists()
+    return sum(source.replies for source in folder.read_manifest(target).data) if has_model else 0
+
+
 def train(
     data: Mapping[str, Sequence[Record]],
     recipe: Recipe,
@@ -50,8 +57,11 @@ def train(
     command: str,
     measure: bool = False,
     max_calls: int | None = None,
-) -> Manifest:
-    """`data` holds each input's records. With `measure`, cross-validate too, and keep the figures in the model."""
+) -> tuple[Manifest, int]:
+    """`data` holds each input's records. With `measure`, cross-validate too, and keep the figures in the model.
+
+    Also returns the number of replies that were left out because a judge gave no answer.
+    """
     folder.check_target(target)
     records = recipe.chosen([record for part in data.values() for record in part])
     tasks = tasks_for(records, recipe)
@@ -61,7 +71,11 @@ def train(
     can_leave_out = len(tutors) > 1 and None not in tutors and bool(tasks.keys() - {TUTOR})
     if measure:
         checked_folds(records, recipe, can_leave_out)
+    wanted = len(records)
     records = fit.prepared(records, recipe, max_calls)
+    unanswered = wanted - len(records)
+    if unanswered and _replies_behind(target) > len(records):
+        raise fuller_is_kept(target, unanswered)
     measured = cross_validate(records, recipe, can_leave_out)[0] if measure else None
     log.info("fitting %s on %d replies", ", ".join(tasks), len(records))
     used = set(map(id, records))
@@ -73,4 +87,4 @@ def train(
         if measured and can_leave_out and recipe.measured_against:
             measured["rival"] = _bundled_figures(recipe.measured_against, records, manifest)
         manifest.measured = dict(measured or {})
-        return folder.save(model, target, card.render)
+        return folder.save(model, target, card.render), unanswered

@@ -21,7 +21,7 @@ async function sendUnsaved() {
     byId("saving").textContent = "Saving…";
     const [[id, labels]] = unsaved;
     try {
-      await ask("labels", { method: "POST", body: JSON.stringify({ reply_id: id, labels }) }, 10);
+      await ask("labels", { method: "POST", body: JSON.stringify({ reply_id: id, labels, file: byId("asked").dataset.file }) }, 10);
       if (unsaved.get(id) === labels) unsaved.delete(id);
       byId("trouble").hidden = true;
     } catch (error) {

@@ -29,6 +29,8 @@ _HERE = Path(__file__).parent
 class _Answer(msgspec.Struct, forbid_unknown_fields=True):
     reply_id: str
     labels: dict[str, str | None]
+    # The identity of the file that the page was opened on.
+    file: str = ""
 
 
 def _question(name: str, task: Task) -> dict[str, Any]:
@@ -65,7 +67,7 @@ def create_app(file: LabelFile, asked: Mapping[str, Task]) -> FastAPI:
     template = (_HERE / "labelling.html").read_text("utf-8")
     script = rendering.script(_HERE / "labelling.js")
     questions = [_question(name, task) for name, task in asked.items()]
-    page = rendering.render(template, script, questions=questions, file=file.path.name)
+    page = rendering.render(template, script, questions=questions, file=file.path.name, identity=file.identity())
 
     @app.exception_handler(TutorlensError)
     @app.exception_handler(msgspec.MsgspecError)
@@ -84,6 +86,10 @@ def create_app(file: LabelFile, asked: Mapping[str, Task]) -> FastAPI:
     @app.post("/labels")
     async def save(request: Request) -> dict[str, bool]:
         answer = msgspec.json.decode(await request.body(), type=_Answer)
+        if answer.file != file.identity():
+            raise TutorlensError(
+                "this page was opened on another label file. Start `tutorlens label` on that one again."
+            )
         for name, label in answer.labels.items():
             if name not in asked or label not in (None, *asked[name].names):
                 raise TutorlensError("this is not an answer to a question that was asked. Load the page again.")

@@ -11,6 +11,7 @@ from tutorlens.core.errors import TutorlensError, require_extra, unknown
 from tutorlens.core.progress import log
 from tutorlens.core.records import RESULT_FORMAT, Record
 from tutorlens.formats import submission
+from tutorlens.formats.earlier import has_content, not_replaced
 from tutorlens.formats.reader import Input, Reader
 from tutorlens.formats.results import opened
 from tutorlens.graders.finetuned.settings import Settings as Finetuning
@@ -18,6 +19,17 @@ from tutorlens.stats.signature import signature
 from tutorlens.training.reproduce import paper as papers
 from tutorlens.training.reproduce import runner, summary, tables
 from tutorlens.training.reproduce.figures import Reproduction
+
+_WRITTEN = ("command.txt", "results.md", "results.json", "figure-*.png", "submission-*.zip", "predictions/*.jsonl")
+
+
+def check_folder(folder: Path) -> None:
+    """Files with the names that a reproduction writes must be an earlier reproduction's."""
+    command = folder / "command.txt"
+    if command.is_file() and command.read_bytes().startswith(b"tutorlens"):
+        return
+    if taken := [file for pattern in _WRITTEN for file in folder.glob(pattern) if has_content(file)]:
+        raise not_replaced(taken[0], "an output of `reproduce`")
 
 
 def _slice(records: list[Record], dialogues: int) -> list[Record]:
