@@ -5,7 +5,7 @@ import time
 import pandas
 import pytest
 from fastapi.testclient import TestClient
-from mock_openai import KEY, assessment, completion, reply_in, usual
+from mock_openai import KEY, MockServer, assessment, completion, reply_in, usual
 from support import EXAMPLES, HISTORY, cli, graded, read_jsonl, refuse, spawn, succeed, toy_rows, write_jsonl
 
 import tutorlens
@@ -114,6 +114,15 @@ def test_a_wrong_key_or_name_stops_at_the_first_request(llm, source, status, adv
     llm.answer = lambda body: (status, {}, {"error": {"message": f"no good: {KEY}"}})
     message = refuse("grade", source, *JUDGE)
     assert (advice in message, KEY in message, len(llm.requests)) == (True, False, 1)
+
+
+@pytest.mark.parametrize("status", [302, 307, 308])
+def test_a_redirect_is_not_followed(llm, source, tmp_path, status):
+    with MockServer() as other:
+        llm.answer = lambda body: (status, {"Location": f"{other.url}/chat/completions"}, {})
+        for command in (("grade", source, *JUDGE), ("probe", "mock", "-o", tmp_path / "out.jsonl")):
+            assert f"redirects to '{other.url}" in refuse(*command)
+        assert (len(llm.requests), other.requests) == (2, [])
 
 
 def test_bad_input_costs_nothing(llm, source):

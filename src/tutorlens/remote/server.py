@@ -83,7 +83,13 @@ class Server:
 
         # The client waits and retries by itself, for as long as Retry-After says.
         timeout = openai.Timeout(_SECONDS_TO_ANSWER, connect=_SECONDS_TO_CONNECT)
-        return openai.OpenAI(api_key=self._key or "none", base_url=self.address, max_retries=_RETRIES, timeout=timeout)
+        return openai.OpenAI(
+            api_key=self._key or "none",
+            base_url=self.address,
+            max_retries=_RETRIES,
+            timeout=timeout,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),  # text goes only where the user said
+        )
 
     def _without_key(self, text: str) -> str:
         """Servers quote a key that they refuse. A short one is a placeholder, such as "ollama"."""
@@ -117,6 +123,12 @@ class Server:
 
     def _refusal(self, error: "openai.APIStatusError", model: str) -> TutorlensError:
         status = error.status_code
+        if 300 <= status < 400:
+            target = self._without_key(error.response.headers.get("Location", "")).partition("?")[0]
+            return UnavailableError(
+                f"{self.host} redirects to {brief(target, 200)} (HTTP {status}), and nothing was sent there. "
+                "If you trust that server, set OPENAI_BASE_URL to it."
+            )
         said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
         cause = f"HTTP {status}: {' '.join(self._without_key(str(said)).split())[:300]}"
         # A gateway's filter may forbid one text.
