@@ -5,9 +5,8 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any
 
 import msgspec
 
@@ -18,6 +17,7 @@ from tutorlens.remote.server import Json, Server
 
 # An answer's text, or why there is none.
 Answered = str | NoAnswerError
+_Arrivals = queue.SimpleQueue[tuple[str, Answered | Exception]]
 
 _CONCURRENCY = 16
 _MOST_CONCURRENCY = 512
@@ -42,11 +42,12 @@ def _default_concurrency() -> int:
 
 
 class Calls:
-    def __init__(self, check: Callable[[str], object] = str) -> None:
-        """`check` raises NoAnswerError for an answer that can't be used, which is then not kept."""
+    def __init__(self, check: Callable[[str], str | None] = str) -> None:
+        """`check` raises NoAnswerError for an answer that can't be used. It may return the only part worth keeping."""
         self.server = Server()
         self._check = check
         self._lock = threading.Lock()
+        self._writing = threading.Lock()
         self.sent = 0
         self._expected = 0
         self._finished = 0
@@ -61,26 +62,39 @@ class Calls:
         self._slots = threading.Semaphore(self._concurrency)
 
     @cached_property
-    def _store(self) -> Any:
-        return cache.store("answers")
+    def _batches(self) -> cache.Store:
+        return cache.store("batches")
 
     def _key(self, name: str) -> str:
         """Two servers may have different models of one name."""
         return cache.fingerprint(self.server.address, name)
 
+    def _usable(self, text: str) -> str:
+        return self._check(text) or text
+
     def keep(self, name: str, text: str) -> None:
-        """Cache the answer to the request with this id."""
-        self._check(text)
-        self._store[self._key(name)] = text.encode()
+        """Cache a batch's answer to the request with this id. It serves at any address, since it came from none."""
+        self._batches[name] = self._usable(text).encode()
+
+    def _cached(self, live: cache.Store, batches: cache.Store, name: str) -> str | None:
+        for store, key in ((live, self._key(name)), (batches, name)):
+            if kept := store.get(key):
+                with suppress(NoAnswerError, UnicodeDecodeError):  # a damaged answer is asked for again
+                    text = self._usable(kept.decode())
+                    if text.encode() != kept:  # earlier releases kept the whole answer
+                        store[key] = text.encode()
+                    return text
+        return None
 
     def unanswered(self, bodies: Iterable[Json]) -> Iterator[tuple[str, Json]]:
         """The requests that are not in the cache, once each, with their ids."""
         seen = set()
-        for body in bodies:
-            name = request_id(body)
-            if name not in seen and self._key(name) not in self._store:
-                yield name, body
-            seen.add(name)
+        with cache.store("answers") as live, cache.store("batches") as batches:
+            for body in bodies:
+                name = request_id(body)
+                if name not in seen and self._cached(live, batches, name) is None:
+                    yield name, body
+                seen.add(name)
 
     @contextmanager
     def announced(self, bodies: Iterable[Json], model: str) -> Iterator[None]:
@@ -108,23 +122,25 @@ class Calls:
         names = list(map(request_id, bodies))
         found: dict[str, Answered] = {}
         waiting = {}
-        for name, body in zip(names, bodies, strict=True):
-            if (kept := self._store.get(self._key(name))) is None:
-                waiting[name] = body
-            else:
-                found[name] = kept.decode()
-        for name, answer in self._as_they_arrive(waiting):
-            found[name] = answer
-            self._report()
+        with cache.store("answers") as live, cache.store("batches") as batches:
+            for name, body in zip(names, bodies, strict=True):
+                if (kept := self._cached(live, batches, name)) is None:
+                    waiting[name] = body
+                else:
+                    found[name] = kept
+            for name, answer in self._as_they_arrive(waiting, live):
+                found[name] = answer
+                self._report()
         return [found[name] for name in names]
 
     def forget(self, bodies: Iterable[Json]) -> None:
-        for body in bodies:
-            self._store.delete(self._key(request_id(body)))
+        with cache.store("answers") as live:
+            for body in bodies:
+                live.delete(self._key(request_id(body)))
 
-    def _as_they_arrive(self, waiting: dict[str, Json]) -> Iterator[tuple[str, Answered]]:
+    def _as_they_arrive(self, waiting: dict[str, Json], live: cache.Store) -> Iterator[tuple[str, Answered]]:
         failures_in_a_row = 0
-        arrived: queue.SimpleQueue[tuple[str, Answered | Exception]] = queue.SimpleQueue()
+        arrived: _Arrivals = queue.SimpleQueue()
 
         def receive() -> tuple[str, Answered]:
             nonlocal failures_in_a_row
@@ -146,7 +162,7 @@ class Calls:
                 yield name, NoAnswerError(f"not cached, and not sent: the limit of {self.max_calls} calls is reached")
             else:
                 # A daemon, so that Ctrl-C doesn't wait for a slow server.
-                threading.Thread(target=self._send, args=(name, body, arrived), daemon=True).start()
+                threading.Thread(target=self._send, args=(name, body, live, arrived), daemon=True).start()
                 in_flight += 1
         for _ in range(in_flight):
             yield receive()
@@ -160,12 +176,14 @@ class Calls:
             self.sent += 1
             return True
 
-    def _send(self, name: str, body: Json, arrived: "queue.SimpleQueue[tuple[str, Answered | Exception]]") -> None:
+    def _send(self, name: str, body: Json, live: cache.Store, arrived: _Arrivals) -> None:
         outcome: str | Exception
         try:
             with self._slots:  # shared by callers on several threads
                 outcome = self.server.complete(body)
-            self.keep(name, outcome)
+            outcome = self._usable(outcome)
+            with self._writing, live:  # one connection at a time, closed before its thread ends
+                live[self._key(name)] = outcome.encode()
         except Exception as error:
             outcome = error
         with self._lock:

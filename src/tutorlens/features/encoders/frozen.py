@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
 from tutorlens.core.arrays import Array
@@ -86,8 +87,11 @@ class FrozenEncoder:
         name = spec.name if commit else str(folder.resolve())
         #: What finds this very encoder again.
         self.spec = EncoderSpec(name, commit, spec.layers, spec.max_length, checksum)
-        self._bert = Bert(folder, spec.layers)
-        self._tokenizer = prepare(Tokenizer.from_file(str(folder / _TOKENIZER)))
+        try:
+            self._bert = Bert(folder, spec.layers)
+            self._tokenizer = prepare(Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes()))
+        except (ValueError, SafetensorError) as error:
+            raise TutorlensError(f"{folder}: is damaged ({error}). Download the encoder again.") from None
         self._longest = min(spec.max_length, self._bert.longest)
         self._recent: dict[str, Array] = {}
 

@@ -1,9 +1,11 @@
 """Find a pretrained model's files: in a folder, in the cache, or on the Hugging Face Hub."""
 
+import errno
 from collections.abc import Sequence
 from pathlib import Path
 
 from tutorlens.core.errors import UnavailableError
+from tutorlens.core.progress import log
 
 
 def locate(
@@ -18,11 +20,17 @@ def locate(
 
     failure: object = f"it lacks {' or '.join(needed)}"
     for offline in (True, False):
+        if not offline:
+            log.info("fetching %s from the Hugging Face Hub. None of your text is sent.", name)
         try:
             folder = Path(
                 snapshot_download(name, revision=revision, allow_patterns=[*needed, *wanted], local_files_only=offline)
             )
         except Exception as error:  # the Hub's client raises its HTTP library's errors as well as its own
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EACCES, errno.EROFS):
+                raise UnavailableError(
+                    f"the encoder {name} can't be stored ({error}). Make room, or set HF_HOME to another folder."
+                ) from None
             failure = type(error).__name__
             continue
         if all(any(folder.glob(pattern)) for pattern in needed):

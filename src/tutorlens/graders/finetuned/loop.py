@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from transformers import get_linear_schedule_with_warmup
 
+from tutorlens.core import cache
 from tutorlens.core.arrays import Array, task_columns
 from tutorlens.core.atomic import replacing
 from tutorlens.core.errors import TutorlensError
@@ -116,7 +117,8 @@ class Trainer:
         """Leaves the best epoch's weights in the model, and returns each epoch's figures."""
         state: dict[str, Any] = {"curve": []}
         if checkpoint.exists():
-            state = torch.load(checkpoint, self._device, weights_only=True)
+            with cache.explaining("runs"):
+                state = torch.load(checkpoint, "cpu", weights_only=True)
             log.info("%s: resuming after epoch %d", title, len(state["curve"]))
             for name, part in self._resumable.items():
                 if name in state:
@@ -132,7 +134,7 @@ class Trainer:
             curve.append({"step": step, "training_accuracy": training_accuracy, "accuracy": accuracy, "macro_f1": f1})
             log.info("%s epoch %d: validation macro-F1 %.3f", title, len(curve), f1)
             onward = {} if self._is_done(curve) else {name: part.state_dict() for name, part in self._resumable.items()}
-            with replacing(checkpoint) as draft, draft.open("wb") as file:
+            with replacing(checkpoint) as draft, cache.explaining("runs"), draft.open("wb") as file:
                 torch.save(state | onward, file)
         self._model.load_state_dict(state["best"])
         return curve

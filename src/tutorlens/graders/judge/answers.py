@@ -56,3 +56,8 @@ def parse(text: str, prompt: Prompt) -> Answer:
             raise NoAnswerError(f"the answer has no usable rating for {key_of(task)}")
     answer.rationale = answer.rationale[:_LONGEST_REASON]
     return answer
+
+
+def used_part(text: str, prompt: Prompt) -> str:
+    """The answer without the judge's working and reasoning, which quote students and are never read."""
+    return msgspec.json.encode(parse(text, prompt)).decode()

@@ -48,7 +48,7 @@ class Judge:
         self.prompt = prompt
         self.stacker = stacker
         self.options = options_in(OPTIONS_VARIABLE)
-        self.calls = Calls(lambda text: answers.parse(text, prompt))
+        self.calls = Calls(lambda text: answers.used_part(text, prompt))
 
     @property
     def setup(self) -> str:
