@@ -15,7 +15,7 @@ Output = TypeVar("Output")
 
 
 def _options() -> onnxruntime.SessionOptions:
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for Windows' tracing, which ignores ORT_DISABLE_TELEMETRY
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every length of text
