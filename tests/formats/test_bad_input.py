@@ -2,11 +2,12 @@ import gzip
 import json
 
 import pytest
-from support import HISTORY, SAMPLES, cli, refuse, write_jsonl
+from support import HISTORY, SAMPLES, cli, refuse, succeed, write_jsonl
 
 from tutorlens.core import limits
 
 GOOD = json.dumps({"history": HISTORY, "reply": "No."}).encode() + b"\n"
+TIMES = GOOD.decode().replace("7 x 8", "7 × 8")
 CASES = {
     "empty": (b"", "is empty"),
     "empty list": (b"[]", "has no rows"),
@@ -16,7 +17,14 @@ CASES = {
     "code fence": (b"```json\n" + GOOD + b"```", "line 1: is not valid JSON"),
     "not an object": (GOOD + b"5", "line 2: is 5, not an object"),
     "repeated key": (GOOD[:-2] + b', "reply": "Yes."}', "line 1: the key 'reply' occurs twice"),
-    "half an emoji": (GOOD + GOOD.replace(b"No.", b"\\ud83d"), "line 2: holds bytes or escapes"),
+    "half an emoji": (GOOD + GOOD.replace(b"No.", b"\\ud83d"), "line 2: holds half of an escaped character"),
+    "mixed encodings": (TIMES.encode() + TIMES.encode("cp1252"), "line 2: holds bytes that are not utf-8"),
+    "JSON in Windows-1252": (b"[\n" + TIMES.encode("cp1252") + b"]", "line 2: holds bytes that are not utf-8"),
+    "late stray byte": (
+        b"history,reply\n" + b"Student: 5,No%4000s\n" % b"." * 300 + b"\xd7,No",
+        "line 302: holds bytes",
+    ),
+    "only a byte order mark": ("\r\n".encode("utf-16"), "has no rows"),
     "absurd nesting": (GOOD + b"[" * 100_000, "line 2: is nested"),
     "deep meta": (GOOD[:-2] + b', "a": ' + b"[" * 80 + b"]" * 80 + b"}", "line 1: is nested"),
     "long reply": (GOOD.replace(b"No.", b"a" * (limits.REPLY_CHARS + 1)), "line 1: the reply has 100,001 characters"),
@@ -36,16 +44,21 @@ CASES = {
 }
 
 
+@pytest.fixture(scope="module")
+def earlier():
+    return succeed("grade", SAMPLES / "clean.jsonl", "-o", "-").stdout
+
+
 @pytest.mark.parametrize("case", CASES)
-def test_bad_input_is_named_and_the_output_is_kept(tmp_path, case):
+def test_bad_input_is_named_and_the_output_is_kept(tmp_path, case, earlier):
     content, expected = CASES[case]
     (tmp_path / "in.txt").write_bytes(content)
-    (tmp_path / "out.jsonl").write_text("earlier")
+    (tmp_path / "out.jsonl").write_text(earlier)
     message = refuse("grade", tmp_path / "in.txt", "-o", tmp_path / "out.jsonl")
     assert "in.txt" in message
     assert expected in message
     assert message.count("\n") == 1
-    assert (tmp_path / "out.jsonl").read_text() == "earlier"
+    assert (tmp_path / "out.jsonl").read_text() == earlier
     assert len(list(tmp_path.iterdir())) == 2
 
 

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+from itertools import product
 
 import openpyxl
 import pyarrow
@@ -40,12 +41,30 @@ def test_every_sample_gives_the_clean_result(name):
     assert results(name) == results("clean.jsonl")
 
 
-@pytest.mark.parametrize("name", ["table.csv", "transcript.csv", "chat.jsonl", "sharegpt.json"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_files_as_windows_saves_them(tmp_path, name, encoding):
-    path = tmp_path / "saved.txt"
-    path.write_bytes((SAMPLES / name).read_text("utf-8").replace("\n", "\r\n").encode(encoding))
-    assert essence(tutorlens.read(path)) == CLEAN
+SAID = "Olé! What’s 7 × 7, in €?"
+SHEET = f'history,reply\nStudent: 54,"{SAID}"\n'
+TEXT = f"Student: 54\nTutor: {SAID}\n"
+JSON_LINE = json.dumps({"history": "Student: 54", "reply": SAID}, ensure_ascii=False) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [*product([SHEET, TEXT, JSON_LINE], ["utf-8-sig", "utf-16", "utf-16-le"]), (SHEET, "cp1252"), (TEXT, "cp1252")],
+)
+def test_files_as_windows_saves_them(tmp_path, content, encoding):
+    (tmp_path / "saved.txt").write_text(content, encoding, newline="\r\n")
+    assert [record.reply for record in tutorlens.read(tmp_path / "saved.txt")] == [SAID]
+
+
+@pytest.mark.parametrize("content", [SHEET, JSON_LINE])
+def test_joined_files_keep_a_byte_order_mark_each(tmp_path, content):
+    (tmp_path / "joined.txt").write_bytes(content.encode("utf-8-sig") * 2)
+    assert [record.reply for record in tutorlens.read(tmp_path / "joined.txt")] == [SAID] * 2
+
+
+def test_a_long_ascii_opening_may_go_on_in_utf_8(tmp_path):
+    (tmp_path / "long.csv").write_text(SHEET.replace("\n", "\n" + f"Student: 5,{'No. ' * 999}\n" * 300, 1), "utf-8")
+    assert list(tutorlens.read(tmp_path / "long.csv"))[-1].reply == SAID
 
 
 def test_gzip_folders_and_standard_input(tmp_path):

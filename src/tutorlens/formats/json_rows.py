@@ -10,10 +10,9 @@ import msgspec
 
 from tutorlens.core import limits
 from tutorlens.core.errors import RowError, TutorlensError, brief
-from tutorlens.formats.source import NOT_TEXT, Row, Source, is_valid_text, line_too_long, too_large
+from tutorlens.formats.source import UNICODE, Row, Source, line_too_long, too_large
 
 _SPACE = re.compile(r"\s*")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep, which is past the limit. Flatten it."
 
 
@@ -56,9 +55,10 @@ def _explain(error: Exception) -> str:
 def _checked(value: Any, text: str) -> Any:
     if text.count("{") + text.count("[") > limits.NESTING and _depth(value) > limits.NESTING:
         raise RowError(_TOO_DEEP)
-    escaped = "\\u" in text and _SURROGATE_ESCAPE.search(text)
-    if not is_valid_text(json.dumps(value, ensure_ascii=False) if escaped else text):
-        raise RowError(NOT_TEXT)
+    try:
+        msgspec.json.encode(value)  # the standard parser lets through what no result could hold
+    except UnicodeEncodeError:
+        raise RowError("holds half of an escaped character, such as a cut-off emoji. Fix or remove it.") from None
     return value
 
 
@@ -79,7 +79,7 @@ def _as_cells(value: Any) -> dict[str, Any]:
 
 
 def rows(source: Source) -> Iterator[Row]:
-    lines = enumerate(source.lines(), 1)
+    lines = enumerate(source.lines(UNICODE), 1)
     number, first = next(((number, line) for number, line in lines if line.strip()), (1, ""))
     start = first.lstrip()
     is_message_list = re.match(r'\[\s*\{\s*"(role|content)"', start) and start.rstrip().endswith("]")
@@ -89,9 +89,9 @@ def rows(source: Source) -> Iterator[Row]:
     for number, line in chain([(number, first)], lines):  # noqa: B020
         if len(line) > limits.LINE_CHARS:
             raise line_too_long(source.name, number)
-        if not line.isspace():
+        if line.strip():
             try:
-                cells: dict[str, Any] | RowError = _as_cells(parse(line.lstrip("\ufeff")))
+                cells: dict[str, Any] | RowError = _as_cells(parse(line))
             except RowError as error:
                 cells = error
             yield Row(f"{source.name}, line {number}", cells)

@@ -122,7 +122,7 @@ class Reader:
             return _CONTAINERS[self.options.format]
         if source.container != "csv":
             return source.container
-        head = source.first_lines(HEADER_WITHIN)
+        head = source.opening().splitlines()[:HEADER_WITHIN]
         is_chat = spoken.opens_a_chat(source.name, head) and not tables.has_header(head, self._columns)
         return "text" if is_chat else "csv"
 

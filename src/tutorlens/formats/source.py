@@ -1,4 +1,4 @@
-"""Open a file or standard input, decompress it, and tell which container it is."""
+"""Open a file or standard input, decompress and decode it, and tell which container it is."""
 
 import gzip
 import io
@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -16,9 +15,10 @@ from tutorlens.core import limits
 from tutorlens.core.errors import EmptyFileError, RowError, TutorlensError
 
 _HEAD_BYTES = 1 << 20
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ANY_ENCODING = (*UNICODE, "cp1252")
 # Also after a comment or a code fence, so that the error is about that line.
-_OPENS_JSON = re.compile(rb'\s*(?:(?:```|//|#).*\n\s*)?(?:\{|\[\s*(?:[\[\]{"]|$)|$)')
+_OPENS_JSON = re.compile(r'\s*(?:(?:```|//|#).*\n\s*)?(?:\{|\[\s*(?:[\[\]{"]|$)|$)')
 _MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 
 
@@ -70,8 +70,8 @@ class Source:
         """Judged by content, since people name JSON Lines `.json` and tables `.txt`."""
         if self.head[:4] in _MAGIC:
             return _MAGIC[self.head[:4]]
-        start = self.head[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-        if start.startswith(b"WEBVTT"):
+        start = self.opening()[:2000]
+        if start.startswith("WEBVTT"):
             return "vtt"
         return "json" if _OPENS_JSON.match(start) else "csv"
 
@@ -81,23 +81,32 @@ class Source:
             raise too_large(self.name)
         return content
 
-    @cached_property
-    def _encoding(self) -> str:
+    def opening(self) -> str:
+        """The head as text, for a look that leaves the stream unread."""
+        return self.head.decode(self._encoding(_ANY_ENCODING), "replace")
+
+    def lines(self, encodings: tuple[str, ...] = _ANY_ENCODING) -> Iterator[str]:
+        """Decoded lines with their ends. A line past the limit comes in pieces."""
+        text = io.TextIOWrapper(self.stream, self._encoding(encodings), newline="")
+        number = 1
+        try:
+            while line := text.readline(limits.LINE_CHARS + 1):
+                yield line.removeprefix("\ufeff")  # files that were joined keep a byte order mark each
+                number += 1
+        except UnicodeDecodeError as error:
+            number += error.object.count(b"\n", 0, error.start)  # the stream is decoded a block ahead
+            raise TutorlensError(
+                f"{self.name}, line {number}: holds bytes that are not {text.encoding}. "
+                "Fix them, or save the file as UTF-8."
+            ) from None
+
+    def _encoding(self, among: tuple[str, ...]) -> str:
         import chardet
 
-        encoding = chardet.detect(self.head, include_encodings=_ENCODINGS, max_bytes=_HEAD_BYTES)["encoding"]
-        if encoding is None:
+        found = chardet.detect(self.head, include_encodings=among, no_match_encoding="utf-8", max_bytes=_HEAD_BYTES)
+        if found["encoding"] is None:
             raise TutorlensError(f"{self.name}: is a binary file. Give text, JSON Lines, JSON, CSV, Excel or Parquet.")
-        return "utf-8" if encoding == "ascii" else encoding
-
-    def first_lines(self, count: int) -> list[str]:
-        """For a look, which leaves the stream unread."""
-        return self.head.decode(self._encoding, "replace").splitlines()[:count]
-
-    def lines(self) -> Iterator[str]:
-        """Decoded lines with their ends. A line past the limit comes in pieces."""
-        text = io.TextIOWrapper(self.stream, self._encoding, "surrogateescape", "")
-        return iter(lambda: text.readline(limits.LINE_CHARS + 1), "")
+        return "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # more may follow the head
 
 
 def too_large(name: str) -> TutorlensError:
@@ -113,16 +122,6 @@ def line_too_long(name: str, number: int) -> TutorlensError:
     )
 
 
-NOT_TEXT = "holds bytes or escapes that are not valid text. Fix them, or save the file as UTF-8."
-
-
-def is_valid_text(text: str) -> bool:
-    try:
-        return text.isascii() or bool(text.encode())
-    except UnicodeEncodeError:
-        return False
-
-
 @contextmanager
 def open_source(path: Path | str, content: bytes | None = None) -> Iterator[Source]:
     """Open `path`, or standard input for "-". With `content`, `path` only names it."""
@@ -134,10 +133,10 @@ def open_source(path: Path | str, content: bytes | None = None) -> Iterator[Sour
             raw = _Replay(stack.enter_context(file.open("rb")) if file else in_memory, name)
             if raw.head.startswith(b"\x1f\x8b"):
                 raw, file = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(raw)), name, raw), None
-            if not raw.head.strip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"):
+            if not raw.head.strip():
                 raise EmptyFileError(f"{name}: is empty. Give a file with at least one reply.")
             yield Source(name, raw.head, io.BufferedReader(raw, 1 << 16), file if file and file.is_file() else None)
-    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError) as error:
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise TutorlensError(f"{name}: is damaged or cut off ({error}). Export it again.") from error
     except OSError as error:
         raise TutorlensError(f"{name}: can't be read ({error.strerror or error}). Check the path.") from error

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from tutorlens.core import limits
 from tutorlens.core.errors import RowError, TutorlensError
 from tutorlens.core.histories import is_a_chat, may_be_name
-from tutorlens.formats.source import NOT_TEXT, Row, Source, is_valid_text
+from tutorlens.formats.source import Row, Source
 
 _NAMED = re.compile(r"([^\W\d][^:\n]{0,40}): +(.*)", re.DOTALL)
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)? +([^<>\n]+)>")
@@ -31,8 +31,6 @@ def _whole(source: Source) -> str:
         text += line
         if len(text) > _MOST_CHARS:
             raise TutorlensError(f"{source.name}: is too long for one conversation. Save each in a file of its own.")
-    if not is_valid_text(text):
-        raise TutorlensError(f"{source.name}: {NOT_TEXT}")
     return text
 
 

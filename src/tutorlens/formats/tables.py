@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from tutorlens.core import limits
-from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.columns import Columns
 from tutorlens.formats.headers import HEADER_WITHIN, Cells, under_header
 from tutorlens.formats.options import ReadLog
-from tutorlens.formats.source import NOT_TEXT, Row, Source, is_valid_text, line_too_long
+from tutorlens.formats.source import Row, Source, line_too_long
 
 _DELIMITERS = ",;\t|"
 
@@ -33,11 +33,10 @@ def rows(source: Source, columns: Columns, log: ReadLog) -> Iterator[Row]:
 
 
 def _bounded(source: Source) -> Iterator[str]:
-    """Files that were joined keep a byte order mark each."""
     for number, line in enumerate(source.lines(), 1):
         if len(line) > limits.LINE_CHARS:
             raise line_too_long(source.name, number)
-        yield line.removeprefix("\ufeff")
+        yield line
 
 
 def _cells(name: str, lines: Iterator[str], delimiter: str) -> Iterator[Cells]:
@@ -53,4 +52,4 @@ def _cells(name: str, lines: Iterator[str], delimiter: str) -> Iterator[Cells]:
             raise TutorlensError(
                 f'{origin}: a quote is unclosed or misplaced ({error}). Quote the whole cell, and write " as "" in it.'
             ) from None
-        yield origin, cells if all(map(is_valid_text, cells)) else RowError(NOT_TEXT)
+        yield origin, cells

@@ -1,5 +1,6 @@
 """The routes."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tutorlens.formats import json_rows
 from tutorlens.formats.options import ReadOptions
 from tutorlens.formats.reader import Reader
 from tutorlens.formats.results import ENCODER
+from tutorlens.formats.source import UNICODE, Source
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Execution, Remote
 from tutorlens.integrations.server import advice, reviewing, schema, trying, uploads
@@ -48,8 +50,9 @@ def _page(model: Model, needs_key: bool) -> str:
 
 def _records_in(body: bytes, reader: Reader, job: Job) -> list[Record]:
     job.expect(len(body))
+    source = Source("the body", body, io.BytesIO(body), path=None)
     try:
-        rows = json_rows.parse(body.decode("utf-8-sig", "surrogateescape"))
+        rows = json_rows.parse("".join(source.lines(UNICODE)))
     except RowError as error:
         raise TutorlensError(f"the body: {error}") from None
     if not isinstance(rows, list):
@@ -82,7 +85,7 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
             return Response(status_code=_CLIENT_GONE)
         except (TutorlensError, msgspec.DecodeError) as error:
             status = 502 if isinstance(error, UnavailableError) else 422
-            return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status)
+            return JSONResponse({"detail": str(error)}, status)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
