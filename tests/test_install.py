@@ -39,7 +39,7 @@ def test_an_installed_copy_grades_without_torch(tmp_path, kind):
     assert scores_in(with_encoder) == pytest.approx(
         [row["score"] for row in graded(sample, "--model", "accurate")], abs=1e-5
     )
-    finetuned = ROOT / "tests" / "release" / "0.1.0" / "models" / "finetune"
+    finetuned = ROOT / "tests" / "release" / "4d0fb77" / "models" / "finetune"
     assert len(scores_in(run(programs / "tutorlens", "grade", sample, "--model", finetuned, "-o", "-"))) == 2
     quick = ("--set", "style_data=0", "--set", "folds=2", "--set", "predict=actionability")
     run(

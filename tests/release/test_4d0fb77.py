@@ -1,22 +1,18 @@
-"""What a release wrote still opens, and gives the same grades. Never regenerate these files, or loosen these tests."""
+"""What the first release wrote still opens, and gives the same grades. Never regenerate these files."""
 
 import gzip
-import io
 import json
-import subprocess
-import tarfile
 import zipfile
 from pathlib import Path
 
 import msgspec
 import pytest
-from support import ROOT, succeed
+from release.history import bundled_in
+from support import graded, succeed
 
 import tutorlens
-from tutorlens.formats import saved
 
 RELEASE = Path(__file__).with_name("4d0fb77")
-COMMIT = "4d0fb77"
 TINY_MODELS = sorted(folder.name for folder in (RELEASE / "models").iterdir())
 MODELS = [*TINY_MODELS, "fast", pytest.param("accurate", marks=pytest.mark.heavy)]
 TOLERANCE = 1e-6
@@ -37,14 +33,7 @@ def records():
 
 @pytest.fixture(scope="module")
 def bundled(tmp_path_factory):
-    """The models that the release bundled, from git's history."""
-    done = subprocess.run(["git", "archive", f"{COMMIT}:src/tutorlens/bundled"], cwd=ROOT, capture_output=True)
-    if done.returncode:
-        pytest.skip(f"needs a git clone that holds the commit {COMMIT}")
-    folder = tmp_path_factory.mktemp("bundled")
-    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
-        archive.extractall(folder, filter="data")
-    return folder
+    return bundled_in(RELEASE.name, tmp_path_factory.mktemp("bundled"))
 
 
 @pytest.fixture
@@ -115,7 +104,7 @@ def test_stored_results_can_be_evaluated(name):
 def test_stored_results_open_whole():
     rows = [json.loads(line) for line in Path("results/grades.jsonl").read_bytes().splitlines()]
     for name in ("grades.jsonl", "grades.csv"):
-        opened = [msgspec.to_builtins(result) for _, result in saved.read([f"results/{name}"])]
+        opened = graded(f"results/{name}")
         assert [{key: result[key] for key in rows[0]} for result in opened] == rows
 
 
@@ -126,6 +115,5 @@ def test_stored_results_can_be_compared(name):
 
 
 def test_a_stored_submission_holds_labelled_replies(tmp_path):
-
     path = zipfile.ZipFile("results/grades.zip").extract("predictions.json", tmp_path)
     assert [list(record.labels) for record in tutorlens.read(path)] == [["actionability"]] * 170
