@@ -22,6 +22,12 @@ def source(tmp_path):
     return write_jsonl(tmp_path / "in.jsonl", toy_rows(4))
 
 
+def partly_graded(*arguments):
+    done = cli("grade", *arguments, "-o", "-")
+    assert done.exit_code == 2, done.output
+    return [json.loads(line) for line in done.stdout_bytes.splitlines()]
+
+
 def test_one_request_a_reply_in_order_and_blind(llm, source):
     llm.delay = 0.02
     results = graded(source, *JUDGE, "--concurrency", "3")
@@ -67,7 +73,7 @@ def test_a_killed_run_loses_only_what_was_in_flight(llm, tmp_path):
 
 
 def test_max_calls(llm, source):
-    results = graded(source, *JUDGE, "--max-calls", "5")
+    results = partly_graded(source, *JUDGE, "--max-calls", "5")
     assert (len(llm.requests), sum(row["score"] is None for row in results)) == (5, 7)
 
 
@@ -102,7 +108,7 @@ def test_a_failure_is_unscored_named_and_not_cached(llm, source, tmp_path, cause
     assert (done.exit_code, failed[0]["dialogue_id"] in done.stderr) == (2, True)
     assert KEY not in done.output + out.read_text()
     assert "have no grade" in refuse("compare", out, "--baseline", "ada", "--candidate", "bo", "--fail-if-worse")
-    assert json.loads(succeed("evaluate", source, *JUDGE, "--json").stdout)["unscored"] == len(failed)
+    assert json.loads(cli("evaluate", source, *JUDGE, "--json").stdout)["unscored"] == len(failed)
     llm.answer = usual
     sent = len(llm.requests)
     succeed("grade", source, *JUDGE, "--require", "score>=0")
@@ -170,7 +176,7 @@ def test_batch_files_need_no_server(llm, source, tmp_path):
     assert "batch_expired" in succeed("batch", "read", output, *JUDGE).stderr
     succeed("batch", "write", source, *JUDGE, "-o", path)
     assert read_jsonl(path) == requests[-1:]
-    assert sum(row["score"] is None for row in graded(source, *JUDGE, "--max-calls", "0")) == 1
+    assert sum(row["score"] is None for row in partly_graded(source, *JUDGE, "--max-calls", "0")) == 1
     assert not llm.requests
 
 
