@@ -61,6 +61,24 @@ def test_the_trace_sees_a_connection(addresses_used):
     assert addresses_used([sys.executable, "-c", code])
 
 
+@pytest.mark.heavy
+def test_ray_keeps_to_this_machine(addresses_used, tmp_path):
+    source = write_jsonl(tmp_path / "in.jsonl", toy_rows())
+    used = addresses_used(
+        ["ip", "link", "set", "lo", "up"], [*COMMAND, "grade", source, "--engine", "ray", "-o", "out"]
+    )
+    assert [line for line in used if "connect(" in line and "127.0.0.1" not in line and '"::1"' not in line] == []
+
+
+def test_a_cached_encoder_in_pytorch_s_format_needs_no_network(addresses_used, tmp_path):
+    stored = tmp_path / "home/.cache/huggingface/hub/models--tiny--encoder"
+    for name in ("refs/main", f"snapshots/{COMMIT}/config.json", f"snapshots/{COMMIT}/pytorch_model.bin"):
+        (stored / name).parent.mkdir(parents=True, exist_ok=True)
+        (stored / name).write_text(COMMIT)
+    code = "from tutorlens.fitting import pretrained; pretrained.fetch('tiny/encoder')"
+    assert addresses_used([sys.executable, "-c", code]) == []
+
+
 def test_commands_use_no_network(addresses_used, encoder, tmp_path):
     stored = tmp_path / "home/.cache/huggingface/hub/models--tiny--encoder"
     shutil.copytree(encoder("bert"), stored / "snapshots" / COMMIT)

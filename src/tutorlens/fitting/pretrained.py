@@ -10,7 +10,7 @@ from typing import Any
 import torch
 import transformers
 
-from tutorlens.core.errors import TutorlensError, UnavailableError
+from tutorlens.core.errors import TutorlensError
 from tutorlens.features.encoders import hub
 
 _OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory")
@@ -19,10 +19,8 @@ _SMALL_FILES = ("model*.index.json", "*token*.json", "vocab.*", "merges.txt", "*
 
 def fetch(name: str, revision: str = "") -> tuple[Path, str | None]:
     """DeBERTa-v3 publishes its weights only in PyTorch's own format, which transformers reads as weights only."""
-    try:
-        return hub.locate(name, revision or None, ("model*.safetensors", "config.json"), _SMALL_FILES)
-    except UnavailableError:
-        return hub.locate(name, revision or None, ("pytorch_model.bin", "config.json"), _SMALL_FILES)
+    choices = ("model*.safetensors", "config.json"), ("pytorch_model.bin", "config.json")
+    return hub.locate(name, revision or None, *choices, wanted=_SMALL_FILES)
 
 
 def load(kind: str, folder: Path, **options: Any) -> Any:

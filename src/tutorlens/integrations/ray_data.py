@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import msgspec
 
@@ -109,7 +110,9 @@ def _run(tasks: list[dict[str, str]], address: str | None, *arguments: object) -
 
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:  # "local" starts a cluster; no address at all would join any that happens to be running
-        ray.init(address or "local", **quiet, **({} if address else {"include_dashboard": False}))
+        # With the dashboard and usage statistics off, Ray's API server still asks the clouds' metadata addresses.
+        with mock.patch("ray._private.node.Node.start_api_server"):
+            ray.init(address or "local", **quiet, **({} if address else {"include_dashboard": False}))
     except (ConnectionError, ValueError) as error:
         raise TutorlensError(f"can't join the Ray cluster at {address} ({error}). Check --address.") from None
     try:

@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 from tutorlens.core.errors import UnavailableError
@@ -9,18 +10,18 @@ from tutorlens.core.progress import log
 
 
 def locate(
-    name: str, revision: str | None, needed: Sequence[str], wanted: Sequence[str] = ()
+    name: str, revision: str | None, *choices: Sequence[str], wanted: Sequence[str] = ()
 ) -> tuple[Path, str | None]:
-    """The folder that holds the files (glob patterns), and its commit on the Hub. A full cache needs no network."""
+    """The folder that holds one choice of files (glob patterns), and its commit. A full cache needs no network."""
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser(), None
     if name.startswith((".", "/", "~")) or "\\" in name or name.count("/") > 1:
         raise UnavailableError(f"{name}: there is no such folder. Give an encoder's folder, or its name on the Hub.")
     from huggingface_hub import snapshot_download
 
-    failure: object = f"it lacks {' or '.join(needed)}"
-    for offline in (True, False):
-        if not offline:
+    failure: object = f"it lacks {' or '.join(choices[0])}"
+    for offline, needed in product((True, False), choices):
+        if not offline and needed is choices[0]:
             log.info("fetching %s from the Hugging Face Hub. None of your text is sent.", name)
         try:
             folder = Path(
