@@ -6,6 +6,7 @@ from mock_openai import completion, usual
 from support import ROOT, graded, read_jsonl, refuse, succeed, write_jsonl
 
 import tutorlens
+from tutorlens.core import cache
 from tutorlens.probing.probe import BUNDLED_TURNS
 
 TURNS = [row for path in sorted(BUNDLED_TURNS.iterdir()) for row in read_jsonl(path)]
@@ -86,6 +87,25 @@ def test_a_failing_fresh_run_keeps_the_fuller_file_and_its_own_replies(llm, tmp_
     llm.answer = lambda body: completion("New?")
     succeed(*command)
     assert ([row["reply"] for row in read_jsonl(out)], len(llm.requests)) == (["New?"] * 5, 13)
+
+
+def test_a_fresh_run_that_gets_no_reply_keeps_the_cached_ones(llm, tmp_path):
+    turns = ("--turns", write_jsonl(tmp_path / "turns.jsonl", TURNS[:2]), "--system", prompt(tmp_path, "p", "Old?"))
+    before = succeed(*(command := ("probe", "tutor", *turns, "-o", "-"))).stdout
+    llm.answer = lambda body: completion("New", "length")
+    for flags in ((), ("--max-calls", "0")):
+        assert "leave out --fresh" not in refuse(*command, "--fresh", *flags)
+        assert succeed(*command, "--max-calls", "0").stdout == before
+
+
+@pytest.mark.parametrize("reply", ["Count again?", ""])
+def test_a_tutor_s_reasoning_is_not_cached(llm, tmp_path, reply):
+    turns = ("--turns", write_jsonl(tmp_path / "turns.jsonl", TURNS[:1]), "--system", prompt(tmp_path, "p", "Why?"))
+    llm.answer = lambda body: completion(f"<think>Maya slipped.</think>{reply}")
+    for _ in range(2):
+        assert json.loads(succeed("probe", "tutor", *turns, "-o", "-").stdout)["reply"] == reply
+        assert not any(b"Maya slipped" in file.read_bytes() for file in cache.files("answers"))
+    assert len(llm.requests) == 1
 
 
 def test_old_labels_stay_off_the_new_replies(llm, tmp_path):

@@ -52,14 +52,14 @@ def probe(
     if dropped := rows.about_old_replies(asked):
         note(f"left out the columns {listing(dropped)}, which may describe the old replies.")
     if fresh:
-        live.calls.forget(map(live.request, asked))
+        live.calls.renew(map(live.request, asked))
 
     answers = live.replies(asked, tutor)
     replies = [answer for answer in answers if isinstance(answer, Record)]
     failures = [(turn, answer) for turn, answer in zip(asked, answers, strict=True) if not isinstance(answer, Record)]
     for turn, error in failures[:_MOST_NAMED]:
         note(f"warning: {turn.dialogue_id[:60]}: {error}")
-    if failures and fresh:
+    if failures and fresh and replies:
         note("warning: leave out --fresh next time, or the replies that came are asked for again.")
     keep_fuller(output, len(replies), len(failures))
     if replies:

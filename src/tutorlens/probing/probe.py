@@ -27,9 +27,11 @@ def distinct_turns(records: Iterable[Record]) -> list[Record]:
     return list(turns.values())
 
 
-def _check_reply(text: str) -> None:
-    if len(without_reasoning(text)) > limits.REPLY_CHARS:
+def _check_reply(text: str) -> str:
+    reply = without_reasoning(text)
+    if len(reply) > limits.REPLY_CHARS:
         raise NoAnswerError(f"the reply is longer than the limit of {limits.REPLY_CHARS:,} characters")
+    return reply
 
 
 class LiveTutor:
@@ -49,6 +51,6 @@ class LiveTutor:
         with self.calls.announced(requests, self.model):
             answers = self.calls.answers(requests)
         return [
-            replace(turn, reply=without_reasoning(answer), tutor=name, labels={}) if isinstance(answer, str) else answer
+            replace(turn, reply=answer, tutor=name, labels={}) if isinstance(answer, str) else answer
             for turn, answer in zip(turns, answers, strict=True)
         ]

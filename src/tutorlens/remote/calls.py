@@ -42,12 +42,13 @@ def _default_concurrency() -> int:
 
 
 class Calls:
-    def __init__(self, check: Callable[[str], str | None] = str) -> None:
-        """`check` raises NoAnswerError for an answer that can't be used. It may return the only part worth keeping."""
+    def __init__(self, check: Callable[[str], str] = str) -> None:
+        """`check` raises NoAnswerError for an answer that can't be used. It returns the only part worth keeping."""
         self.server = Server()
         self._check = check
         self._lock = threading.Lock()
         self._writing = threading.Lock()
+        self._stale: set[str] = set()
         self.sent = 0
         self._expected = 0
         self._finished = 0
@@ -69,18 +70,17 @@ class Calls:
         """Two servers may have different models of one name."""
         return cache.fingerprint(self.server.address, name)
 
-    def _usable(self, text: str) -> str:
-        return self._check(text) or text
-
     def keep(self, name: str, text: str) -> None:
         """Cache a batch's answer to the request with this id. It serves at any address, since it came from none."""
-        self._batches[name] = self._usable(text).encode()
+        self._batches[name] = self._check(text).encode()
 
     def _cached(self, live: cache.Store, batches: cache.Store, name: str) -> str | None:
+        if name in self._stale:
+            return None
         for store, key in ((live, self._key(name)), (batches, name)):
-            if kept := store.get(key):
+            if (kept := store.get(key)) is not None:
                 with suppress(NoAnswerError, UnicodeDecodeError):  # a damaged answer is asked for again
-                    text = self._usable(kept.decode())
+                    text = self._check(kept.decode())
                     if text.encode() != kept:  # earlier releases kept the whole answer
                         store[key] = text.encode()
                     return text
@@ -133,6 +133,10 @@ class Calls:
                 self._report()
         return [found[name] for name in names]
 
+    def renew(self, bodies: Iterable[Json]) -> None:
+        """Ask these again. Their cached answers stay until a new one arrives, so an outage loses nothing."""
+        self._stale.update(map(request_id, bodies))
+
     def forget(self, bodies: Iterable[Json]) -> None:
         with cache.store("answers") as live:
             for body in bodies:
@@ -181,8 +185,10 @@ class Calls:
         try:
             with self._slots:  # shared by callers on several threads
                 outcome = self.server.complete(body)
-            outcome = self._usable(outcome)
+            outcome = self._check(outcome)
             with self._writing, live:  # one connection at a time, closed before its thread ends
+                while self._stale:  # all at once, so that a resumed run never mixes old answers with new
+                    live.delete(self._key(self._stale.pop()))
                 live[self._key(name)] = outcome.encode()
         except Exception as error:
             outcome = error
