@@ -1,6 +1,8 @@
+import errno
 import functools
 import hashlib
 import http.server
+import os
 import threading
 
 import pooch
@@ -40,3 +42,19 @@ def test_a_wrong_checksum_is_refused(mirror, monkeypatch):
     assert "checksum is wrong" in refuse("data", "fetch", "mrbench-test")
     monkeypatch.setenv("TUTORLENS_DATA", str(mirror.parent))
     assert "differs from the published file" in refuse("grade", "mrbench-test")
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EACCES])
+def test_a_full_or_locked_disk_is_not_blamed_on_the_download(mirror, monkeypatch, code):
+    def fail(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pooch.HTTPDownloader, "__call__", fail)
+    message = refuse("data", "fetch", "mrbench-test")
+    assert "can't be stored" in message
+    assert os.strerror(code) in message
+
+
+def test_a_failed_download_says_where_to_get_the_file(mirror):
+    mirror.unlink()
+    assert "can't be downloaded" in refuse("data", "fetch", "mrbench-test")

@@ -1,5 +1,6 @@
 """Named data sets: found in $TUTORLENS_DATA, or downloaded once and checked."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -26,6 +27,7 @@ MRBENCH_CREDIT = (
     "MRBench was labelled by people for Maurya, Srivatsa, Petukhova and Kochmar (2025), "
     "and is licensed under CC BY-SA 4.0."
 )
+_STORAGE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.ENOTDIR)
 
 
 def fetch(dataset: str) -> list[Path]:
@@ -44,9 +46,15 @@ def _fetch_file(remote: str) -> Path:
                 "Download it again, or give its path to read it as it is."
             )
         return local
+    downloads = pooch.os_cache("tutorlens")
     try:
-        return Path(pooch.retrieve(BASE_URL + remote, CHECKSUMS[remote], name, pooch.os_cache("tutorlens")))
+        return Path(pooch.retrieve(BASE_URL + remote, CHECKSUMS[remote], name, downloads))
     except (OSError, ValueError) as error:
+        if isinstance(error, OSError) and (isinstance(error, PermissionError) or error.errno in _STORAGE_ERRORS):
+            raise TutorlensError(
+                f"{name}: can't be stored in {downloads} ({error.strerror or 'Permission denied'}). Check the free "
+                f"disk space and its permissions, or get {BASE_URL + remote} and set TUTORLENS_DATA to its folder."
+            ) from error
         cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
         raise TutorlensError(
             f"{name}: can't be downloaded ({cause}). "
