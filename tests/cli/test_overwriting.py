@@ -164,3 +164,8 @@ def test_an_outage_keeps_the_grades_and_progress_replaces_them(llm, source, tmp_
     assert scored() == 3
     llm.answer = usual
     assert scored("--max-calls", 4) == 4
+
+
+def test_a_label_page_does_not_call_a_log_a_sample(tmp_path):
+    source, log = (write_jsonl(tmp_path / name, toy_rows()) for name in ("in.jsonl", "log.jsonl"))
+    assert "is not a label page's file" in refuse("label", source, "-o", log)

@@ -104,7 +104,7 @@ def _own_labels(model: Model, drawn: list[Record]) -> Kind:
     """A file of this model's own labels may be written again, if none of them would be lost."""
     wanted = {("model", model.grader, id_of(record)) for record in drawn}
     return Kind(
-        "this model's labels of these replies",
+        "this model's labels of these replies alone",
         lambda row: tuple(str(row.get(name)) for name in ("label_source", "rater", "reply_id")) in wanted,
     )
 

@@ -10,7 +10,7 @@ from tutorlens.core.errors import RowError, TutorlensError
 from tutorlens.core.records import Record
 from tutorlens.formats import json_rows
 from tutorlens.formats import results as writers
-from tutorlens.formats.earlier import has_content
+from tutorlens.formats.earlier import has_content, not_replaced
 from tutorlens.formats.source import open_source
 from tutorlens.labelling.drawing import id_of
 from tutorlens.labelling.rows import Row, for_page
@@ -63,7 +63,7 @@ class LabelFile:
                 if isinstance(cells, RowError):
                     raise TutorlensError(f"{origin}: {cells}")
                 if not isinstance(cells.get("reply_id"), str) or cells.get("label_source") != "human":
-                    raise _not_overwritten(self.path)
+                    raise not_replaced(self.path, "a label page's file")
                 rows.append(cells)
         return rows
 
