@@ -5,7 +5,7 @@ import time
 import pandas
 import pytest
 from fastapi.testclient import TestClient
-from mock_openai import KEY, assessment, completion, reply_in, usual
+from mock_openai import KEY, MockServer, assessment, completion, reply_in, usual
 from support import EXAMPLES, HISTORY, cli, graded, read_jsonl, refuse, spawn, succeed, toy_rows, write_jsonl
 
 import tutorlens
@@ -20,6 +20,12 @@ AT_ONCE = {"Retry-After-Ms": "1"}
 @pytest.fixture
 def source(tmp_path):
     return write_jsonl(tmp_path / "in.jsonl", toy_rows(4))
+
+
+def partly_graded(*arguments):
+    done = cli("grade", *arguments, "-o", "-")
+    assert done.exit_code == 2, done.output
+    return [json.loads(line) for line in done.stdout_bytes.splitlines()]
 
 
 def test_one_request_a_reply_in_order_and_blind(llm, source):
@@ -67,7 +73,7 @@ def test_a_killed_run_loses_only_what_was_in_flight(llm, tmp_path):
 
 
 def test_max_calls(llm, source):
-    results = graded(source, *JUDGE, "--max-calls", "5")
+    results = partly_graded(source, *JUDGE, "--max-calls", "5")
     assert (len(llm.requests), sum(row["score"] is None for row in results)) == (5, 7)
 
 
@@ -102,7 +108,7 @@ def test_a_failure_is_unscored_named_and_not_cached(llm, source, tmp_path, cause
     assert (done.exit_code, failed[0]["dialogue_id"] in done.stderr) == (2, True)
     assert KEY not in done.output + out.read_text()
     assert "have no grade" in refuse("compare", out, "--baseline", "ada", "--candidate", "bo", "--fail-if-worse")
-    assert json.loads(succeed("evaluate", source, *JUDGE, "--json").stdout)["unscored"] == len(failed)
+    assert json.loads(cli("evaluate", source, *JUDGE, "--json").stdout)["unscored"] == len(failed)
     llm.answer = usual
     sent = len(llm.requests)
     succeed("grade", source, *JUDGE, "--require", "score>=0")
@@ -114,6 +120,15 @@ def test_a_wrong_key_or_name_stops_at_the_first_request(llm, source, status, adv
     llm.answer = lambda body: (status, {}, {"error": {"message": f"no good: {KEY}"}})
     message = refuse("grade", source, *JUDGE)
     assert (advice in message, KEY in message, len(llm.requests)) == (True, False, 1)
+
+
+@pytest.mark.parametrize("status", [302, 307, 308])
+def test_a_redirect_is_not_followed(llm, source, tmp_path, status):
+    with MockServer() as other:
+        llm.answer = lambda body: (status, {"Location": f"{other.url}/chat/completions"}, {})
+        for command in (("grade", source, *JUDGE), ("probe", "mock", "-o", tmp_path / "out.jsonl")):
+            assert f"redirects to '{other.url}" in refuse(*command)
+        assert (len(llm.requests), other.requests) == (2, [])
 
 
 def test_bad_input_costs_nothing(llm, source):
@@ -161,7 +176,7 @@ def test_batch_files_need_no_server(llm, source, tmp_path):
     assert "batch_expired" in succeed("batch", "read", output, *JUDGE).stderr
     succeed("batch", "write", source, *JUDGE, "-o", path)
     assert read_jsonl(path) == requests[-1:]
-    assert sum(row["score"] is None for row in graded(source, *JUDGE, "--max-calls", "0")) == 1
+    assert sum(row["score"] is None for row in partly_graded(source, *JUDGE, "--max-calls", "0")) == 1
     assert not llm.requests
 
 

@@ -3,12 +3,12 @@
 import hashlib
 import logging
 import os
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import msgspec
 
@@ -16,6 +16,7 @@ from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import EmptyFileError, TutorlensError
 from tutorlens.core.records import Result
 from tutorlens.formats import results as writers
+from tutorlens.formats.earlier import GRADES, check_kind
 from tutorlens.formats.options import ReadOptions, log
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.folder import BUNDLED, load, locate, read_manifest
@@ -96,7 +97,7 @@ def _claim(target: Path, grader: str, options: ReadOptions) -> None:
     job, settings = target / _STATE / "job.json", msgspec.json.encode({"grader": grader, **asdict(options)})
     if job.exists() and job.read_bytes() == settings:
         return
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+    if job.exists() or target.is_file() or any(path.name != _STATE for path in target.glob("*")):
         raise TutorlensError(f"{target}: holds other files, or results of other settings. Choose a new folder.")
     write_bytes(job, settings)
 
@@ -109,7 +110,9 @@ def _run(tasks: list[dict[str, str]], address: str | None, *arguments: object) -
 
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:  # "local" starts a cluster; no address at all would join any that happens to be running
-        ray.init(address or "local", **quiet, **({} if address else {"include_dashboard": False}))
+        # With the dashboard and usage statistics off, Ray's API server still asks the clouds' metadata addresses.
+        with mock.patch("ray._private.node.Node.start_api_server"):
+            ray.init(address or "local", **quiet, **({} if address else {"include_dashboard": False}))
     except (ConnectionError, ValueError) as error:
         raise TutorlensError(f"can't join the Ray cluster at {address} ({error}). Check --address.") from None
     try:
@@ -132,7 +135,12 @@ def _run(tasks: list[dict[str, str]], address: str | None, *arguments: object) -
 
 
 def grade_shards(
-    inputs: Sequence[str], target: Path, model: str, options: ReadOptions, address: str | None = None
+    inputs: Sequence[str],
+    target: Path,
+    model: str,
+    options: ReadOptions,
+    address: str | None = None,
+    force: bool = False,
 ) -> str:
     """Grade the shards that are not done yet, and return a line for the user."""
     target = target.resolve()
@@ -147,6 +155,8 @@ def grade_shards(
             and receipt.read_bytes() == _version(source)
         )
     ]
+    for task in () if force else tasks:
+        check_kind(Path(task["output"]), GRADES)
     replies = skipped = 0
     where = model if model in BUNDLED else str(locate(model).resolve())
     for outcome in _run(tasks, address, where, options, target) if tasks else ():
@@ -157,7 +167,5 @@ def grade_shards(
         replies, skipped = replies + outcome["replies"], skipped + outcome["skipped"]
     if skipped and not replies:
         raise TutorlensError("no reply could be read. Fix the rows named above.")
-    for draft in list(target.rglob(".tutorlens-*")):  # left by killed workers
-        shutil.rmtree(draft, ignore_errors=True)
     done = f"graded {replies:,} replies in {len(tasks):,} shards; {len(shards) - len(tasks):,} shards were already done"
     return done + (f"; skipped {skipped:,} bad rows" if skipped else "")
