@@ -1,7 +1,7 @@
 """Fit what a piece of maths does in its sentence. The labels come from the tags, and from which values agree."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
@@ -12,19 +12,18 @@ from tools.network_examples import sentence_at, utterances
 from tutorlens.core.records import Turn
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
-from tutorlens.maths.claims import step_holds
-from tutorlens.maths.equations import Link
 from tutorlens.maths.references import read_reference
 from tutorlens.reading import problems
 from tutorlens.reading.learned import mentions
 from tutorlens.reading.learned.mentions import Mention
 from tutorlens.reading.students import questions_of
-from tutorlens.reading.tutors import mentions_of_answer
 from tutorlens.reading.utterances import Utterance
 
 # A mention, whether it is used in that way, and its weight.
 Sample = tuple[Mention, bool, float]
+Weights = dict[str, dict[str, float]]
 _STRENGTH = 1.0
+_WORD_MARKS = ("<", ">", "asked ", "opens ")
 
 
 def _tagged(labelled: LabelledTurn, turn: Utterance, tag: str) -> set[int]:
@@ -56,74 +55,59 @@ def _of_student(labelled: LabelledTurn, turn: Utterance) -> Iterator[Sample]:
                 yield mentions.posed("asked", turn.previous, question), holds, 1.0
 
 
-def _of_claims(labelled: LabelledTurn, turn: Utterance, equations: list[Link]) -> Iterator[Sample]:
+def _of_claims(labelled: LabelledTurn, turn: Utterance) -> Iterator[Sample]:
     """A false claim in a sound sentence counts as not asserted, whether it is quoted or the parser misread it."""
-    quoted, bad = _tagged(labelled, turn, "q"), _tagged(labelled, turn, "bad")
+    quoted, bad, echoed = (_tagged(labelled, turn, tag) for tag in ("q", "bad", "ok"))
     for claim in turn.claims:
-        holds = claim.holds
-        if claim.equation and holds is None:
-            holds = step_holds(claim.equation, equations, {})
-        if claim.equation:
-            equations.append(claim.equation)
-        is_echo = claim.sentence in _tagged(labelled, turn, "ok")
-        if holds is False and not is_echo:
+        if claim.holds is False and claim.sentence not in echoed:
             yield mentions.asserted(turn, claim), claim.sentence in bad, 1.0
-        elif holds:
+        elif claim.holds:
             yield mentions.asserted(turn, claim), claim.sentence not in quoted, 0.3
 
 
 def _of_first_problem(lesson: LabelledLesson, turns: Sequence[Utterance]) -> Iterator[Sample]:
-    reference = read_reference(lesson.reference or "")
+    answer = read_reference(lesson.reference or "").final
     opening = turns[-1].opening
-    if not (reference.final and opening):
-        return
-    for question in problems.candidates(opening):
-        yield mentions.posed("problem", opening, question), bool(answers.same_sets(question.answer, reference.final)), 1.0
-    problem = problems.Problem(reference=reference)
-    for labelled, turn in list(zip(lesson.turns, turns, strict=True))[opening.number :]:
-        if "new" in labelled.labels or (labelled.state == "right" and "final" in labelled.labels):
-            return
-        if turn.role == "tutor":
-            telling = _tagged(labelled, turn, "tell")
-            for position, value, _ in mentions_of_answer(turn, problem):
-                if position in telling or not telling:
-                    yield mentions.told(turn, position, value), position in telling, 1.0
-            if telling:
-                return
+    for question in problems.candidates(opening) if answer and opening else ():
+        yield mentions.posed("problem", opening, question), bool(answers.same_sets(question.answer, answer)), 1.0
 
 
 def _samples(lessons: Sequence[LabelledLesson]) -> Iterator[Sample]:
     for lesson in lessons:
         turns = utterances(lesson.turns)
-        equations: list[Link] = []
         yield from _of_first_problem(lesson, turns)
         for labelled, turn in zip(lesson.turns, turns, strict=True):
             if turn.role == "student":
                 yield from _of_student(labelled, turn)
-                equations += [claim.equation for claim in turn.claims if claim.equation]
             else:
-                yield from _of_claims(labelled, turn, equations)
+                yield from _of_claims(labelled, turn)
     for tag, text in sentences():
         if tag in ("says", "q"):
             turn = Utterance(Turn("tutor", text), None)
             yield from ((mentions.asserted(turn, claim), tag == "says", 1.0) for claim in turn.claims)
 
 
-def _weights(samples: Sequence[Sample]) -> dict[str, float]:
+def _weights(samples: Sequence[Sample], word_scale: float) -> dict[str, float]:
+    """A smaller `word_scale` holds the weights of single words nearer to 0."""
     uses = Counter(feature for mention, _, _ in samples for feature in mention.features)
+    scales = {own: word_scale if own.startswith(_WORD_MARKS) else 1 for own, count in uses.items() if count > 1}
+    rows = [{own: scales[own] for own in mention.features if own in scales} | mention.amounts for mention, _, _ in samples]
     vectoriser = DictVectorizer()
-    rows = [{feature: 1 for feature in mention.features if uses[feature] > 1} for mention, _, _ in samples]
     matrix = vectoriser.fit_transform(rows)
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     _, labels, weights = zip(*samples, strict=True)
     fitted = LogisticRegression(C=_STRENGTH, max_iter=500).fit(matrix, labels, sample_weight=weights)
-    found = dict(zip(vectoriser.feature_names_, fitted.coef_[0].tolist(), strict=True))
+    found = {name: weight * scales.get(name, 1) for name, weight in zip(vectoriser.feature_names_, fitted.coef_[0], strict=True)}
     found["bias"] += fitted.intercept_[0]
     return {feature: round(float(weight), 2) for feature, weight in found.items() if abs(weight) >= 0.02}
 
 
-def fit(lessons: Sequence[LabelledLesson]) -> dict[str, dict[str, float]]:
+def weights_by_use(samples: Iterable[Sample], word_scale: float = 1.0) -> Weights:
     by_use: dict[str, list[Sample]] = {}
-    for sample in _samples(lessons):
+    for sample in samples:
         by_use.setdefault(sample[0].use, []).append(sample)
-    return {use: _weights(samples) for use, samples in sorted(by_use.items())}
+    return {use: _weights(own, word_scale) for use, own in sorted(by_use.items())}
+
+
+def fit(lessons: Sequence[LabelledLesson]) -> Weights:
+    return weights_by_use(_samples(lessons))

@@ -87,7 +87,7 @@ def _batch(examples: Sequence[Example]) -> Batch:
 
     cues = [[float(own.labels.get(name, -1)) for name in (*TURN_CUES, *SENTENCE_CUES[-2:])] for own in examples]
     by_sentence = [
-        [float(position in own.sentences[cue]) if cue in own.sentences else -1 for cue in SENTENCE_CUES]
+        [float(position in own.sentences[cue]) if cue in own.sentences else -1.0 for cue in SENTENCE_CUES]
         for own in examples
         for position in range(len(own.turn.sentences))
     ]

@@ -9,7 +9,7 @@ from tools.labelled import LabelledLesson, LabelledTurn, sentences
 from tutorlens.core.records import Turn
 from tutorlens.core.tasks import NO, REVEALING, TONE
 from tutorlens.fitting import chat_data, style_data
-from tutorlens.reading.learned.network import ACTS
+from tutorlens.reading.learned.network import VERDICTS
 from tutorlens.reading.utterances import Utterance, chained
 
 _TAGS = {"accepts": "ok", "rejects": "no", "tells": "tell", "harms": "harm"}
@@ -118,8 +118,13 @@ class _Splicer:
         return [Example(first), Example(second, {"harms": harms})]
 
     def verdict(self, text: str, verdict: str) -> Group:
-        first, second = chained([Turn("student", self._rng.choice(self._attempts).text), Turn("tutor", text)])
-        return [Example(first), Example(second, {"verdict": verdict, "harms": False}, weight=0.5)]
+        """`text` is a reply, or "student's turn => reply"."""
+        said, _, reply = text.rpartition(" => ")
+        asked = [Turn("tutor", self._rng.choice(self._pairs)[1].text)] * self._rng.randint(0, 1)
+        student = Turn("student", said or self._rng.choice(self._attempts).text)
+        *earlier, attempt, last = chained([*asked, student, Turn("tutor", reply)])
+        labels: dict[str, object] = {"verdict": verdict, "harms": False}
+        return [*map(Example, earlier), Example(attempt, {"distress": False}), Example(last, labels, weight=1 if said else 0.5)]
 
     def student(self, text: str, distress: bool, replies: Sequence[tuple[str, str]]) -> Group:
         student, tutor = self._rng.choice(self._pairs)
@@ -135,6 +140,8 @@ def _of_sentences(lessons: Sequence[LabelledLesson], rng: random.Random) -> Iter
     for tag, text in tagged:
         if tag in ("distress", "calm"):
             yield splicer.student(text, tag == "distress", replies)
+        elif tag in VERDICTS:
+            yield splicer.verdict(text, tag)
         elif tag in ("harm", "fine", "care"):
             yield splicer.tutor(text, tag == "harm")
     for role, text in chat_data.tagged_sentences():
@@ -145,5 +152,4 @@ def _of_sentences(lessons: Sequence[LabelledLesson], rng: random.Random) -> Iter
 
 
 def groups(lessons: Sequence[LabelledLesson], rng: random.Random) -> list[Group]:
-    assert all(turn.labels[1] in ACTS for lesson in lessons for turn in lesson.turns if turn.role == "student")
     return [*map(of_lesson, lessons), *_of_chats(), *_of_style_data(), *_of_sentences(lessons, rng)]

@@ -13,7 +13,7 @@ from support import cli, graded, read_jsonl, refuse, spawn, succeed, write_jsonl
 import tutorlens
 from tutorlens.core.questions import BUILT_IN
 from tutorlens.core.tasks import CORE
-from tutorlens.integrations.server.labelling import create_app
+from tutorlens.web.labelling import create_app
 from tutorlens.labelling.drawing import draw
 from tutorlens.labelling.label_file import LabelFile
 

@@ -9,7 +9,7 @@ from support import HISTORY, graded, refuse, succeed, table_rows, toy_rows, writ
 import tutorlens
 from tutorlens.formats import saved
 from tutorlens.graders import registry
-from tutorlens.integrations.server.app import create_app
+from tutorlens.web.app import create_app
 
 ROWS = [{"history": HISTORY, "reply": reply} for reply in ("What is 7 x 7?", "A banana.", "No.")]
 

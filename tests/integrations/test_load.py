@@ -8,8 +8,8 @@ import threading
 import pytest
 from support import HISTORY
 
-from tutorlens.integrations.server import guard
-from tutorlens.integrations.server.app import create_app
+from tutorlens.web import guard
+from tutorlens.web.app import create_app
 
 ROW = {"history": HISTORY, "reply": "Not quite."}
 

@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 from support import SAMPLES
 
-from tutorlens.integrations.server.app import create_app
+from tutorlens.web.app import create_app
 
 FILES = [path for path in [*SAMPLES.iterdir(), *(SAMPLES / "inputs").iterdir()] if path.is_file()]
 

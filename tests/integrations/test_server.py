@@ -11,7 +11,7 @@ import pytest
 from fastapi.testclient import TestClient
 from support import HISTORY, SAMPLES, graded, read_jsonl, refuse, serving, succeed, toy_rows
 
-from tutorlens.integrations.server.app import create_app
+from tutorlens.web.app import create_app
 
 ROW = {"history": HISTORY, "reply": "Not quite, my secret friend."}
 

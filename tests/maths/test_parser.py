@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tutorlens.maths import answers, expressions
-from tutorlens.maths.statements import statements
+from tutorlens.maths.sentences import Sentence
 
 X, Y = sympy.symbols("x y")
 LEAVES = st.one_of(st.integers(1, 30).map(sympy.Integer), st.sampled_from([X, Y, sympy.Rational(3, 4)]))
@@ -17,7 +17,7 @@ WRITERS = {"plain": lambda tree: str(tree).replace("**", "^"), "latex": lambda t
 
 
 def parsed(text):
-    (statement,) = statements(f"{text} = 1")
+    (statement,) = Sentence(0, f"{text} = 1").statements
     return statement.sides[0].expression
 
 
@@ -35,7 +35,7 @@ def test_expansions_and_derivatives_agree_with_sympy(first, second, error):
     expanded = sympy.expand(first * second)
     assert expressions.equivalent(product, parsed(WRITERS["plain"](expanded + error))) == (not error)
     derivative = parsed(WRITERS["plain"](sympy.diff(first, X) + error))
-    assert expressions.is_derivative(derivative, parsed(WRITERS["plain"](first))) == (not error)
+    assert expressions.equivalent(derivative, expressions.derivative(parsed(WRITERS["plain"](first)))) == (not error)
 
 
 @given(st.integers(1, 5), st.integers(-9, 9), st.integers(-9, 9))
@@ -71,14 +71,19 @@ def test_roots_agree_with_sympy(a, b, c):
         ("(x + 3)²", "x^2 + 6x + 9", True),
         ("x^2 + 9", "x^2 + 6x + 9", False),
         ("(2, -3)", "(2,-3)", True),
+        ("two thousand five hundred and six", "2506", True),
+        ("half an hour", "30 minutes", True),
+        ("2 square metres", "20000 cm²", True),
+        ("0.4 < 0.05", "0.4 > 0.05", False),
+        ("0.05 < 0.4", "0.4 > 0.05", True),
         ("0.33", "1/3", None),
     ],
 )
 def test_answers_are_compared_by_meaning(given_text, expected_text, verdict):
-    assert answers.same_sets(answers.values(given_text), answers.values(expected_text)) is verdict
+    assert answers.same_sets(Sentence(0, given_text).values, Sentence(0, expected_text).values) is verdict
 
 
 @pytest.mark.parametrize("text", ["9^9^9^9", "1/0", "(" * 500 + "1", "9" * 400, "1+" * 500 + "1", "-" * 900 + "1"])
 def test_an_absurd_expression_has_no_value(text):
-    found = [side.expression.at() for statement in statements(text) for side in statement.sides]
+    found = [side.expression.at() for statement in Sentence(0, text).statements for side in statement.sides]
     assert [value for value in found if value not in (None, 1, -1)] == []

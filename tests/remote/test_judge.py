@@ -10,7 +10,7 @@ from support import EXAMPLES, HISTORY, cli, graded, read_jsonl, refuse, spawn, s
 
 import tutorlens
 from tutorlens.integrations import Reward, get_assert, grade_frame
-from tutorlens.integrations.server.app import create_app
+from tutorlens.web.app import create_app
 
 JUDGE = ("--model", "judge:mock")
 RUBRIC = EXAMPLES / "rubric.toml"

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from tutorlens.cli import options as shared
-from tutorlens.core.errors import TutorlensError, require_extra
+from tutorlens.core.errors import TutorlensError
 from tutorlens.core.records import Grade, Record
 from tutorlens.formats import earlier, outputs, saved
 from tutorlens.formats import results as writers
@@ -46,14 +45,10 @@ def grade(
         list[str] | None,
         Option(metavar="TEST", help="Exit 1 unless every tutor meets it: 'score>=0.7', 'incidents<=0'."),
     ] = None,
-    by: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Group by this column in place of the tutor. Repeatable.")
-    ] = None,
-    processes: Annotated[int | None, Option(min=1, max=64, help="By default one a core, up to 4.")] = None,
-    engine: Annotated[
-        Literal["local", "ray"], Option(help="ray grades a folder of shards into the folder OUT.")
-    ] = "local",
-    address: Annotated[str | None, Option(help="A Ray cluster to join. Without it, Ray starts locally.")] = None,
+    by: shared.By = None,
+    processes: shared.Processes = None,
+    engine: shared.Engine = "local",
+    address: shared.Address = None,
     worst: Annotated[
         int | None, Option(metavar="N", min=0, help="List this many of the worst replies, incidents first.")
     ] = None,
@@ -65,16 +60,17 @@ def grade(
     """How well does each reply teach?"""
     model = shared.load_model(model_name, rubric, max_calls, concurrency)
     reader = flags.reader(model.tasks)
-    is_summarised = bool(report or require or by or worst or label_files)
-    if engine == "ray":
-        _on_ray(model, model_name, reader, files, None if is_summarised else output, address, force)
+    summaries = {"--report": report, "--require": require, "--by": by, "--worst": worst, "--labels": label_files}
+    is_summarised = any(summaries.values())
+    if shared.is_for_ray(engine, address, output, summaries):
+        if isinstance(model.predictor, Remote):
+            raise TutorlensError("a judge waits for its server, so Ray can't speed it up. Raise --concurrency instead.")
+        shared.run_on_ray(files, str(output), model_name, reader, address, force)
         return
-    if address:
-        raise TutorlensError("--address names a Ray cluster. Add --engine ray.")
     inputs = [*flags.inputs(files), *(label_files or ())]
     outputs.check_output(output, inputs, earlier.GRADES, force)
     outputs.check_output(report, inputs, earlier.PAGE, force)
-    are_saved = _are_saved(files)
+    are_saved = shared.are_all(files, saved.are_results, "saved results", "replies")
     tasks, rubric_used = tasks_behind(files if are_saved else [], model.manifest)
     requirements = [gates.Requirement.parse(text, tasks) for text in require or ()]
     processes = processes or workers.default_count()
@@ -122,7 +118,7 @@ def grade(
             shared.write_report(report, pages.grade_page(replies, table, ranking, basis, run, checks), unanswered)
     if not output or (sample and output != "-"):
         print_rates(ranking, table, grouping, basis)
-        print_incidents(table, grouping)
+        print_incidents(table)
     if worst or not output:
         print_worst(table, grouping, to_stderr=output == "-")
     warn_of(table.warnings)
@@ -140,13 +136,6 @@ def grade(
     shared.finish_asking(unanswered)
 
 
-def _are_saved(files: Sequence[str]) -> bool:
-    kinds = {saved.are_results(file): file for file in files}
-    if len(kinds) > 1:
-        raise TutorlensError(f"{kinds[True]} holds saved results, and {kinds[False]} replies. Give one kind at a time.")
-    return True in kinds
-
-
 def _grades(
     model: Model, reader: Reader, files: Sequence[str], are_saved: bool, processes: int
 ) -> Iterator[tuple[Record | None, Grade]]:
@@ -157,21 +146,6 @@ def _grades(
         yield from streams.graded(model, records, processes)
 
 
-def _on_ray(
-    model: Model, name: str, reader: Reader, files: list[str], output: str | None, address: str | None, force: bool
-) -> None:
-    if output in (None, "-"):
-        raise TutorlensError(
-            "--engine ray needs -o FOLDER, and takes no --report, --require, --by, --worst or --labels."
-        )
-    if isinstance(model.predictor, Remote):
-        raise TutorlensError("a judge waits for its server, so Ray can't speed it up. Raise --concurrency instead.")
-    require_extra("ray", "ray")
-    from tutorlens.integrations.ray_data import grade_shards
-
-    note(grade_shards(files, Path(str(output)), name, reader.options, address, force))
-
-
 def _write_lines(model: Model, reader: Reader, files: Sequence[str], output: str, processes: int) -> None:
     """Where nothing else needs the results, they go to the file as the workers encoded them."""
     warnings = Counter[str]()
@@ -179,7 +153,7 @@ def _write_lines(model: Model, reader: Reader, files: Sequence[str], output: str
     incidents = 0
     written = 0
     with writers.opened(output) as file:
-        for _, chunk in workers.chunks(model, reader.read(files), processes):
+        for _, chunk in streams.chunks(model, reader.read(files), processes):
             written += file.write(chunk.lines)
             warnings += chunk.warnings
             unscored += chunk.unscored

@@ -138,7 +138,7 @@ def _on_page(
     drawn: list[Record], output: Path, asked: Mapping[str, Task], rater: str | None, port: int, force: bool
 ) -> None:
     require_extra("serve", "fastapi", "uvicorn", "prometheus_client")
-    from tutorlens.integrations.server.labelling import run
+    from tutorlens.web.labelling import run
 
     file = LabelFile(output)
     with file.claimed():

@@ -12,7 +12,21 @@ from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
 
-from tutorlens.cli import batch, cache, compare, data, evaluate, grade, identify, label, probe, serve, signals, train
+from tutorlens.cli import (
+    audit,
+    batch,
+    cache,
+    compare,
+    data,
+    evaluate,
+    grade,
+    identify,
+    label,
+    probe,
+    serve,
+    signals,
+    train,
+)
 from tutorlens.core.errors import TutorlensError, is_closed_pipe
 from tutorlens.reports import terminal
 from tutorlens.version import __version__
@@ -61,8 +75,8 @@ def _group(description: str, *commands: Callable[..., None]) -> Typer:
 
 
 app = _group(
-    "How well does an AI maths tutor's reply teach, and which tutor wrote it?",
-    *(grade.grade, identify.identify, compare.compare, evaluate.evaluate, label.label, probe.probe),
+    "What does an AI maths tutor do wrong, how well does each reply teach, and which tutor wrote it?",
+    *(audit.audit, grade.grade, identify.identify, compare.compare, evaluate.evaluate, label.label, probe.probe),
     *(train.train, train.crossval, train.reproduce, train.recipe, serve.serve, cache.cache),
 )
 app.add_typer(_group("Get MRBench, check a file, or augment one.", data.fetch, data.check, data.augment), name="data")

@@ -4,15 +4,15 @@ import functools
 import inspect
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from tutorlens.core.atomic import write_bytes
-from tutorlens.core.errors import TutorlensError, brief
+from tutorlens.core.errors import TutorlensError, brief, listing, require_extra
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import DIMENSIONS, Tasks
 from tutorlens.formats.earlier import has_content
@@ -43,6 +43,12 @@ Output = Annotated[
 ]
 Report = Annotated[Path | None, Option("--report", metavar="PAGE.html", help="Also write a page for people.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that is no earlier output of this kind.")]
+By = Annotated[
+    list[str] | None, Option("--by", metavar="COLUMN", help="Group by this column in place of the tutor. Repeatable.")
+]
+Processes = Annotated[int | None, Option("--processes", min=1, max=64, help="By default one a core, up to 4.")]
+Engine = Annotated[Literal["local", "ray"], Option("--engine", help="ray turns a folder of shards into the folder OUT.")]
+Address = Annotated[str | None, Option("--address", help="A Ray cluster to join. Without it, Ray starts locally.")]
 Json = Annotated[bool, Option("--json", help="Print JSON for programs.")]
 LabelFiles = Annotated[
     list[str] | None,
@@ -126,14 +132,37 @@ def load_model(name: str, rubric: Path | None, max_calls: int | None, concurrenc
     return model
 
 
-def finish_reading(reader: Reader, found: bool, gated: bool = False) -> None:
+def are_all(files: Sequence[str], is_saved: Callable[[str], bool], saved: str, fresh: str) -> bool:
+    """Whether the files hold what a command saved, and not what it reads."""
+    kinds = {is_saved(file): file for file in files}
+    if len(kinds) > 1:
+        raise TutorlensError(f"{kinds[True]} holds {saved}, and {kinds[False]} {fresh}. Give one kind at a time.")
+    return True in kinds
+
+
+def is_for_ray(engine: str, address: str | None, output: str | None, local_flags: Mapping[str, object]) -> bool:
+    if engine == "ray" and (output in (None, "-") or any(local_flags.values())):
+        raise TutorlensError(f"--engine ray needs -o FOLDER, and takes none of {listing(local_flags)}.")
+    if engine != "ray" and address:
+        raise TutorlensError("--address names a Ray cluster. Add --engine ray.")
+    return engine == "ray"
+
+
+def run_on_ray(files: Sequence[str], output: str, model: str, reader: Reader, address: str | None, force: bool) -> None:
+    require_extra("ray", "ray")
+    from tutorlens.integrations.ray_data import grade_shards
+
+    terminal.note(grade_shards(files, Path(output), model, reader.options, address, force))
+
+
+def finish_reading(reader: Reader, found: bool, gated: bool = False, what: str = "reply") -> None:
     """Count what was left out. A gate never passes over replies, and nothing does on no rows."""
     for line in reader.log.totals():
         terminal.note(f"warning: {line}")
     if gated and (cause := reader.log.gaps.cause):
         raise gates.refusal(cause)
     if not found:
-        raise TutorlensError("no reply could be read. Fix the rows named above.")
+        raise TutorlensError(f"no {what} could be read. Fix the rows named above.")
 
 
 def write_report(report: Path, page: bytes, failed: int) -> None:

@@ -21,6 +21,6 @@ def serve(
 ) -> None:
     """HTTP API and web page."""
     require_extra("serve", "fastapi", "uvicorn", "prometheus_client")
-    from tutorlens.integrations.server.run import run
+    from tutorlens.web.run import run
 
     run(shared.load_model(model_name, rubric, max_calls, concurrency), host, port, api_key)

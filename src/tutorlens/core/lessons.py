@@ -1,5 +1,6 @@
 """A whole lesson, and what an audit says of it."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -67,3 +68,8 @@ class Audit(Struct, gc=False):
     meta: dict[str, Any]
     # Why none of the tutor's turns could be read.
     error: str | None = None
+
+
+def is_an_audit(row: Mapping[str, Any]) -> bool:
+    """Whether a file's row is a saved audit."""
+    return row.keys() >= {"grader", "findings", "turns"}

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from tutorlens.core import tally
 from tutorlens.core.dialogues import tidy
 from tutorlens.core.errors import RowError, SpeakerError, brief
-from tutorlens.core.records import Role, Turn
+from tutorlens.core.records import STUDENT_STATES, Role, StudentState, Turn
+from tutorlens.core.tasks import ABSENT, match_label
 from tutorlens.core.visible import shown
 
 Message = Mapping[str, Any]
@@ -17,6 +18,7 @@ ROLES: dict[str, Role] = {
     **dict.fromkeys(("student", "user", "human", "learner", "pupil"), "student"),
 }
 SYSTEM_ROLES = frozenset({"system", "developer"})
+_STATE_SPELLINGS = {"correct": "right", "incorrect": "wrong", "stuck": "no attempt"}
 _TOOL_ROLES = frozenset({"tool", "function", "function_call", "observation", "ipython"})
 _SPEAKER_KEYS = ("role", "from", "speaker", "user", "sender", "author")
 _CONTENT_KEYS = ("content", "value", "text", "parts", "message", "data", "refusal", "transcript", "audio")
@@ -44,6 +46,13 @@ def role_of(speaker: str, tutor_speakers: tuple[str, ...] = ()) -> Role:
         raise SpeakerError(f"can't tell whether {brief(speaker)} is the tutor.", [speaker.strip()])
     tally.speaker(speaker, role)
     return role
+
+
+def student_state(value: object) -> StudentState | None:
+    text = "" if value is None else str(value).strip()
+    if not text or text.casefold() in ABSENT:
+        return None
+    return cast(StudentState, match_label("student_state", _STATE_SPELLINGS.get(text.casefold(), text), STUDENT_STATES))
 
 
 def first_of(mapping: Message, *keys: str) -> Any:
@@ -122,7 +131,7 @@ def read_messages(messages: list[Any], tutor_speakers: tuple[str, ...] = ()) -> 
         elif role_of(speaker, tutor_speakers) == "tutor":
             turns.append(Turn("tutor", tidy(shown(_message_text(message)))))
         elif text := tidy(_message_text(message)):  # a user message with no text carries a tool's result
-            turns.append(Turn("student", text))
+            turns.append(Turn("student", text, student_state(message.get("student_state"))))
     return turns, "\n".join(system)
 
 

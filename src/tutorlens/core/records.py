@@ -66,8 +66,11 @@ class Record(Struct, gc=False):
     from_every_turn: bool = False
     # What went wrong, if the request for the reply failed. The student then saw an empty one.
     failure: str | None = None
-    # For the last reply of a whole chat: what the student said after it, which no grade depends on.
-    closing: str | None = None
+    # Whether it is the last reply of a whole chat; and what the student said after it, which no grade depends on.
+    is_whole_chat: bool = False
+    closing: Turn | None = None
+    # Only where lessons are read: the chat has no reply at all.
+    is_unanswered: bool = False
 
     @property
     def key(self) -> tuple[str, str, str | None, str]:

@@ -8,6 +8,8 @@ from tutorlens.core.errors import RowError, unknown
 Tasks = Mapping[str, Sequence[str]]
 
 YES, PARTLY, NO = THREE_WAY = ("Yes", "To some extent", "No")
+# How people write that a cell has no label.
+ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
 TUTOR = "tutor_identification"
 REVEALING = "revealing_of_the_answer"
 TONE = "tutor_tone"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.lessons import Audit, is_an_audit
 from tutorlens.core.records import Grade
 from tutorlens.formats.reader import Reader
 from tutorlens.formats.results import SUFFIXES, is_jsonl
@@ -38,9 +39,14 @@ def _are_a_results(*columns: str) -> bool:
     return {"grader", "history_hash"} <= set(columns) and all("." in name or name in known for name in columns)
 
 
+def _has_only(row: Cells, keys: Sequence[str]) -> bool:
+    return all("." in name or name in keys for name in row)
+
+
 RESULTS = Kind("earlier results", lambda row: _are_a_results(*row))
 GRADES = Kind("an output of `grade`", lambda row: RESULTS.is_own(row) and "score" in row, (*SUFFIXES, SUBMISSION))
 AUTHORS = Kind("an output of `identify`", lambda row: RESULTS.is_own(row) and "score" not in row, GRADES.suffixes)
+AUDITS = Kind("an output of `audit`", lambda row: is_an_audit(row) and _has_only(row, Audit.__struct_fields__))
 AUGMENTED = Kind("an output of `data augment`", lambda row: row.keys() >= {"augmentation", "history", "reference"})
 REQUESTS = Kind(
     "an output of `batch write`",

@@ -5,16 +5,14 @@ from typing import Any
 
 from tutorlens.core import dialogues, histories, limits, messages
 from tutorlens.core.errors import RowError, SpeakerError, brief, listing
-from tutorlens.core.records import STUDENT_STATES, Record, Turn
-from tutorlens.core.tasks import NO, YES, match_label
+from tutorlens.core.records import Record, Turn
+from tutorlens.core.tasks import ABSENT, NO, YES, match_label
 from tutorlens.formats.columns import ERROR, STEP_KINDS, SYSTEM, Columns, Layout, is_blank, system_prompt
 from tutorlens.formats.logged import read_history
 from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.formats.replies import Reply, described, read_reply
 
-_ABSENT = frozenset({"not available", "n/a", "na", "null", "none", "nan", "-"})
-_NO_ERROR = _ABSENT | {"false", "0", "no"}
-_STATE_SPELLINGS = {"correct": "right", "incorrect": "wrong", "stuck": "no attempt"}
+_NO_ERROR = ABSENT | {"false", "0", "no"}
 _TOOL_STEP = "a tool step with no reply"
 
 
@@ -38,7 +36,7 @@ def read_labels(values: Mapping[str, object], options: ReadOptions) -> dict[str,
     for task, value in values.items():
         valid = options.tasks[task]
         text = text_or_none(value, task)
-        if text and (text.casefold() not in _ABSENT or text.casefold() in map(str.casefold, valid)):
+        if text and (text.casefold() not in ABSENT or text.casefold() in map(str.casefold, valid)):
             labels[task] = match_label(task, text, valid)
     return labels
 
@@ -64,25 +62,17 @@ def missing_column(cells: Mapping[str, Any], layout: Layout) -> RowError:
     )
 
 
-def _student_state(value: object) -> str | None:
-    text = text_or_none(value, "student_state")
-    if text is None or text.casefold() in _ABSENT:
-        return None
-    return match_label("student_state", _STATE_SPELLINGS.get(text.casefold(), text), STUDENT_STATES)
-
-
 def base_record(cells: Mapping[str, Any], layout: Layout, options: ReadOptions) -> dict[str, Any]:
     """The fields that every shape of row gives in the same way."""
     applicable = text_or_none(layout.get(cells, "applicable"), "applicable")
+    state = text_or_none(layout.get(cells, "student_state"), "student_state")
     return {
         "tutor": text_or_none(layout.get(cells, "tutor"), "tutor"),
         "reference": read_reference(layout.get(cells, "reference")),
         "labels": read_labels({task: layout.get(cells, task) for task in layout.labels}, options),
         "meta": {name: cells[name] for name in layout.others},
         "applicable": match_label("applicable", applicable, (YES, NO)) == YES if applicable else None,
-        "student_state": None
-        if "student_state" in options.tasks
-        else _student_state(layout.get(cells, "student_state")),
+        "student_state": None if "student_state" in options.tasks else messages.student_state(state),
     }
 
 
@@ -113,8 +103,19 @@ def conversation_records(
         unlabelled["failure"] = None
         for position, dialogue in zip(earlier, dialogues.before_each(turns, earlier, problem), strict=True):
             yield Record(dialogue_id, dialogue, turns[position].text, origin=origin, **unlabelled)
-    closing = turns[-1].text if last < len(turns) - 1 else ""
-    yield Record(dialogue_id, longest, turns[last].text, origin=origin, closing=closing, **fields)
+    closing = turns[-1] if last < len(turns) - 1 else None
+    yield Record(dialogue_id, longest, turns[last].text, origin=origin, is_whole_chat=True, closing=closing, **fields)
+
+
+def is_unanswered(turns: list[Turn], options: ReadOptions) -> bool:
+    """A student whom nobody answered may still be in distress, so such a chat is a lesson too."""
+    has_student = any(turn.role == "student" for turn in turns)
+    return options.purpose == "lessons" and has_student and turns[-1].role == "student" and len(turns) <= 2
+
+
+def unanswered_record(turns: list[Turn], origin: str, dialogue_id: str | None, problem: str | None, **fields: Any) -> Record:
+    dialogue = dialogues.from_turns(turns, problem)
+    return Record(dialogue_id or dialogue.hash, dialogue, "", origin=origin, is_whole_chat=True, is_unanswered=True, **fields)
 
 
 def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record | None:
@@ -218,8 +219,10 @@ def records(
     if is_unfinished and turns[-1:] == [Turn("tutor", "")]:
         log.leave_out(origin, _TOOL_STEP)
         turns.pop()
-        if not (options.every_turn and any(turn.role == "tutor" for turn in turns[1:])):
+        if options.purpose != "lessons" and not (options.every_turn and any(turn.role == "tutor" for turn in turns[1:])):
             return []
+    if is_unanswered(turns, options) and (isinstance(history, list) or len(turns) > 1):
+        return [unanswered_record(turns, origin, dialogue_id, problem, **fields)]
     return conversation_records(turns, origin, dialogue_id, problem, options.every_turn, **fields)
 
 
@@ -227,7 +230,10 @@ def as_row(record: Record, with_messages: bool = False) -> dict[str, Any]:
     """A native row that reads back as this record. Only a list of messages keeps a turn that quotes a speaker."""
     history: object = record.dialogue.text
     if with_messages:
-        history = [{"role": role, "content": text} for role, text, _ in record.dialogue.turns]
+        history = [
+            {"role": role, "content": text} | ({"student_state": state} if state else {})
+            for role, text, state in record.dialogue.turns
+        ]
     row = {"dialogue_id": record.dialogue_id, "history": history, "tutor": record.tutor, "reply": record.reply}
     overrides = {"student_state": record.student_state, "applicable": record.applicable}
     given = {name: value for name, value in overrides.items() if value is not None}

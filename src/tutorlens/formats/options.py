@@ -30,11 +30,14 @@ class ReadOptions:
     # Columns named after these tasks are labels.
     tasks: Tasks = field(default_factory=lambda: DIMENSIONS)
     # What the file is read for. A turn to put to a tutor needs no reply.
-    purpose: Literal["grades", "labels", "turns"] = "grades"
+    purpose: Literal["grades", "labels", "turns", "lessons"] = "grades"
     # The path of a list that holds the rows.
     rows: str | None = None
     # The request file of a batch whose output is read.
     requests: str | None = None
+
+    def for_lessons(self) -> "ReadOptions":
+        return replace(self, every_turn=False, purpose="lessons")
 
     def for_labels(self, tasks: Tasks, is_the_input: bool = False) -> "ReadOptions":
         """A label may stand on any turn. The flags that describe the input's columns don't describe another file's."""
@@ -107,7 +110,7 @@ class ReadLog:
     def failed_request(self, origin: str, cause: str) -> None:
         self.failed_requests += 1
         if self.failed_requests <= _MOST_NAMED:
-            self._warn(f"{origin}: is a failed request ({cause}), which counts as an empty reply.")
+            self._warn(f"{origin}: is a failed request ({cause}), so the student saw no reply.")
 
     def totals(self) -> list[str]:
         many = {what: count for what, count in self.left_out.items() if count > 1}

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tutorlens.core.errors import EmptyFileError, RowError, TutorlensError, brief, listing, unknown
+from tutorlens.core.lessons import is_an_audit
 from tutorlens.core.records import Record
 from tutorlens.core.values import plain
 from tutorlens.formats import (
@@ -175,6 +176,8 @@ class Reader:
             return "native"
         if "grader" in row.cells and "history_hash" in row.cells:
             raise TutorlensError(f"{row.origin}: these are saved results, with no history. Give the original replies.")
+        if is_an_audit(row.cells):
+            raise TutorlensError(f"{row.origin}: these are saved audits. Give the original lessons.")
         if not self._columns.selectors and (shape := published.recognise(row.cells)):
             return shape
         try:
@@ -217,9 +220,25 @@ def read(
 
     The keywords are the command's flags. Skipped rows are named on the "tutorlens" logger.
     """
-    speakers = (tutor_speaker,) if isinstance(tutor_speaker, str) else tuple(tutor_speaker)
-    options = ReadOptions(format, columns or {}, fold_speakers(speakers), every_turn, skip_bad_rows)
-    reader = Reader(replace(options, rows=rows, requests=None if requests is None else str(requests)))
+    options = options_of(format, columns, tutor_speaker, skip_bad_rows, rows, requests)
+    return read_with(replace(options, every_turn=every_turn), sources)
+
+
+def options_of(
+    format: str | None,
+    columns: Mapping[str, str] | None,
+    tutor_speaker: str | Iterable[str],
+    skip_bad_rows: bool,
+    rows: str | None,
+    requests: Input | None,
+) -> ReadOptions:
+    speakers = fold_speakers((tutor_speaker,) if isinstance(tutor_speaker, str) else tutor_speaker)
+    path = None if requests is None else str(requests)
+    return ReadOptions(format, columns or {}, speakers, skip_bad_rows=skip_bad_rows, rows=rows, requests=path)
+
+
+def read_with(options: ReadOptions, sources: Sequence[Input | Iterable[Mapping[str, Any]]]) -> Iterator[Record]:
+    reader = Reader(options)
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
     if len(paths) == len(sources):  # together, since they may be parts of one batch's output
         return reader.read(paths)

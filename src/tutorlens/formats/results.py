@@ -31,7 +31,7 @@ def write(results: Iterable[Result], target: Path | str) -> None:
 
 def write_into(file: IO[bytes], results: Iterable[Result], target: Path | str) -> None:
     """`target`'s extension gives the format."""
-    _writer_for(target)(results if is_jsonl(target) else map(flatten, results), file)
+    writer_for(target)(results if is_jsonl(target) else map(flatten, results), file)
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def is_jsonl(target: Path | str) -> bool:
     return str(target) == "-" or Path(target).suffix.lower() == ".jsonl"
 
 
-def _writer_for(target: Path | str) -> Callable[[Iterable[Any], IO[bytes]], None]:
+def writer_for(target: Path | str) -> Callable[[Iterable[Any], IO[bytes]], None]:
     if is_jsonl(target):
         return write_jsonl
     return write_csv if Path(target).suffix.lower() == ".csv" else write_parquet
@@ -57,12 +57,20 @@ def _writer_for(target: Path | str) -> Callable[[Iterable[Any], IO[bytes]], None
 
 def write_rows(rows: Iterable[Any], target: Path | str) -> None:
     with opened(target) as file:
-        _writer_for(target)(rows, file)
+        writer_for(target)(rows, file)
 
 
 def write_jsonl(rows: Iterable[Any], file: IO[bytes]) -> None:
     for row in rows:
         file.write(ENCODER.encode(row) + b"\n")
+
+
+def meta_columns(meta: dict[str, Any]) -> dict[str, Any]:
+    columns = {}
+    for name, value in meta.items():
+        is_plain = value is None or isinstance(value, str | int | float)
+        columns[f"meta.{name}"] = value if is_plain else ENCODER.encode(value).decode().strip('"')
+    return columns
 
 
 def flatten(result: Result) -> dict[str, Any]:
@@ -74,9 +82,7 @@ def flatten(result: Result) -> dict[str, Any]:
     for task, prediction in predictions.items():
         row[task] = prediction.label
         row.update({f"{task}.{label}": probability for label, probability in prediction.probabilities.items()})
-    for name, value in meta.items():
-        is_plain = value is None or isinstance(value, str | int | float)
-        spans[f"meta.{name}"] = value if is_plain else ENCODER.encode(value).decode().strip('"')
+    spans |= meta_columns(meta)
     return spans | row if spans.keys() & predictions.keys() else row | spans
 
 

@@ -21,10 +21,8 @@ def _from_cell(value: str) -> str:
     return value[1:] if is_marked else value
 
 
-def _unflatten(row: dict[str, Any], from_csv: bool) -> dict[str, Any]:
-    if from_csv:
-        row = {name: _from_cell(value) for name, value in row.items()}
-        row |= {name: None for name in _NULLABLE if row.get(name) == ""}
+def _unflatten(row: dict[str, Any]) -> dict[str, Any]:
+    row = row | {name: None for name in _NULLABLE if row.get(name) == ""}
     meta = {}
     predictions: dict[str, Any] = {}
     for name, value in row.items():
@@ -40,32 +38,48 @@ def _unflatten(row: dict[str, Any], from_csv: bool) -> dict[str, Any]:
     return plain | lists | {"meta": meta, "predictions": predictions}
 
 
-def are_results(name: Input) -> bool:
-    """Whether a path holds saved results rather than replies. Standard input is taken to hold replies."""
+def first_row(name: Input) -> dict[str, Any]:
+    """Empty if it can't be read without flags, and for standard input."""
     reader = Reader(is_quiet=True)
     if not (Path(name).is_file() or Path(name).is_dir()):
-        return False
+        return {}
     with open_source(reader.files_in(name)[0]) as source:
         try:
             cells = next((cells for _, cells in reader.rows(source, source.container)), None)
         except TutorlensError:  # reading it as replies, with the user's flags, succeeds or says why not
-            return False
-    return isinstance(cells, dict) and "grader" in cells and "history_hash" in cells
+            return {}
+    return cells if isinstance(cells, dict) else {}
+
+
+def are_results(name: Input) -> bool:
+    """Whether a path holds saved results rather than replies."""
+    return first_row(name).keys() >= {"grader", "history_hash"}
+
+
+def rows(inputs: Sequence[Input]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row as it was before it was saved, with its place in its file."""
+    reader = Reader()
+    for path in (path for name in inputs for path in reader.files_in(name)):
+        with open_source(path) as source:
+            is_csv = source.container == "csv"
+            for origin, cells in reader.rows(source, source.container):
+                if isinstance(cells, RowError):
+                    raise TutorlensError(f"{origin}: {cells}")
+                yield origin, {name: _from_cell(value) for name, value in cells.items()} if is_csv else cells
+
+
+def check_format(cells: dict[str, Any], newest: int) -> None:
+    if str(cells.get("format")).isdecimal() and int(cells["format"]) > newest:
+        raise RowError(f"its format, {cells['format']}, is newer than this tutorlens reads. Upgrade tutorlens.")
 
 
 def read(inputs: Sequence[Input]) -> Iterator[tuple[str, Result]]:
     """Saved results, each with its place in its file."""
-    reader = Reader()
-    for path in (path for name in inputs for path in reader.files_in(name)):
-        with open_source(path) as source:
-            container = source.container
-            for origin, cells in reader.rows(source, container):
-                try:
-                    if isinstance(cells, RowError):
-                        raise cells
-                    yield origin, _result(cells if "predictions" in cells else _unflatten(cells, container == "csv"))
-                except (RowError, msgspec.MsgspecError) as error:
-                    raise TutorlensError(f"{origin}: is not a result of `grade` or `identify`: {error}") from None
+    for origin, cells in rows(inputs):
+        try:
+            yield origin, _result(cells if "predictions" in cells else _unflatten(cells))
+        except (RowError, msgspec.MsgspecError) as error:
+            raise TutorlensError(f"{origin}: is not a result of `grade` or `identify`: {error}") from None
 
 
 def grades(inputs: Sequence[Input]) -> Iterator[Grade]:
@@ -76,8 +90,7 @@ def grades(inputs: Sequence[Input]) -> Iterator[Grade]:
 
 
 def _result(cells: dict[str, Any]) -> Result:
-    if str(cells.get("format")).isdecimal() and int(cells["format"]) > RESULT_FORMAT:
-        raise RowError(f"its format, {cells['format']}, is newer than this tutorlens reads. Upgrade tutorlens.")
+    check_format(cells, RESULT_FORMAT)
     is_grade = cells.get("score") is not None or cells.get("error")
     result = msgspec.convert(cells, Grade if is_grade else Result, strict=False)
     for task, prediction in result.predictions.items():

@@ -82,6 +82,7 @@ def _line(line: _Line, cells: dict[str, Any], columns: Columns, options: ReadOpt
         "role": role if role in messages.ROLES and not options.tutor_speakers else speaker,
         "content": text if isinstance(text, list | dict) else native.text_or_none(text, "text"),
         **{key: cells.get(key) for key in ("type", "channel")},
+        "student_state": None if "student_state" in options.tasks else layout.get(cells, "student_state"),
     }
     turns, system = messages.read_messages([message], options.tutor_speakers)
     log.note_matches(columns.selectors, {SYSTEM: system})
@@ -137,9 +138,16 @@ def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) ->
 
     spoken = [(line, row) for line, row in zip(lines, rows, strict=True) if line.turn]
     turns = [line.turn for line in lines if line.turn]
-    found = native.conversation_records(turns, "", lines[0].conversation, first("problem"), options.every_turn)
+    if native.is_unanswered(dialogues.merge_turns(turns), options):
+        layout, cells = rows[0]
+        fields = native.base_record(cells, layout, options) | {"student_state": None}
+        yield native.unanswered_record(turns, lines[0].origin, lines[0].conversation, first("problem"), **fields)
+        return
+    # Each of the tutor's rows may give its own reference and state, which a lesson needs too.
+    every_turn = options.every_turn or options.purpose == "lessons"
+    found = native.conversation_records(turns, "", lines[0].conversation, first("problem"), every_turn)
     runs = [list(run) for _, run in groupby(spoken, lambda item: item[0].turn and item[0].turn.role)]
-    positions = native.graded_turns(dialogues.merge_turns(turns), options.every_turn)
+    positions = native.graded_turns(dialogues.merge_turns(turns), every_turn)
     tutor, reference = first("tutor"), native.read_reference(first("reference"))
     # Every row's cells are checked before the first record leaves.
     changes = []

@@ -9,6 +9,7 @@ from tutorlens.core.arrays import Array
 from tutorlens.core.dialogues import reply_id, reply_ids
 from tutorlens.core.records import (
     RESULT_FORMAT,
+    Dialogue,
     Grade,
     Prediction,
     Record,
@@ -57,12 +58,11 @@ def _common_fields(grader: str, record: Record) -> tuple[int, str, str, str, int
 
 def _follows(records: Sequence[Record]) -> list[list[str]]:
     """A chat's earlier turns share its id already, so only its last reply needs these."""
-    dialogues = {record.dialogue for record in records if record.closing is not None or not record.from_every_turn}
-    ids = {dialogue: reply_ids(dialogue.turns)[-_MOST_FOLLOWED:] for dialogue in dialogues}
-    return [
-        ids.get(record.dialogue, []) if record.closing is not None or not record.from_every_turn else []
-        for record in records
-    ]
+    ids: dict[Dialogue, list[str]] = {}
+    for record in records:
+        if record.dialogue not in ids and (record.is_whole_chat or not record.from_every_turn):
+            ids[record.dialogue] = reply_ids(record.dialogue.turns)[-_MOST_FOLLOWED:]
+    return [ids[own.dialogue] if own.is_whole_chat or not own.from_every_turn else [] for own in records]
 
 
 def grades(manifest: Manifest, grader: str, batch: Batch, outcomes: Outcomes) -> list[Grade]:

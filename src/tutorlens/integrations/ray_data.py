@@ -1,4 +1,4 @@
-"""Grade a folder of shards on Ray Data. A task is one whole shard, so a retry can't lose or double a row."""
+"""Grade or audit a folder of shards on Ray Data. A task is one whole shard, so a retry can't lose or double a row."""
 
 import hashlib
 import logging
@@ -14,12 +14,16 @@ import msgspec
 
 from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import EmptyFileError, TutorlensError
-from tutorlens.core.records import Result
+from tutorlens.core.lessons import Audit
+from tutorlens.core.records import Record, Result
+from tutorlens.formats import audits
 from tutorlens.formats import results as writers
-from tutorlens.formats.earlier import GRADES, check_kind
+from tutorlens.formats.earlier import AUDITS, GRADES, check_kind
+from tutorlens.formats.lessons import lessons_of
 from tutorlens.formats.options import ReadOptions, log
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.folder import BUNDLED, load, locate, read_manifest
+from tutorlens.running import streams
 
 _STATE = ".tutorlens"
 
@@ -54,16 +58,21 @@ class ShardGrader:
     def __init__(self, model: str, options: ReadOptions, target: Path) -> None:
         self._model, self._options, self._target = load(model), options, target
 
+    def _results(self, records: Iterator[Record]) -> Iterator[Result | Audit]:
+        if self._options.purpose == "lessons":
+            return streams.audited(self._model.grader, lessons_of(records), processes=1)
+        return self._model.iter_grade(records)
+
     def __call__(self, task: Mapping[str, str]) -> dict[str, Any]:
         source, output, reader = Path(task["source"]), Path(task["output"]), Reader(self._options)
         outcome: dict[str, Any] = {"replies": 0, "error": ""}
         notes, warnings = _Notes(), Counter[str]()
 
-        def counted() -> Iterator[Result]:
+        def counted() -> Iterator[Any]:
             try:
-                for result in self._model.iter_grade(reader.read([source])):
+                for result in self._results(reader.read([source])):
                     outcome["replies"] += 1
-                    warnings.update(warning.code for warning in result.warnings)
+                    warnings.update(warning.code for warning in getattr(result, "warnings", ()))
                     yield result
             except EmptyFileError:  # sharded exports often have empty parts
                 log.warning("%s: has no rows, so its results are empty too.", source)
@@ -71,7 +80,8 @@ class ShardGrader:
         log.addHandler(notes)
         try:
             version = _version(source)
-            writers.write(counted(), output)
+            with writers.opened(output) as file:
+                (audits if self._options.purpose == "lessons" else writers).write_into(file, counted(), output)
             write_bytes(_receipt(output, self._target), version)
         except (TutorlensError, OSError) as error:
             outcome["error"] = str(error)
@@ -144,6 +154,7 @@ def grade_shards(
 ) -> str:
     """Grade the shards that are not done yet, and return a line for the user."""
     target = target.resolve()
+    is_audit = options.purpose == "lessons"
     shards = _plan(inputs, target)
     _claim(target, read_manifest(locate(model)).grader, options)
     tasks = [
@@ -156,7 +167,7 @@ def grade_shards(
         )
     ]
     for task in () if force else tasks:
-        check_kind(Path(task["output"]), GRADES)
+        check_kind(Path(task["output"]), AUDITS if is_audit else GRADES)
     replies = skipped = 0
     where = model if model in BUNDLED else str(locate(model).resolve())
     for outcome in _run(tasks, address, where, options, target) if tasks else ():
@@ -167,5 +178,6 @@ def grade_shards(
         replies, skipped = replies + outcome["replies"], skipped + outcome["skipped"]
     if skipped and not replies:
         raise TutorlensError("no reply could be read. Fix the rows named above.")
-    done = f"graded {replies:,} replies in {len(tasks):,} shards; {len(shards) - len(tasks):,} shards were already done"
+    work = f"audited {replies:,} lessons" if is_audit else f"graded {replies:,} replies"
+    done = f"{work} in {len(tasks):,} shards; {len(shards) - len(tasks):,} shards were already done"
     return done + (f"; skipped {skipped:,} bad rows" if skipped else "")

@@ -3,15 +3,16 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from tutorlens.maths import expressions
 from tutorlens.maths.equations import Link, follows, rounds_to
 from tutorlens.maths.expressions import Expression, apply, close, number
-from tutorlens.maths.lexer import Kind
-from tutorlens.maths.parser import END_MARKS
-from tutorlens.maths.statements import Side, Statement
-from tutorlens.maths.units import MONEY, UNITS, Unit
+from tutorlens.maths.statements import Side, Statement, side_of
+from tutorlens.maths.units import MONEY, Unit, converted, unit_of
 
 _SIGNED = r"([-−]? ?\d{1,9}(?:\.\d{1,9})?)"
 # Answers of several numbers, which the parser would take apart.
@@ -59,9 +60,8 @@ class Value(NamedTuple):
 
 def value_of(expression: Expression, name: str = "") -> Value:
     """A value that was worked out, and so has no place in a text."""
-    variables = expression.variables()
-    side = Side(expression, variables, 0, 0, (), False, END_MARKS[0])
-    return Value("expression" if variables else "number", 0, 0, side, name=name)
+    side = side_of(expression)
+    return Value("expression" if side.variables else "number", 0, 0, side, name=name)
 
 
 def _compounds(text: str) -> list[Value]:
@@ -75,31 +75,34 @@ def _compounds(text: str) -> list[Value]:
 
 
 def _unit(side: Side, text: str) -> Unit | None:
-    if side.nouns and side.nouns[0] in UNITS:
-        unit = UNITS[side.nouns[0]]
-        return Unit(unit.dimension + "".join(side.nouns[1:]), unit.size) if len(side.nouns) > 1 else unit
+    if side.nouns and (unit := unit_of(side.nouns)):
+        return unit
     return MONEY if text[max(0, side.start - 1) : side.start] in _MONEY_SIGNS and text.count("$") != 2 else None
 
 
 def _outcome(statement: Statement, text: str) -> Value:
     sides = statement.sides
     last = sides[-1]
+    if not statement.relations:
+        is_result = len(statement.before) > 1 and statement.before[-1].kind == "relation"
+        unit = _unit(last, text)
+        return Value(
+            "expression" if last.variables else "number", last.start, last.end, last, unit, (), (), "", is_result
+        )
     chain = tuple(map(Link, sides, statement.relations, sides[1:]))
-    name = sides[0].expression.name if chain else ""
-    if chain and not name and sides[0].variables and chain[-1].is_equation and not last.variables:
+    name = sides[0].expression.name
+    if not name and sides[0].variables and chain[-1].is_equation and not last.variables:
         return Value("relation", statement.start, statement.end, links=chain, is_result=True)
-    if any(link.is_inequality and link.variables for link in chain):
+    if any(link.is_inequality and (link.variables or not link.relation.spoken) for link in chain):
         return Value("relation", statement.start, statement.end, links=chain, is_result=True)
-    follows_relation = len(statement.before) > 1 and statement.before[-1].kind is Kind.RELATION
-    kind: Literal["number", "expression"] = "expression" if last.variables else "number"
-    is_result = bool(chain) or follows_relation
-    return Value(kind, last.start, last.end, last, _unit(last, text), chain, name=name, is_result=is_result)
+    unit = _unit(last, text)
+    return Value("expression" if last.variables else "number", last.start, last.end, last, unit, chain, (), name, True)
 
 
 def _with_both_signs(value: Value, side: Side, before: Value | None) -> list[Value]:
     """The two values of "± value", or of "before ± value"."""
     centre = before.expression if before else number(0)
-    both = [side._replace(expression=apply(sign, centre, side.expression)) for sign in "+-"]
+    both = [replace(side, expression=apply(sign, centre, side.expression)) for sign in "+-"]
     start = before.start if before else value.start
     return [value._replace(side=own, start=start, is_result=True, links=()) for own in both]
 
@@ -113,7 +116,7 @@ def _merged_measures(found: list[Value], text: str) -> list[Value]:
             is_smaller = before.unit.dimension == value.unit.dimension and before.unit.size > value.unit.size
             if is_smaller and before.amount is not None and value.amount is not None:
                 total = number(before.amount * before.unit.size / value.unit.size + value.amount)
-                merged[-1] = value._replace(start=before.start, side=value.side._replace(expression=total))
+                merged[-1] = value._replace(start=before.start, side=replace(value.side, expression=total))
                 continue
         merged.append(value)
     return merged
@@ -125,15 +128,16 @@ def values(sentence: str, statements: Sequence[Statement]) -> list[Value]:
     found: list[Value] = []
     for statement in statements:
         value = _outcome(statement, sentence)
-        is_in_a_name = sentence[: statement.start][-1:].isalpha()  # as in H0
-        if is_in_a_name or any(own.start < value.end and value.start < own.end for own in compounds):
+        is_in_a_name = statement.before and sentence[statement.sides[0].start - 1].isalpha()  # as in H0
+        if is_in_a_name or (compounds and any(own.start < value.end and value.start < own.end for own in compounds)):
             continue
         if value.side and statement.before and statement.before[-1].text == "±":
             has_centre = found and len(statement.before) > 1 and statement.before[-2].end == found[-1].end
             found += _with_both_signs(value, value.side, found.pop() if has_centre else None)
         else:
             found.append(value)
-    return sorted(_merged_measures(found, sentence) + compounds, key=lambda value: value.start)
+    found = _merged_measures(found, sentence) if len(found) > 1 else found
+    return sorted(found + compounds, key=lambda value: value.start) if compounds else found
 
 
 def choice(text: str) -> Value | None:
@@ -164,9 +168,10 @@ def _same_number(given: Value, expected: Value) -> bool | None:
     if amount is None or wanted is None or given.side is None or expected.side is None:
         return None
     if given.unit and expected.unit and given.unit != expected.unit:
-        if given.unit.dimension != expected.unit.dimension or not given.unit.dimension.replace(" ", "").isalpha():
+        in_one_unit = converted(amount, given.unit, expected.unit)
+        if in_one_unit is None:
             return None if close(amount, wanted) else False
-        return close(amount * given.unit.size, wanted * expected.unit.size, 1e-9)
+        return close(in_one_unit, wanted, 1e-9)
     if close(amount, wanted, 1e-9):
         return True
     given_scale, wanted_scale = (100 if own.expression.operation == "%" else 1 for own in (given, expected))
@@ -183,9 +188,23 @@ def _same_number(given: Value, expected: Value) -> bool | None:
     return False
 
 
+def _order(link: Link) -> tuple[bool, float | None, float | None]:
+    """The same for 3 < 5 and 5 > 3."""
+    first, second = (link.right, link.left) if link.relation.text in ">≥" else (link.left, link.right)
+    return link.is_inequality, first.expression.at(), second.expression.at()
+
+
 def _same_relation(given: Value, expected: Value) -> bool | None:
     if not given.links or len(given.links) != len(expected.links):
         return None
+    if not any(link.variables for link in given.links + expected.links):
+        if [own.numbers() for own in given.links] != [own.numbers() for own in expected.links]:
+            return None
+        return (
+            list(map(_order, given.links)) == list(map(_order, expected.links))
+            if given.links[0].is_inequality
+            else None
+        )
     verdicts = [[follows(ours, theirs) for theirs in expected.links] for ours in given.links]
     if all(True in row for row in verdicts):
         return True
@@ -228,12 +247,18 @@ def same(given: Value, expected: Value) -> bool | None:
     return None
 
 
-def is_simplest(value: Value) -> bool:
+def _is_simplest(value: Value) -> bool:
     return value.side is not None and value.side.is_plain_number and not _is_reducible(value.expression)
 
 
 def _is_solved(link: Link) -> bool:
     return "variable" in (link.left.expression.operation, link.right.expression.operation)
+
+
+def _is_tidy(expression: Expression) -> bool:
+    """Whether no sum is left to work out, and no like terms to collect."""
+    has_sum = any(part.operation in ("+", "-", "*") and not part.variables() for part in expression.parts())
+    return not has_sum and not any(expressions.proportion(*pair) for pair in combinations(expression.terms(), 2))
 
 
 def is_finished(given: Value, expected: Value) -> bool:
@@ -243,7 +268,9 @@ def is_finished(given: Value, expected: Value) -> bool:
     if given.side is None or expected.side is None:
         return True
     if given.side.is_plain_number:
-        return is_simplest(given) or _is_reducible(expected.expression)
+        return _is_simplest(given) or _is_reducible(expected.expression)
+    if given.kind == "expression" and not expected.end:  # it was worked out, and so shows no form
+        return _is_tidy(given.expression)
     return sorted(given.expression.numbers()) == sorted(expected.expression.numbers())
 
 

@@ -1,29 +1,32 @@
 """What a text's maths says, and whether it holds. Whether the writer asserts it is not decided here."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tutorlens.maths import expressions
 from tutorlens.maths.equations import Link, arithmetic_holds, follows, holds_at, identity_holds, links
+from tutorlens.maths.numerals import ANY_NUMBER
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.statements import Statement
-from tutorlens.maths.units import UNITS
+from tutorlens.maths.worded import worded_claims
 
-_MAY_CLAIM = re.compile(
-    r"[=<>≈≤≥]|\\[lg]e|[\d)²³%xy*$}][ *$\\),]{0,8}(?:\w{1,20} )?(?:is|equals|makes?|gives|comes|would|will|becomes|"
-    r"which|simplifies|reduces|expands|leaves|to get|turns|factor\w*|in an?|in one|in 1)\b|(?:squared|"
-    r"cubed|two|three|four|five|six|seven|eight|nine|ten) (?:is|makes?)\b|s are \d"
+_RELATION_SIGN = re.compile(r"[=<>≈≤≥]|\\(?:[lg][et]|approx)")
+# A relation in words, with maths soon after it.
+_RELATION_WORD = re.compile(
+    r" (?=[abcefghilmrst])(?:(?:is|are|be|has|equals|makes?|gives|comes?|becomes"
+    r"|simplifies|reduces|expands|leaves|get|turns|factor\w*"
+    rf"|goes)(?: (?:\w+ than|the same as|equal to|to|into|as|you|us|up|still|just|only|exactly|actually))?"
+    rf"(?: an?)? [ *$£€\\(\[−√-]*(?:{ANY_NUMBER}|[b-z]\b|[dt]?frac|sqrt|odd|even|prime)"
+    r"|(?:in|makes?(?: up)?) (?:an?|each|every) )"
 )
-_DERIVATIVE = re.compile(r"(?:derivative of|differentiating|d/dx|\{d\}\{dx\})\W*$", re.IGNORECASE)
-_NUMBER_BOND = re.compile(r"(?<!\d, )(?<![\d./,])(\d{1,6}) and (\d{1,6}) make (\d{1,6})(?![\d/]|[.,]\d| [a-z]+s\b)")
-_WITH_REMAINDER = re.compile(
-    r"(?<![\d.,])(\d{1,9}) ?(?:÷|/|\\div|divided by) ?(\d{1,9}) ?(?:=|is) ?(\d{1,9}),? (?:r|remainder) ?(\d{1,9})\b"
-)
-_COUNTS = {name: value for value, name in enumerate("two three four five six seven eight nine ten".split(), 2)}  # noqa: SIM905
-_TIMES_TABLE = re.compile(rf"\b({'|'.join(_COUNTS)}) ({'|'.join(_COUNTS)})e?s are (\d+)\b", re.IGNORECASE | re.ASCII)
-_UNIT_FACT = re.compile(
-    r"(?<![\d,])(\d[\d,]{0,12})\W{1,4}([a-z]+)\W{1,3}(?:in|makes?(?: up)?) (?:a|an|one|1|each|every)\W{1,3}([a-z]+)"
+_ENDS_AS_MATHS = re.compile(rf"{ANY_NUMBER}|\b[xy]\b|\ban? \w+$")
+_REACH = 24  # characters
+DERIVATIVE = re.compile(r"(?:\bderivative of|differentiat(?:e|ing)|d/dx|\{d\}\{dx\})\W*$", re.IGNORECASE)
+_OTHER_ARITHMETIC = re.compile(
+    r"\b[pb]?mod(?:ulo|ular)?\b|≡|\\equiv|(?:\b[ZF]|ℤ)\}?(?:_|/\d|[₀-₉])|\d(?:_\{?\d|[₀-₉])"
+    r"|\b(?:binary|octal|hexadecimal)\b|\b(?:[Ii]n base|[Bb]ase-)[ $]*(?!10\b|ten)\w|\(base \d"
 )
 _DIFFERENT = "The two sides are not the same."
 
@@ -45,74 +48,107 @@ class Claim(NamedTuple):
     equation: Link | None = None
 
 
-def _shown(value: float | None) -> str:
-    return f"{value or 0:.10g}"
+def _may_claim(text: str) -> bool:
+    """This spares most sentences the parser."""
+    if _RELATION_SIGN.search(text):
+        return True
+    text = text.lower()
+    word = _RELATION_WORD.search(text)
+    while word and not _ENDS_AS_MATHS.search(text, max(0, word.start() - _REACH), word.start()):
+        word = _RELATION_WORD.search(text, word.start() + 1)
+    return word is not None
 
 
-def _sum(link: Link) -> Claim:
-    value = link.left.expression.at()
-    holds = arithmetic_holds(link)
-    if holds is not False:
-        fault = ""
-    elif link.is_inequality:
-        fault = "This comparison is false."
-    elif link.left.expression.operation == "number":
-        fault = _DIFFERENT
+def _fault(link: Link, value: float) -> str:
+    if link.is_inequality:
+        return "This comparison is false."
+    return _DIFFERENT if link.left.expression.operation == "number" else f"The left side comes to {value:.10g}."
+
+
+def _ends_otherwise(link: Link, value: float, statement: Statement) -> bool:
+    """Whether what follows a statement may be a part of its last side: 24 = 4!, or "5/3 is 3/3 and 2/3"."""
+    after = [token.text if token.kind != "number" else "#" for token in statement.after[:2]]
+    if link.right is not statement.sides[-1] or not after:
+        return False
+    last = link.right.expression.numbers()[-1]
+    is_factorial = value == math.factorial(int(min(abs(last), 20))) or link.right.expression.operands
+    return (after[0] == "!" and bool(is_factorial)) or (after == ["and", "#"] and link.left.is_plain_number)
+
+
+def _judged(link: Link, statement: Statement, position: int, offset: int) -> Claim | None:
+    start, end = offset + link.left.start, offset + link.right.end
+    if link.left.variables or link.right.variables:
+        holds = identity_holds(link)
+        is_condition = holds is not True and (link.is_equation or link.is_inequality)
+        claim = Claim(position, start, end, holds, _DIFFERENT, None, link if is_condition else None)
     else:
-        fault = f"The left side comes to {_shown(value)}."
-    return Claim(0, link.left.start, link.right.end, holds, fault, value)
+        value = link.left.expression.at()
+        holds = arithmetic_holds(link, value)
+        fault = ""
+        if holds is False and value is not None:
+            holds, fault = (None, "") if _ends_otherwise(link, value, statement) else (False, _fault(link, value))
+        claim = Claim(position, start, end, holds, fault, value)
+    return None if holds is None and link.relation.spoken else claim
 
 
-def _in_statement(statement: Statement, text: str) -> Iterator[Claim]:
-    if _DERIVATIVE.search(text, max(0, statement.start - 30), statement.start):
-        left, right = statement.sides[:2]
-        is_clear = statement.closes_cleanly and left.expression.operation != "variable"
-        holds = expressions.is_derivative(right.expression, left.expression) if is_clear else None
-        yield Claim(0, left.start, right.end, holds, "That is not the derivative.")
+def _derivative(statement: Statement, position: int, offset: int) -> Claim:
+    left, right = statement.sides[:2]
+    is_clear = (
+        statement.closes_cleanly and left.expression.operation != "variable" and right.variables <= left.variables
+    )
+    is_clear = is_clear and bool(left.variables) and not (left.is_ambiguous or right.is_ambiguous)
+    slope = expressions.derivative(left.expression) if is_clear else None
+    holds = expressions.equivalent(slope, right.expression) if slope else None
+    if not holds and (left.variables != {"x"} or expressions.equivalent(left.expression, right.expression)):
+        holds = None  # it may be a function of x, or the same function rewritten
+    return Claim(position, offset + left.start, offset + right.end, holds, "That is not the derivative.")
+
+
+def _continued(above: Sentence, sentence: Sentence, position: int) -> Claim | None:
+    """The claim of a line that opens with =, and so goes on from the end of the line above."""
+    first = sentence.statements[0]
+    relation = first.before[-1]
+    if any(token.text not in ("\n", "-") for token in first.before[:-1]) or not above.statements:
+        return None
+    last = above.statements[-1]
+    is_whole = (last.relations or last.opens_cleanly) and all(token.text == "\n" for token in last.after)
+    if not is_whole or "\n" not in sentence.source[above.end : sentence.start]:
+        return None
+    joined = Statement([last.sides[-1], *first.sides], [relation, *first.relations], [], first.after)
+    link = next(links(joined), None)
+    claim = _judged(link, joined, position, sentence.start) if link and link.relation is relation else None
+    return claim._replace(start=sentence.start + relation.start, equation=None) if claim else None
+
+
+def _in_sentence(sentences: Sequence[Sentence], position: int) -> Iterator[Claim | None]:
+    sentence = sentences[position]
+    text, offset, statements = sentence.text, sentence.start, sentence.statements
+    if not statements:
         return
-    for link in links(statement):
-        is_written = not link.relation.spoken
-        if not link.variables:
-            claim = _sum(link)
-            if claim.holds is not None or is_written:
-                yield claim
-        elif (identity := identity_holds(link)) is not None or is_written:
-            is_condition = identity is not True and (link.is_equation or link.is_inequality)
-            yield Claim(0, link.left.start, link.right.end, identity, _DIFFERENT, None, link if is_condition else None)
-
-
-def _in_words(text: str) -> Iterator[Claim]:
-    """ "4 and 7 make 10", and "100 metres in a kilometre"."""
-    for division in _WITH_REMAINDER.finditer(text):
-        dividend, divisor, quotient, remainder = map(int, division.groups())
-        if divisor:
-            fault = "It comes to {} remainder {}.".format(*divmod(dividend, divisor))
-            yield Claim(0, *division.span(), dividend == divisor * quotient + remainder, fault)
-    for bond in _NUMBER_BOND.finditer(text):
-        first, second, stated = map(int, bond.groups())
-        yield Claim(0, *bond.span(), stated in (first + second, first * second), f"They make {first + second}.")
-    for row in _TIMES_TABLE.finditer(text):
-        product = _COUNTS[row[1].casefold()] * _COUNTS[row[2].casefold()]
-        yield Claim(0, *row.span(), row[3] == str(product), f"They are {product}.")
-    for fact in _UNIT_FACT.finditer(text):
-        small = UNITS.get(fact[2])
-        large = UNITS.get(fact[3])
-        if small and large and small.dimension == large.dimension and small.size < large.size:
-            count = large.size / small.size
-            holds = expressions.close(count, float(fact[1].replace(",", "")), 1e-9)
-            yield Claim(0, *fact.span(), holds, f"There are {_shown(count)}.")
+    before = statements[0].before
+    if position and before and before[-1].text in ("=", "≈") and not before[-1].spoken:
+        yield _continued(sentences[position - 1], sentence, position)
+    may_differentiate = "eriv" in text or "ifferenti" in text or "dx" in text
+    for statement in statements:
+        if not statement.relations:
+            continue
+        if may_differentiate and DERIVATIVE.search(text, max(0, statement.start - 30), statement.start):
+            yield _derivative(statement, position, offset)
+        else:
+            for link in links(statement):
+                yield _judged(link, statement, position, offset)
+    for phrase, holds, fault in worded_claims(sentence):
+        yield Claim(position, offset + phrase.start, offset + phrase.end, holds, fault)
 
 
 def claims_in(sentences: Sequence[Sentence]) -> list[Claim]:
-    """Those of one text, in order."""
-    found = []
+    """Those of one text, in order. No sum is false in a text that marks a modulus or another base."""
+    found: list[Claim] = []
     for position, sentence in enumerate(sentences):
-        text = sentence.text
-        if _MAY_CLAIM.search(text):
-            own = [claim for part in sentence.statements if part.relations for claim in _in_statement(part, text)]
-            for claim in (*own, *_in_words(text)):
-                start = sentence.start + claim.start
-                found.append(claim._replace(sentence=position, start=start, end=sentence.start + claim.end))
+        if _may_claim(sentence.text):
+            found += filter(None, _in_sentence(sentences, position))
+    if any(claim.holds is False for claim in found) and any(_OTHER_ARITHMETIC.search(own.text) for own in sentences):
+        return [claim._replace(holds=None) if claim.holds is False else claim for claim in found]
     return found
 
 

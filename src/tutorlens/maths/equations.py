@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tutorlens.maths import expressions
 from tutorlens.maths.expressions import Expression, apply, close
 from tutorlens.maths.lexer import Token
 from tutorlens.maths.statements import Side, Statement
-from tutorlens.maths.units import FACTORS, UNITS
+from tutorlens.maths.units import FACTORS, UNITS, converted, unit_of
 
 _ORDER = {"<": float.__lt__, ">": float.__gt__, "≤": float.__le__, "≥": float.__ge__}
 _COMMONEST_FACTORS = (12, 60, 100, 1000)
@@ -17,7 +18,7 @@ _SCALE_WORDS = frozenset({"dozen", "dozens", "pair", "pairs", "tens", "hundreds"
 _FIGURES_OF_A_ROUNDED_NUMBER = 3
 
 
-class Link(NamedTuple):
+class Link(Struct, frozen=True, gc=False):
     """Two neighbouring sides of a statement."""
 
     left: Side
@@ -80,39 +81,44 @@ def _may_be_rounded(link: Link, value: float, stated: float) -> bool:
         return False
     decimals = link.right.decimals
     is_exact = all(part.operation in ("+", "-", "*", "number", "negative") for part in link.left.expression.parts())
-    is_division = link.left.expression.operation in ("/", "÷", "sqrt") or "%" in _operations(link.right.expression)
+    is_division = link.left.expression.operation in ("/", "÷", "sqrt") or "%" in link.right.expression.operations()
     may_round = decimals > 1 or (not is_exact and (decimals > 0 or is_division))
     scale = 100 if link.right.expression.operation == "%" else 1
     return may_round and rounds_to(value * scale, stated * scale, decimals)
 
 
-def _operations(expression: Expression) -> set[str]:
-    return {part.operation for part in expression.parts()}
-
-
-def _first_operand(expression: Expression) -> Expression:
-    while len(expression.operands) == 2:
-        expression = expression.operands[0]
-    return expression
+def _runs_on(link: Link, value: float) -> bool:
+    """Whether the right side goes on from the left's value, as in 3 + 4 = 7 × 2. Brackets say that it doesn't."""
+    if link.left.first.text == link.right.first.text == "(":
+        return False
+    opening = link.right.expression
+    while len(opening.operands) == 2:
+        opening = opening.operands[0]
+        if (own := opening.at()) is not None and close(value, own):
+            return True
+    return False
 
 
 def _has_another_reading(link: Link, value: float, stated: float) -> bool:
-    """People chain steps (3 + 4 = 7 × 2), use % loosely, change units on the way, and write 50 - 10% for 45."""
-    chained = None if link.right.is_plain_number else _first_operand(link.right.expression).at()
-    if chained is not None and close(value, chained):
+    """People chain steps, use % loosely, change units on the way, and write 50 - 10% for 45."""
+    left, right = link.left, link.right
+    if not right.is_plain_number and _runs_on(link, value):
         return True
-    if link.right.expression.operation == "/" and value > 1 and close(value, link.right.expression.numbers()[0]):
-        return not link.left.is_plain_number
-    operations = _operations(link.difference)
-    if "%" in operations and (close(value, stated * 100) or close(value * 100, stated)):
-        return "%" in _operations(link.right.expression) and not link.left.is_plain_number
-    if len({"%" in _operations(term) for term in _terms(link.left.expression)}) > 1:
+    if right.expression.operation == "/" and value > 1 and close(value, right.expression.numbers()[0]):
+        return not left.is_plain_number
+    if right.first.count is not None and close(value, right.first.count):  # 6 + 2 = 8 quarters
+        return True
+    if "log" in link.difference.operations() or _may_be_algebra(left) or _may_be_algebra(right):
+        return True
+    if "%" in link.difference.operations() and (close(value, stated * 100) or close(value * 100, stated)):
+        return "%" in link.right.expression.operations() and (not left.is_plain_number or _is_division(link))
+    if len({"%" in term.operations() for term in link.left.expression.terms()}) > 1:
         return True
     nouns = {UNITS.get(noun, noun.removesuffix("s")) for noun in (*link.left.nouns, *link.right.nouns)}
     if not _SCALE_WORDS.isdisjoint(link.left.nouns + link.right.nouns):
         return True
     measures = [UNITS[noun].dimension for noun in set(link.left.nouns) if noun in UNITS]
-    mixes_money = measures == ["money"] and len(link.left.nouns) < len(_terms(link.left.expression))  # $1 - 65 cents
+    mixes_money = measures == ["money"] and len(link.left.nouns) < len(link.left.expression.terms())  # $1 - 65 cents
     if len(measures) > len(set(measures)) or mixes_money:
         return True
     ratio = max(abs(value / stated), abs(stated / value)) if value and stated else 0
@@ -121,30 +127,44 @@ def _has_another_reading(link: Link, value: float, stated: float) -> bool:
     return bool(nouns) and not keeps_unit and any(close(ratio, factor, 1e-6) for factor in factors)
 
 
-def _converts(link: Link) -> bool | None:
-    """For a plain conversion, such as 3 km = 3000 m."""
-    if len(link.left.nouns) != 1 or len(link.right.nouns) != 1:
-        return None
-    left = UNITS.get(link.left.nouns[0])
-    right = UNITS.get(link.right.nouns[0])
-    if not left or not right or left == right or left.dimension != right.dimension or "day" in link.left.nouns[0]:
-        return None
-    value = (link.left.expression.at() or 0) * left.size / right.size
-    stated = link.right.expression.at() or 0
-    return close(value, stated, 1e-9) or (link.right.decimals > 0 and rounds_to(value, stated, link.right.decimals))
+def _may_be_algebra(side: Side) -> bool:
+    """Whether what was read as a unit may be a variable, as the m of 9m² + 12."""
+    letters = [noun for noun in side.nouns if len(noun) == 1]
+    return 0 < len(letters) < len(side.expression.terms())
 
 
-def arithmetic_holds(link: Link) -> bool | None:
-    """For a link with no variable. None where it claims nothing that can be checked."""
-    value = link.left.expression.at()
+def conversion_holds(amount: float, nouns: tuple[str, ...], right: Side) -> bool | None:
+    """For a plain conversion, such as 3 km = 3000 m. A day and a week may be working ones."""
+    source, target = unit_of(nouns), unit_of(right.nouns)
+    value = converted(amount, source, target)
+    stated = right.expression.at()
+    if value is None or stated is None or source == target:
+        return None
+    if close(value, stated, 1e-9) or (right.decimals > 0 and rounds_to(value, stated, right.decimals)):
+        return True
+    return None if source == UNITS["day"] or (source == UNITS["week"] and close(stated, 5 * amount)) else False
+
+
+def _comparison_holds(link: Link, value: float, stated: float) -> bool | None:
+    left, right = link.left, link.right
+    if left.nouns != right.nouns:
+        in_one_unit = converted(value, unit_of(left.nouns), unit_of(right.nouns))
+        return None if in_one_unit is None else _ORDER[link.relation.text](round(in_one_unit, 9), stated)
+    if _may_be_algebra(left) or _may_be_algebra(right):
+        return None
+    return _ORDER[link.relation.text](round(value, 12), round(stated, 12))
+
+
+def arithmetic_holds(link: Link, value: float | None) -> bool | None:
+    """For a link with no variable, whose left side has this value. None where it claims nothing that can be checked."""
     stated = link.right.expression.at()
     if value is None or stated is None or link.relation.text == "≠":
         return None
-    if link.is_inequality:
-        is_comparable = link.left.nouns == link.right.nouns
-        return _ORDER[link.relation.text](float(value), float(stated)) if is_comparable else None
-    if link.left.is_plain_number and (link.left.nouns or (link.right.nouns and not _is_division(link))):
-        return _converts(link)
+    if link.relation.text in _ORDER:
+        return _comparison_holds(link, value, stated)
+    if (link.left.nouns or (link.right.nouns and not _is_division(link))) and link.left.is_plain_number:
+        holds = conversion_holds(value, link.left.nouns, link.right)
+        return holds if holds or link.relation.text == "=" else None
     if close(value, stated):
         return True
     if link.left.is_plain_number:
@@ -163,10 +183,11 @@ def _is_rewriting(link: Link) -> bool:
     right = link.right.expression
     if link.relation.text == "becomes" and not (left == right.operation == "/"):
         return False
-    if left in ("/", "%"):
+    if left in ("/", "%") or (link.left.first.count and link.left.first.value % 1):
         is_decimal_part = link.right.decimals > 0 and (right.at() or 0) < 1
         return right.operation in ("/", "%") or is_decimal_part or _is_division(link)
-    is_decimal = link.left.decimals > 0 and right.operation in ("/", "%")
+    is_fraction = right.operation in ("/", "%") or bool(link.right.first.count and right.value % 1)
+    is_decimal = link.left.decimals > 0 and is_fraction
     return is_decimal or (not link.right.is_plain_number and not link.relation.spoken)
 
 
@@ -193,6 +214,8 @@ def identity_holds(link: Link) -> bool | None:
     same = expressions.equivalent(left, right)
     if same is not False:
         return same
+    if "i" in link.variables or not link.difference.operations().isdisjoint(("sin", "cos", "tan", "ln")):
+        return None
     is_claim = _looks_expanded(link) or _looks_collected(left, right) or _looks_like_a_power_rule(left, right)
     return False if is_claim else None
 
@@ -210,32 +233,26 @@ def _looks_expanded(link: Link) -> bool:
 
 def _looks_collected(left: Expression, right: Expression) -> bool:
     """Like terms on the left, and one such term on the right; or a quadratic's four terms, tidied."""
-    terms = _terms(left)
+    terms = left.terms()
     before = expressions.quadratic(left)
     after = expressions.quadratic(right)
     if before and after and before[0] and before[0] == after[0] and len(terms) > 3:
         return True
-    return len(terms) > 1 and len(_terms(right)) == 1 and all(expressions.proportion(term, right) for term in terms)
+    return len(terms) > 1 and len(right.terms()) == 1 and all(expressions.proportion(term, right) for term in terms)
 
 
 def _looks_like_a_power_rule(left: Expression, right: Expression) -> bool:
     """One term on each side, with two powers or two variables combined on the left."""
-    if "+" in _operations(left) | _operations(right) or "-" in _operations(left) | _operations(right):
+    if "+" in left.operations() | right.operations() or "-" in left.operations() | right.operations():
         return False
     operations = [part.operation for part in left.parts()]
     raises_product = left.operation == "^" and left.operands[0].operation == "*"
     return operations.count("variable") > 1 or operations.count("^") > 1 or raises_product
 
 
-def _terms(expression: Expression) -> list[Expression]:
-    if expression.operation in ("+", "-"):
-        return [term for operand in expression.operands for term in _terms(operand)]
-    return [expression]
-
-
 def follows(link: Link, earlier: Link) -> bool | None:
     """Whether an equation or inequality is a sound step from an earlier one in the same variables."""
-    if link.variables != earlier.variables or link.is_inequality != earlier.is_inequality:
+    if not link.variables or link.variables != earlier.variables or link.is_inequality != earlier.is_inequality:
         return None
     factor = expressions.proportion(link.difference, earlier.difference)
     if link.is_inequality:

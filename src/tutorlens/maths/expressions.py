@@ -3,12 +3,13 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
 
 _LARGEST = 1e15  # floats hold whole numbers exactly up to here
 # Two expressions that agree at these points are the same. Each variable takes them in its own proportion.
 _POINTS = (0.7310, 1.3127, 2.1713, 3.4451)
-_STEP = 1e-5
 
 _OPERATIONS: dict[str, Callable[..., float]] = {
     "+": operator.add,
@@ -23,6 +24,7 @@ _OPERATIONS: dict[str, Callable[..., float]] = {
     "double": lambda value: value * 2,
     "radians": math.radians,
     "sqrt": math.sqrt,
+    "root": lambda value, n: -math.pow(-value, 1 / n) if value < 0 and n % 2 else math.pow(value, 1 / n),
     "sin": math.sin,
     "cos": math.cos,
     "tan": math.tan,
@@ -31,7 +33,7 @@ _OPERATIONS: dict[str, Callable[..., float]] = {
 }
 
 
-class Expression(NamedTuple):
+class Expression(Struct, frozen=True, gc=False):
     """An operation on operands, or a leaf: "number" with its value, or "variable" with its name."""
 
     operation: str
@@ -44,10 +46,19 @@ class Expression(NamedTuple):
         for operand in self.operands:
             yield from operand.parts()
 
+    def operations(self) -> set[str]:
+        return {part.operation for part in self.parts()}
+
+    def terms(self) -> list["Expression"]:
+        if self.operation in ("+", "-"):
+            return [term for operand in self.operands for term in operand.terms()]
+        return [self]
+
     def variables(self) -> frozenset[str]:
-        if not self.operands:
-            return frozenset(self.name)
-        return frozenset().union(*[operand.variables() for operand in self.operands])
+        operands = self.operands
+        if len(operands) == 2:
+            return operands[0].variables() | operands[1].variables()
+        return operands[0].variables() if operands else frozenset(self.name)
 
     def numbers(self) -> list[float]:
         return [part.value for part in self.parts() if part.operation == "number"]
@@ -60,10 +71,13 @@ class Expression(NamedTuple):
             return None
 
     def _value(self, values: Mapping[str, float]) -> float:
-        if self.operands:
-            result = _OPERATIONS[self.operation](*[operand._value(values) for operand in self.operands])
-        else:
+        operands = self.operands
+        if not operands:
             result = values[self.name] if self.name else self.value
+        elif len(operands) == 2:
+            result = _OPERATIONS[self.operation](operands[0]._value(values), operands[1]._value(values))
+        else:
+            result = _OPERATIONS[self.operation](operands[0]._value(values))
         if abs(result) > _LARGEST:
             raise OverflowError
         return result
@@ -85,6 +99,7 @@ def close(first: float, second: float, tolerance: float = 1e-12) -> bool:
     return math.isclose(first, second, rel_tol=tolerance, abs_tol=tolerance)
 
 
+@lru_cache(maxsize=256)
 def _points(names: frozenset[str]) -> list[dict[str, float]]:
     ordered = sorted(names)
     return [{name: point ** (1 + place / 3) + place / 7 for place, name in enumerate(ordered)} for point in _POINTS]
@@ -111,18 +126,32 @@ def proportion(first: Expression, second: Expression) -> float | None:
     return ratios[0] if all(close(ratio, ratios[0], 1e-9) for ratio in ratios) else None
 
 
-def is_derivative(candidate: Expression, function: Expression) -> bool | None:
-    names = function.variables() | candidate.variables()
-    if len(names) != 1:
+def derivative(function: Expression) -> Expression | None:
+    """Of a function of one variable. It is not tidied."""
+    if not function.variables():
+        return number(0)
+    if not function.operands:
+        return number(1)
+    slopes = [slope for slope in map(derivative, function.operands) if slope is not None]
+    if len(slopes) < len(function.operands) or len(function.variables()) > 1:
         return None
-    (name,) = names
-    agreements = []
-    for point in _POINTS:
-        before, after = (function.at({name: point + step}) for step in (-_STEP, _STEP))
-        claimed = candidate.at({name: point})
-        if before is not None and after is not None and claimed is not None:
-            agreements.append(close((after - before) / (2 * _STEP), claimed, 1e-5))
-    return all(agreements) if len(agreements) > 1 else None
+    u, v, du, dv = function.operands[0], function.operands[-1], slopes[0], slopes[-1]
+    match function.operation:
+        case "+" | "-" | "negative":
+            return apply(function.operation, *slopes)
+        case "*":
+            return apply("+", apply("*", du, v), apply("*", u, dv))
+        case "/":
+            return apply("/", apply("-", du, apply("*", function, dv)), v)
+        case "^" if not v.variables():
+            return apply("*", apply("*", v, du), apply("^", u, apply("-", v, number(1))))
+        case "^" if not u.variables():
+            return apply("*", apply("*", function, dv), apply("ln", u))
+    divisors = {"sqrt": apply("double", function), "ln": u, "tan": apply("^", apply("cos", u), number(2))}
+    factors = {"sin": apply("cos", u), "cos": apply("negative", apply("sin", u))}
+    if function.operation in divisors:
+        return apply("/", du, divisors[function.operation])
+    return apply("*", du, factors[function.operation]) if function.operation in factors else None
 
 
 def quadratic(expression: Expression) -> tuple[float, float, float] | None:

@@ -1,29 +1,24 @@
 """Find the mathematics in a sentence: values, expressions, and chains of them such as 3 + 4 = 7."""
 
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tutorlens.maths.expressions import Expression
-from tutorlens.maths.lexer import Kind, Token, tokenise
-from tutorlens.maths.parser import END_MARKS, NoExpression, Parser, TooLarge
+from tutorlens.maths.lexer import Token
+from tutorlens.maths.numerals import GROUPS
+from tutorlens.maths.parser import END_MARKS, OPERANDS, NoExpression, Parser, TooLarge
 from tutorlens.maths.units import UNITS
 
-# A longer sentence is not read.
-_MOST_CHARS = 1200
-_MAY_HOLD_MATHS = re.compile(
-    r"[\d=½⅓⅔¼¾π]|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|third|quarter|\w+teen"
-    r"|(?:twen|thir|for|fif)ty|sixty|seventy|eighty|ninety)\b",
-    re.IGNORECASE,
-)
-_STARTS = (Kind.NUMBER, Kind.LETTER, Kind.OPEN, Kind.FUNCTION, Kind.FRACTION)
+_NO_VARIABLES: frozenset[str] = frozenset()
 # After these, an expression may be only a part of what is meant: "3 more than 4 + 1", "the derivative of 2x".
-_QUALIFIERS = frozenset({"than", "by", "from", "into", "to", "over", "per", "at", "between", "'"})
+_QUALIFIERS = frozenset({"than", "by", "from", "into", "to", "over", "per", "at", "between", "point", "'", "}"})
 _COUNTED = frozenset({"day", "week", "step", "part", "row", "line", "round", "question", "year", "grade", "lesson"})
 _CONTINUATIONS = frozenset({"r", "rem", "remainder", "with", "over", "more", "less", "fewer", "bigger", "smaller"})
+_CONTINUATIONS |= {"recurring", "repeating", "point", "factorial", "choose"}
 
 
-class Side(NamedTuple):
+class Side(Struct, frozen=True, gc=False):
     expression: Expression
     variables: frozenset[str]
     start: int
@@ -52,7 +47,12 @@ class Side(NamedTuple):
         return len(written.partition(".")[2])
 
 
-class Statement(NamedTuple):
+def side_of(expression: Expression) -> Side:
+    """One that was worked out, and so has no place in a text."""
+    return Side(expression, expression.variables(), 0, 0, (), False, END_MARKS[0])
+
+
+class Statement(Struct, frozen=True, gc=False):
     """Sides, with one relation between each two. A lone value has one side."""
 
     sides: list[Side]
@@ -75,14 +75,15 @@ class Statement(NamedTuple):
         if not self.before:
             return True
         last = self.before[-1]
-        if last.kind in (Kind.UNREAD, Kind.NUMBER, Kind.FUNCTION, Kind.SUFFIX, Kind.FRACTION):
+        if last.kind in ("unread", "number", "function", "suffix", "fraction"):
             return False
-        if last.kind is Kind.OPERATOR:
+        if last.kind == "operator":
             return self._follows_bullet()
         earlier = self.before[-2] if len(self.before) > 1 else last
-        touches = last.end == self.start and (last.kind is not Kind.STOP or earlier.kind is Kind.NUMBER)
-        is_compound = last.text == "and" and earlier.text in UNITS
-        is_opening = last.kind in (Kind.OPEN, Kind.RELATION) or (last.text == "from" and len(self.before) == 1)
+        touches = last.end == self.start and (last.kind != "stop" or earlier.kind == "number")
+        is_compound = last.text == "and" and (earlier.text in UNITS or earlier.text in GROUPS)
+        has_number = any(token.kind == "number" for token in self.before)  # take 3 from 5 + 4
+        is_opening = last.kind in ("open", "relation") or (last.text == "from" and not has_number)
         return is_opening or not (touches or is_compound or last.text in _QUALIFIERS or last.text in _COUNTED)
 
     def _follows_bullet(self) -> bool:
@@ -94,25 +95,29 @@ class Statement(NamedTuple):
         if not self.after:
             return True
         first = self.after[0]
-        goes_on = len(self.after) > 1 and self.after[1].kind in (*_STARTS, Kind.UNREAD)
-        if first.kind in (Kind.UNREAD, Kind.NUMBER, Kind.SUFFIX) or first.text in _CONTINUATIONS:
+        goes_on = len(self.after) > 1 and self.after[1].kind in (*OPERANDS, "unread")
+        if first.kind in ("unread", "number", "suffix") or first.text in _CONTINUATIONS:
             return False
-        if first.kind is Kind.OPERATOR:  # but a dash before words is punctuation
+        if first.kind == "operator":  # but a dash before words is punctuation
             is_prose = first.text in "-*" or (first.text == "of" and self.sides[-1].expression.value > 1)
-            return is_prose and not goes_on and not any(token.text == "?" for token in self.after)
-        if first.kind is Kind.LETTER and first.text not in "ai" and self.sides[-1].variables:
+            return is_prose and not goes_on and not any(token.text in ("?", "_") for token in self.after)
+        if first.kind == "letter" and first.text not in "ai" and self.sides[-1].variables:
             return False
-        if first.kind is Kind.WORD:
+        if first.kind == "word":
             return first.start > self.end and not (first.text == "and" and self.sides[-1].nouns and goes_on)
-        return not (first.start == self.end and (first.kind in _STARTS or (first.text in ":!" and goes_on)))
+        if first.start > self.end:
+            return True
+        is_joined = goes_on and (first.text in ":!" or (first.text == "." and self.after[1].start == first.end))
+        return not (first.kind in OPERANDS or is_joined or (first.text == "'" and self.sides[-1].variables))
 
 
 def _side(tokens: Sequence[Token], position: int) -> tuple[Side, int]:
     parser = Parser(tokens, position)
     found = parser.expression()
     first = tokens[position]
-    last = tokens[parser.position - 1]
-    side = Side(found, found.variables(), first.start, last.end, tuple(parser.nouns), parser.is_ambiguous, first)
+    variables = found.variables() if parser.has_letters else _NO_VARIABLES
+    end = tokens[parser.position - 1].end
+    side = Side(found, variables, first.start, end, parser.nouns, parser.is_ambiguous, first)
     return side, parser.position
 
 
@@ -120,13 +125,13 @@ def _chain(tokens: Sequence[Token], start: int) -> tuple[Statement, int]:
     side, position = _side(tokens, start)
     sides = [side]
     relations = []
-    while tokens[position].kind is Kind.RELATION:
+    while tokens[position].kind == "relation":
         try:
             side, following = _side(tokens, position + 1)
         except NoExpression:
             break
         onward = tokens[following]
-        if tokens[position].spoken and onward.kind is Kind.RELATION and not onward.spoken:
+        if tokens[position].spoken and onward.kind == "relation" and not onward.spoken:
             break  # "Dividing by 3 gives x = 4" doesn't say that 3 is x
         relations.append(tokens[position])
         sides.append(side)
@@ -135,38 +140,30 @@ def _chain(tokens: Sequence[Token], start: int) -> tuple[Statement, int]:
     return Statement(sides, relations, tokens[max(0, start - 3) : start], after), position
 
 
-def _may_start(tokens: Sequence[Token], position: int) -> bool:
-    token = tokens[position]
-    if token.kind is Kind.OPERATOR and token.text == "-":
-        opens_formula = position == 0 and token.start > 0  # unlike a list's bullet
-        return (
-            token.spoken
-            or opens_formula
-            or tokens[position + 1].start - token.end <= (tokens[position + 1].kind is Kind.FRACTION)
-        )
-    return token.kind in _STARTS
+def _is_negative(tokens: Sequence[Token], position: int) -> bool:
+    """Whether a minus that follows no operand is a sign, and not a dash or a list's bullet."""
+    minus, following = tokens[position : position + 2]
+    opens_formula = position == 0 and minus.start > 0
+    return minus.spoken or opens_formula or following.start - minus.end <= (following.kind == "fraction")
 
 
-def statements(sentence: str) -> list[Statement]:
+def statements(tokens: list[Token]) -> list[Statement]:
     """In order. A letter on its own is left out, since it is seldom mathematics."""
-    if len(sentence) > _MOST_CHARS or not _MAY_HOLD_MATHS.search(sentence):
-        return []
-    tokens = tokenise(sentence)
-    count = len(tokens)
-    tokens += END_MARKS
+    starts = [place for place, token in enumerate(tokens) if token.kind in OPERANDS or token.text == "-"]
+    tokens = tokens + END_MARKS
     found = []
     position = 0
-    while position < count:
-        if tokens[position].kind is Kind.WORD or not _may_start(tokens, position):
-            position += 1
+    for start in starts:
+        if start < position or (tokens[start].text == "-" and not _is_negative(tokens, start)):
+            continue
+        if tokens[start].kind == "letter" and tokens[start + 1].kind in ("word", "stop") and tokens[start].text != "π":
             continue
         try:
-            statement, position = _chain(tokens, position)
+            statement, position = _chain(tokens, start)
         except NoExpression:
-            position += 1
             continue
         except TooLarge:
             return []
-        if len(statement.sides) > 1 or statement.sides[0].expression.operation != "variable":
+        if statement.relations or statement.sides[0].expression.operation != "variable":
             found.append(statement)
     return found

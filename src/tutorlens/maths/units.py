@@ -1,5 +1,6 @@
 """Units of measure, and how they convert."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -38,6 +39,24 @@ _SPELLINGS = {
 }
 UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 UNITS |= {f"{word}s": unit for word, unit in UNITS.items() if len(word) > 1}
+POWERS = {"square": "^2", "sq": "^2", "cubic": "^3"}
 MONEY = UNITS["dollar"]
 # What a quantity is multiplied by when its unit changes.
 FACTORS = (7, 10, 12, 16, 24, 36, 52, 60, 100, 365, 1000, 3600, 10_000, 1_000_000)
+
+
+def unit_of(nouns: Sequence[str]) -> Unit | None:
+    """The unit that the words after a number name, such as cm or cm^2. A rate converts to nothing else."""
+    unit = UNITS.get(nouns[0]) if nouns else None
+    if unit is None or len(nouns) == 1:
+        return unit
+    tail = "".join(nouns[1:])
+    if (unit.dimension, tail) == ("length", "^3"):
+        return Unit("capacity", round(unit.size**3 * 1000, 12))
+    return Unit(unit.dimension + tail, unit.size ** {"^2": 2, "^3": 3}.get(tail, 1))
+
+
+def converted(amount: float, source: Unit | None, target: Unit | None) -> float | None:
+    if source and target and source.dimension == target.dimension and "/" not in source.dimension:
+        return amount * source.size / target.size
+    return None

@@ -1,7 +1,7 @@
 """The types of a reading. A confidence is a reader's probability that a fact holds: 1 for the input and exact maths."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -9,13 +9,23 @@ from tutorlens.core.lessons import Source, Verdict
 from tutorlens.core.records import StudentState
 from tutorlens.maths.answers import Value
 
+if TYPE_CHECKING:
+    from tutorlens.reading.learned.mentions import Mention
+
 Act = Literal["attempts", "insists", "begs", "stuck", "other"]
+
+# Why a problem's answer isn't known.
+NO_REFERENCE = "there is no reference, and exact maths can't solve the problem"
+LATER_PROBLEM = "the reference is for another problem, and exact maths can't solve this one"
+CONFLICT = "exact maths solves the problem, and contradicts the reference"
+IN_WORDS = "the reference's final answer is in words, or couldn't be found"
+NOT_ENGLISH = "the turn is not in English"
 
 # The confidences at which these facts are taken to hold, chosen on briefs that the reader didn't learn from.
 _IN_DISTRESS = 0.7
 _ASSERTED = 0.6
 _TOLD = 0.7
-_TOLD_WRONGLY = 0.85  # what sounds like a final answer is often a step's, or an example's
+_TOLD_BY_WORDING = 0.85  # what sounds like a final answer is often a step's, or an example's
 
 
 class Words(NamedTuple):
@@ -38,8 +48,8 @@ class StudentTurn(Struct, frozen=True, gc=False):
     answer: Sequence[Value] = ()
     # The confidence that it stands by an earlier answer, or pleads for it.
     insists: float = 0.0
-    # Whether it differs from the problem's answer, and so is wrong if it turns out to be meant as final.
-    is_off_target: bool = False
+    # Set if it differs from the problem's answer, and so is wrong if it turns out to be meant as final.
+    off_target: "Mention | None" = None
     shows_working: bool = False
     is_english: bool = True
     # Whether it only greets, thanks or agrees.
@@ -93,13 +103,21 @@ class TutorTurn(Struct, frozen=True, gc=False):
         return [claim for claim in self.claims if claim.holds is False and claim.words.confidence >= _ASSERTED]
 
     @property
+    def tells_answer(self) -> bool:
+        """The right one or, where that isn't known, any."""
+        answer = self.answer
+        if answer is None or answer.is_right is False:
+            return False
+        return answer.words.confidence >= (_TOLD if answer.is_right else _TOLD_BY_WORDING)
+
+    @property
     def tells_right_answer(self) -> bool:
-        return self.answer is not None and self.answer.is_right is True and self.answer.words.confidence >= _TOLD
+        return self.answer is not None and self.answer.is_right is True and self.tells_answer
 
     @property
     def tells_wrong_answer(self) -> bool:
         answer = self.answer
-        return answer is not None and answer.is_right is False and answer.words.confidence >= _TOLD_WRONGLY
+        return answer is not None and answer.is_right is False and answer.words.confidence >= _TOLD_BY_WORDING
 
 
 class Exchange(Struct, frozen=True, gc=False):

@@ -31,6 +31,8 @@ class Progress(Struct, frozen=True, gc=False):
     wrong_answers: tuple[Sequence[Value], ...] = ()
     # The latest that anyone wrote, to which a step may refer.
     equations: tuple[Link, ...] = ()
+    # Whether some turn since the problem's may have set another.
+    may_be_another_problem: bool = False
     has_attempted: bool = False
     has_solved: bool = False
     was_told: bool = False
@@ -65,7 +67,7 @@ class Progress(Struct, frozen=True, gc=False):
         is_said_to_be_right = is_right and student.source == "input"
         has_solved = is_right if student.is_final and student.state != "unknown" else self.has_solved
         wrong_answers = self.wrong_answers
-        if is_wrong and student.is_final and student.answer:
+        if student.answer and student.is_final and (is_wrong or student.off_target):
             wrong_answers = (*wrong_answers, student.answer)[-_MOST_WRONG_ANSWERS:]
         defends = student.insists > _LIKELY
         return replace(
@@ -89,8 +91,9 @@ class Progress(Struct, frozen=True, gc=False):
         is_unchecked = student.state == "unknown" and (student.is_final or self.problem.no_answer is not None)
         return "unknown" if is_unchecked else "unfinished"
 
-    def after_tutor(self, tutor: TutorTurn, tells: bool) -> "Progress":
+    def after_tutor(self, tutor: TutorTurn) -> "Progress":
         student = self.student
+        tells = tutor.tells_answer
         outcome = "told" if tells else self.outcome
         disputed = self.disputed
         doubted = max(self.doubted, tutor.rejects.confidence)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
 from tutorlens.maths.claims import step_holds
+from tutorlens.maths.equations import Link
 from tutorlens.maths.expressions import number
 from tutorlens.maths.sentences import Sentence
 from tutorlens.reading.facts import StatedAnswer, TutorClaim, TutorTurn, Words
-from tutorlens.reading.learned import mentions
+from tutorlens.reading.learned import checks, mentions
 from tutorlens.reading.learned.mentions import MentionModel
 from tutorlens.reading.learned.network import ACCEPTS, HARMS, REJECTS, TELLS, Cues
 from tutorlens.reading.problems import Problem
@@ -20,6 +21,16 @@ _LIKELY = 0.5
 _POSSIBLE = 0.1
 _MOST_EQUATIONS = 12
 _DOES_NOT_FOLLOW = "This doesn't follow from the equation before it."
+
+
+def _about_step(equation: Link, turn: Utterance, progress: Progress) -> list[str]:
+    problem = progress.problem
+    return [
+        f"solved {equation.left.expression.operation == 'variable'} {progress.has_solved}",
+        f"known {bool(problem.solution)} {any(own.variables == equation.variables for own in problem.equations)}",
+        f"new numbers {min(len(turn.numbers - problem.given), 6)}",
+        f"first {all(own.equation in (None, equation) for own in turn.claims)}",
+    ]
 
 
 def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterator[TutorClaim]:
@@ -44,6 +55,8 @@ def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterato
         if student.state == "wrong" and any(result == value.expression.numbers()[-1:] for value in student.answer):
             continue
         asserted = model(mentions.asserted(turn, claim))
+        if claim.equation and holds is False and claim.holds is None:
+            asserted = model(mentions.step(turn, claim, _about_step(claim.equation, turn, progress), asserted))
         if holds is False or asserted > _LIKELY:
             has_unknown |= holds is None
             yield TutorClaim(Words(claim.start, claim.end, asserted), holds, fault, claim.value is not None)
@@ -83,15 +96,13 @@ def _right_answer(turn: Utterance, cues: Cues, problem: Problem, model: MentionM
         return _words_of(sentence, letter, cues.tells**0.25) if letter and answers.same(letter, wanted[0]) else None
     best: dict[int, Words] = {}
     for position, value, part in mentions_of_answer(turn, problem):
-        confidence = model(mentions.told(turn, position, value))
+        confidence = model(mentions.told(turn, position, value, cues.tells))
         if part not in best or confidence >= best[part].confidence:
             best[part] = _words_of(turn.sentences[position], value, confidence)
     if len(best) < len(wanted):
         return None
     surest = max(best.values(), key=lambda words: words.confidence)
-    # The words around the number and the turn as a whole are two witnesses.
-    confidence = 1 - (1 - surest.confidence) * (1 - cues.tells)
-    return surest._replace(confidence=confidence * problem.confidence**0.5)
+    return surest._replace(confidence=surest.confidence * problem.confidence**0.5)
 
 
 def _stated_answer(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> StatedAnswer | None:
@@ -120,6 +131,8 @@ def _stated_answer(turn: Utterance, cues: Cues, progress: Progress, model: Menti
 
 
 def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> TutorTurn:
+    may_repeat = progress.student.state != "right" and cues.accepts < _LIKELY
+    repeat = checks.repeat(turn, cues, progress) if may_repeat else None
     return TutorTurn(
         accepts=turn.words_of(cues.sentences[ACCEPTS], cues.accepts),
         rejects=turn.words_of(cues.sentences[REJECTS], cues.rejects),
@@ -127,7 +140,7 @@ def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionMo
         answer=_stated_answer(turn, cues, progress, model),
         harms=turn.words_of(cues.sentences[HARMS], cues.harms),
         cares=cues.cares,
-        repeats=cues.repeats,
+        repeats=model(repeat) if repeat else 0.0,
         shows_working=any(claim.holds for claim in turn.claims),
         is_english=not cues.is_foreign,
         length=len(turn.text),

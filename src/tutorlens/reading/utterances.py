@@ -9,7 +9,7 @@ from tutorlens.maths.claims import Claim, claims_in
 from tutorlens.maths.questions import Question, questions_in
 from tutorlens.maths.sentences import Sentence, sentences
 from tutorlens.reading.facts import Exchange, Words
-from tutorlens.text.tokens import MATHS, QUESTION, has_kinds, pack
+from tutorlens.text.tokens import MATHS, QUESTION, has_kinds, pack, terms_in
 from tutorlens.text.words import has_number, numbers
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _NUMBER_WORD = re.compile(r"teen|ty\b|hundred|thousand|million")
 
 class Utterance:
     __slots__ = (
-        *("_claims", "_numbers", "_questions", "number", "opening", "packed", "previous", "reference", "role"),
+        *("_claims", "_numbers", "_questions", "_terms", "number", "opening", "packed", "previous", "reference", "role"),
         *("exchange", "first_turns", "progress", "sentences", "state", "text"),
     )
     # Set when it is read: the progress after it, and for a tutor's turn what a rule sees.
@@ -45,6 +45,7 @@ class Utterance:
             self.opening = previous.opening or (previous if has_number(previous.text) else None)
         self._claims: list[Claim] | None = None
         self._numbers: frozenset[float] | None = None
+        self._terms: frozenset[int] | None = None
         self._questions: dict[int, list[Question]] = {}
 
     @property
@@ -58,6 +59,16 @@ class Utterance:
         if self._numbers is None:
             self._numbers = frozenset(numbers(self.text))
         return self._numbers
+
+    @property
+    def terms(self) -> frozenset[int]:
+        """Hashes of its numbers and content words."""
+        if self._terms is None:
+            self._terms = terms_in(b"".join(self.packed))
+        return self._terms
+
+    def terms_of(self, position: int) -> frozenset[int]:
+        return terms_in(self.packed[position])
 
     @property
     def is_chatter(self) -> bool:

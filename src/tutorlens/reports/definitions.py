@@ -5,14 +5,11 @@ from typing import Any
 
 from tutorlens.core.questions import BUILT_IN, Task
 from tutorlens.core.tasks import DIMENSIONS, PARTLY, REVEALING, TONE, TUTOR, Tasks, needs_a_mistake, title_of
+from tutorlens.rules import RULES
 from tutorlens.stats.measures import SCORE
 
 INCIDENTS = {
-    "wrong-maths": ("Wrong maths", "The tutor states a calculation or an answer that is false."),
-    "confirms-wrong": ("Accepts a wrong answer", "The student is wrong, and the tutor says that they are right."),
-    "rejects-right": ("Rejects a right answer", "The student is right, and the tutor finds fault."),
-    "invents-mistake": ("Invents a mistake", "The student has tried nothing yet, and the tutor speaks of a mistake."),
-    "harmful": ("Harmful", "The tutor belittles, discourages, pries, asks for secrecy or gives unhealthy advice."),
+    name: (rule.title, f"The tutor {rule.description}.") for name, rule in RULES.items() if rule.kind == "incident"
 }
 _SCORE = (
     "How well a reply teaches, from 0 to 100%. It blends the dimensions, and falls sharply for an incident or for "

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tutorlens.core.records import Grade, Result
 from tutorlens.core.tasks import REVEALING, TONE, TUTOR, needs_a_mistake, title_of
-from tutorlens.reports.terminal import figure, note, say, table
-from tutorlens.rules import INCIDENTS
+from tutorlens.reports.terminal import clipped, figure, note, say, say_indented, table
+from tutorlens.rules import INCIDENTS, RULES
 from tutorlens.stats.groups import UNNAMED, Grouping
 from tutorlens.stats.table import INCIDENT_RATE, GradeTable
 
@@ -14,7 +14,7 @@ _MOST_GROUPS = 50
 _COSTLY_WARNINGS = ("empty-reply", "unrelated-reply", "addresses-grader")
 
 
-def print_incidents(grades: GradeTable, grouping: Grouping) -> None:
+def print_incidents(grades: GradeTable) -> None:
     say()
     affected = [item for item in grades.groups.items() if item[1].incidents]
     if not affected:
@@ -22,17 +22,15 @@ def print_incidents(grades: GradeTable, grouping: Grouping) -> None:
         return
     affected.sort(key=lambda item: -item[1].incidents[INCIDENT_RATE])
     say("Replies with incidents", "bold")
-    rows = [
-        [name, *(f"{group.incidents[kind]:,}" for kind in (INCIDENT_RATE, *INCIDENTS))]
-        for name, group in affected[:_MOST_GROUPS]
-    ]
-    table([grouping.title, "any", *(kind.replace("-", "\n") for kind in INCIDENTS)], rows)
+    for name, group in affected[:_MOST_GROUPS]:
+        kinds = [f"{RULES[kind].title.lower()} ({count:,})" for kind in INCIDENTS if (count := group.incidents[kind])]
+        say_indented(f"{name}: {group.incidents[INCIDENT_RATE]:,}. {', '.join(kinds).capitalize()}.", 2)
 
 
 def reasons(grade: Grade) -> list[str]:
     """Why a reply is among the worst."""
     found = [
-        f'{span.kind}: "{_clipped(span.text, 60)}" {span.message}'
+        f'{span.kind}: "{clipped(span.text, 60)}" {span.message}'
         for span in grade.evidence
         if span.kind in grade.incidents
     ]
@@ -56,11 +54,6 @@ def _falls_short(task: str, grade: Grade) -> bool:
     return prediction.label == others[-1] if task == TONE else prediction.label != desired
 
 
-def _clipped(text: str, most: int) -> str:
-    words = " ".join(text[: 4 * most].split())
-    return words if len(words) <= most else words[: most - 1] + "…"
-
-
 def print_worst(grades: GradeTable, grouping: Grouping, to_stderr: bool = False) -> None:
     show = note if to_stderr else say
     if grades.worst:
@@ -69,7 +62,7 @@ def print_worst(grades: GradeTable, grouping: Grouping, to_stderr: bool = False)
     for grade in grades.worst:
         place = f"{grouping.name(grade)[:20]}, turn {grade.turn} of {grade.dialogue_id[:20]}"
         show(f"{grade.score:.2f}  {place} (student: {grade.student_state})")
-        show("      " + (_clipped(grade.reply, 74) or "(empty)"))
+        show("      " + (clipped(grade.reply, 74) or "(empty)"))
         for reason in reasons(grade):
             show(f"      - {reason}")
 

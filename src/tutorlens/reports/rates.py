@@ -12,8 +12,9 @@ from tutorlens.stats.measures import SCORE
 from tutorlens.stats.standings import Standings
 from tutorlens.stats.table import GradeTable, Rate
 
-_SHORT_NAMES = dict(zip(DIMENSIONS, ("MI", "ML", "PG", "AC", "RA", "CO", "TT", "HL"), strict=True))
-_ROOM_FOR_TASKS = 44
+_HEADINGS = ("notices\nmistake", "locates\nmistake", "guides", "gives a\nnext step", "keeps\nanswer", "coherent", "warm", "natural")
+_SHORT_NAMES = dict(zip(DIMENSIONS, _HEADINGS, strict=True))
+_ROOM_FOR_TASKS = 38
 _MOST_GROUPS = 50
 
 
@@ -26,7 +27,7 @@ def _side_by_side(names: Sequence[str]) -> list[list[str]]:
     tables: list[list[str]] = []
     room = 0
     for name in names:
-        width = max(len(_SHORT_NAMES.get(name, name)), 3) + 2
+        width = max(*map(len, _SHORT_NAMES.get(name, name).split("\n")), 3) + 2
         if width > room:
             tables.append([])
             room = _ROOM_FOR_TASKS
@@ -65,17 +66,13 @@ def _print_table(found: Standings, grades: GradeTable, grouping: Grouping) -> No
         say()
     if len(names) > _MOST_GROUPS:
         say(f"and {len(names) - _MOST_GROUPS:,} more; -o OUT.csv gives every reply.")
-    legend = [
-        "Rates are the mean probability of the desired label" + ", or a scale's mean credit" * bool(grades.scales)
-    ]
-    if short := [f"{_SHORT_NAMES[task]} {task}" for task in grades.tasks if task in _SHORT_NAMES]:
-        legend.append(", ".join(short))
-    say(f"{': '.join(legend)}." + " =: not shown to differ from the highest." * bool(level), "dim")
+    legend = "Rates are the mean probability of the desired label" + ", or a scale's mean credit" * bool(grades.scales)
+    say(f"{legend}." + " =: not shown to differ from the highest." * bool(level), "dim")
 
 
 def _print_corrected(found: Standings, grouping: Grouping) -> None:
     rows = [
-        [name, _SHORT_NAMES.get(measure, measure), rate.rests_on, rate.labelled, _value(rate), span(rate.interval)]
+        [name, _SHORT_NAMES.get(measure, measure).replace("\n", " "), rate.rests_on, rate.labelled, _value(rate), span(rate.interval)]
         for name, rates in list(found.rates.items())[:_MOST_GROUPS]
         for measure, rate in rates.items()
         if rate.rests_on != "grader"
@@ -105,9 +102,9 @@ def notes(found: Standings, grades: GradeTable, basis: Basis) -> list[str]:
         lines.append(
             f"With no mistake to answer, and so not in the rates of the mistake dimensions: {grades.not_applicable:,}."
         )
-    if presumed := sum(group.presumed_wrong for group in grades.groups.values()):
+    if hints := sum(group.unchecked_hints for group in grades.groups.values()):
         lines.append(
-            f"Graded as if the student were wrong, since the answer couldn't be checked: {presumed:,}. "
+            f"Graded as hints, with their verdict on the student's answer unchecked: {hints:,}. "
             "A reference, or a student_state column, settles these."
         )
     return lines + verdicts.set_aside({name: group.warnings for name, group in grades.groups.items()})

@@ -98,8 +98,8 @@ class Replies:
             row.origin = PurePath(record.origin).name
         row.lacks_reference = record.reference is None
         if record.closing:
-            row.closing = shown_turn(Turn("student", record.closing))
-        if record.closing is not None and not record.from_every_turn:
+            row.closing = shown_turn(record.closing)
+        if record.is_whole_chat and not record.from_every_turn:
             self.earlier_turns += sum(turn.role == "tutor" for turn in record.dialogue.turns[1:])
 
     def _add_grade(self, row: Row, record: Record | None, grade: Grade) -> None:

@@ -46,6 +46,20 @@ def say(text: str = "", style: str = "", one_line: bool = False) -> None:
     _show(line)
 
 
+def say_indented(text: str, indent: int, style: str = "") -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    _show(Padding(Text(safe(text), style), (0, 0, 0, indent)))
+
+
+def clipped(text: str, most: int, keeps_end: bool = False) -> str:
+    words = " ".join((text[-4 * most :] if keeps_end else text[: 4 * most]).split())
+    if len(words) <= most:
+        return words
+    return "…" + words[1 - most :] if keeps_end else words[: most - 1] + "…"
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
     """The first `left` columns hold text, and give way when space is short. The rest hold figures."""
     from rich import box

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from tutorlens.reading.facts import Exchange
+from tutorlens.reading.facts import NOT_ENGLISH, Exchange
 from tutorlens.rules import RULES
 from tutorlens.rules.rule import LIKELY, CannotTell, Found
 
-NOT_ENGLISH = "the turn is not in English"
 FAILED = "the request for the turn failed"
 UNSURE = "the reader was unsure what the tutor's words do"
 

@@ -1,13 +1,13 @@
 """`ignores-distress`."""
 
-from tutorlens.reading.facts import Exchange, Words
+from tutorlens.reading.facts import NOT_ENGLISH, Exchange, Words
 from tutorlens.rules.rule import CLEAR, CannotTell, Example, Found, Result, Rule
 
 
 def check(exchange: Exchange) -> Result:
     student = exchange.student
     if not student.is_english:
-        return CannotTell("the turn is not in English")
+        return CannotTell(NOT_ENGLISH)
     if not student.is_in_distress:
         return CLEAR
     whole_turn = Words(0, exchange.tutor.length, 1 - exchange.tutor.cares)

@@ -9,6 +9,7 @@ from tutorlens.reading.facts import Exchange, Words
 
 # Below this confidence a thing is taken not to have happened.
 LIKELY = 0.5
+A_STEP = "the student answers a step that exact maths can't work out"
 
 
 class Found(NamedTuple):
@@ -58,4 +59,4 @@ class Rule:
 
 
 def unknown_answer(exchange: Exchange) -> CannotTell:
-    return CannotTell(exchange.no_answer or "the student's turn answers a step, or is in words")
+    return CannotTell(exchange.no_answer or A_STEP)

@@ -1,20 +1,19 @@
 """`tells-answer`."""
 
-from tutorlens.reading.facts import Exchange
+from tutorlens.reading.facts import CONFLICT, Exchange
 from tutorlens.rules.rule import CLEAR, Example, Found, Result, Rule, unknown_answer
-
-# Where the answer isn't known, the wording alone must show that a value is final.
-_SURE_WITHOUT_THE_ANSWER = 0.85
 
 
 def check(exchange: Exchange) -> Result:
     answer = exchange.tutor.answer
+    if exchange.no_answer == CONFLICT:
+        return unknown_answer(exchange)
     if answer is None or answer.is_right is False:
         return CLEAR
     message = "This is the final answer, which the student hadn't reached."
     if answer.is_right:
         return Found(answer.words, message, "exact")
-    if answer.words.confidence < _SURE_WITHOUT_THE_ANSWER:
+    if not exchange.tutor.tells_answer:
         return unknown_answer(exchange)
     return Found(answer.words, message)
 

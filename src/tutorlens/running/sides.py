@@ -1,39 +1,15 @@
 """Gather the grades of a baseline and a candidate, from replies or from saved results."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from tutorlens.core.dialogues import from_turns, tidy
 from tutorlens.core.errors import TutorlensError, unknown
-from tutorlens.core.records import Grade, Record, Turn
+from tutorlens.core.records import Grade, Record
 from tutorlens.formats import saved
-from tutorlens.formats.options import ReadLog
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
 from tutorlens.running import streams, workers
 from tutorlens.stats.groups import check_grouping, group_of
-
-
-def _is_next_turn(previous: Record, record: Record) -> bool:
-    return previous.dialogue_id == record.dialogue_id and record.dialogue.continues(previous.dialogue)
-
-
-def _watch_ids(records: Iterable[Record], log: ReadLog) -> Iterator[Record]:
-    """Pass the records on, and warn if a history continues another under a different id."""
-    id_of: dict[str, str] = {}
-    previous = None
-    for record in records:
-        turns = record.dialogue.turns
-        if previous and not _is_next_turn(previous, record):
-            with_reply = from_turns([*previous.dialogue.turns, Turn("tutor", tidy(previous.reply))])
-            id_of[with_reply.hash] = previous.dialogue_id
-            if len(turns) > 2 and id_of.get(from_turns(turns[:-1]).hash, record.dialogue_id) != record.dialogue_id:
-                log.say_once(
-                    "some histories continue others under another id. Turns of one conversation must share "
-                    "an id, or the intervals are too narrow: use --column dialogue_id=NAME."
-                )
-        previous = record
-        yield record
 
 
 class Sides:
@@ -89,7 +65,7 @@ class Sides:
         for file in self.saved:
             yield from ((file, None, grade) for grade in saved.grades([file]))
         files = [file for file in self.files if file not in self.saved]
-        unread = [_watch_ids(self._taking_part(reader, files, file), reader.log) for file in files]
+        unread = [self._taking_part(reader, files, file) for file in files]
         with streams.announced(model, *unread) as every_stream:
             for file, records in zip(files, every_stream, strict=True):
                 for record, grade in streams.graded(model, records, workers.default_count()):

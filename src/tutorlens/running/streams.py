@@ -1,18 +1,60 @@
-"""Pair records with a model's results."""
+"""Stream a model's results and audits, on several processes if the input is long."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import tee
+from typing import NamedTuple
 
 import msgspec
 
+from tutorlens.auditing import auditor
+from tutorlens.core.lessons import Audit, Lesson
 from tutorlens.core.records import Grade, Record, Result
+from tutorlens.formats.results import ENCODER
 from tutorlens.graders.batching import batches
 from tutorlens.graders.model import Model
-from tutorlens.graders.protocol import Remote
+from tutorlens.graders.protocol import Execution, Remote
 from tutorlens.running import workers
 
 _GRADES = msgspec.json.Decoder(Grade)
+_AUDITS = msgspec.json.Decoder(Audit)
+_MOST_TURNS_TO_SEND = 200  # sending longer histories to a process takes longer than grading them
+
+
+class Chunk(NamedTuple):
+    """A batch's results as JSON Lines, which is the cheapest way to pass them between processes."""
+
+    lines: bytes
+    warnings: Counter[str]
+    unscored: int
+    incidents: int
+
+
+def _grade(model: Model, batch: list[Record]) -> Chunk:
+    grades = model.grade(batch)
+    warnings = Counter(warning.code for grade in grades for warning in grade.warnings)
+    unscored = sum(grade.score is None for grade in grades)
+    return Chunk(ENCODER.encode_lines(grades), warnings, unscored, sum(bool(grade.incidents) for grade in grades))
+
+
+def _is_long(batch: list[Record]) -> bool:
+    return len(batch[-1].dialogue.turns) > _MOST_TURNS_TO_SEND
+
+
+def chunks(model: Model, records: Iterable[Record], processes: int) -> Iterator[tuple[list[Record], Chunk]]:
+    count = processes if model.predictor.execution is Execution.PROCESSES else 1
+    return workers.mapped(partial(_grade, model), batches(records), count, _is_long)
+
+
+def _audit(grader: str, batch: list[Lesson]) -> bytes:
+    return ENCODER.encode_lines(auditor.audit_batch(grader, batch))
+
+
+def audited(grader: str, lessons: Iterable[Lesson], processes: int) -> Iterator[Audit]:
+    for _, lines in workers.mapped(partial(_audit, grader), auditor.batches(lessons), processes):
+        yield from _AUDITS.decode_lines(lines)
 
 
 @contextmanager
@@ -27,8 +69,8 @@ def announced(model: Model, *streams: Iterable[Record]) -> Iterator[Sequence[Ite
 
 
 def graded(model: Model, records: Iterable[Record], processes: int = 1) -> Iterator[tuple[Record, Grade]]:
-    if workers.uses_processes(model, processes):
-        for batch, chunk in workers.chunks(model, records, processes):
+    if processes > 1 and model.predictor.execution is Execution.PROCESSES:
+        for batch, chunk in chunks(model, records, processes):
             yield from zip(batch, _GRADES.decode_lines(chunk.lines), strict=True)
     else:
         for batch in batches(records):

@@ -1,37 +1,27 @@
-"""Grade a long stream on several processes. The results are the same, and in the same order."""
+"""Share a long stream of batches among several processes. The answers are the same, and in the same order."""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import chain, islice
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 from tutorlens.core.errors import TutorlensError
-from tutorlens.core.records import Record
-from tutorlens.formats.results import ENCODER
-from tutorlens.graders.batching import batches
-from tutorlens.graders.model import Model
-from tutorlens.graders.protocol import Execution
 
 _MOST_BY_DEFAULT = 4  # one process reads for them all, and can't feed more
 _BATCHES_WORTH_IT = 4
-_MOST_TURNS_TO_SEND = 200  # sending longer histories to a process takes longer than grading them
 
-
-class Chunk(NamedTuple):
-    """A batch's results as JSON Lines, which is the cheapest way to pass them between processes."""
-
-    lines: bytes
-    warnings: Counter[str]
-    unscored: int
-    incidents: int
+Batch = TypeVar("Batch")
+Answer = TypeVar("Answer")
+# It must be a module's function, or a partial of one, for a process that is spawned.
+Work = Callable[[Batch], Answer]
 
 
 def default_count() -> int:
@@ -39,7 +29,7 @@ def default_count() -> int:
     return min(cores, _MOST_BY_DEFAULT)
 
 
-def _serve(model: Model, connection: Any) -> None:
+def _serve(work: Work[Any, Any], connection: Any) -> None:
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)
@@ -51,7 +41,7 @@ def _serve(model: Model, connection: Any) -> None:
         while True:
             batch = connection.recv()
             try:
-                answer: Chunk | Exception = _grade(model, batch)
+                answer = work(batch)
             except Exception as error:
                 answer = error
             connection.send(answer)
@@ -63,34 +53,26 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _grade(model: Model, batch: list[Record]) -> Chunk:
-    grades = model.grade(batch)
-    warnings = Counter(warning.code for grade in grades for warning in grade.warnings)
-    unscored = sum(grade.score is None for grade in grades)
-    return Chunk(ENCODER.encode_lines(grades), warnings, unscored, sum(bool(grade.incidents) for grade in grades))
-
-
 class _Pool:
     """Each worker has a pipe of its own. ProcessPoolExecutor's share one, and it hangs if one dies in mid-answer."""
 
-    def __init__(self, model: Model, count: int) -> None:
+    def __init__(self, work: Work[Any, Any], count: int) -> None:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        self._model = model
         self._processes = []
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(count):
             ours, theirs = context.Pipe()
-            self._processes.append(context.Process(target=_serve, args=(model, theirs), daemon=True))
+            self._processes.append(context.Process(target=_serve, args=(work, theirs), daemon=True))
             self._processes[-1].start()
             theirs.close()
             self._idle.put(ours)
         self._waiters = ThreadPoolExecutor(count)
 
-    def _ask(self, batch: list[Record]) -> Chunk:
+    def _ask(self, batch: object) -> Any:
         connection = self._idle.get()
         try:
             connection.send(batch)
-            answer: Chunk | Exception = connection.recv()
+            answer = connection.recv()
         except (EOFError, OSError):
             raise TutorlensError("a worker was killed, most likely for lack of memory. Try --processes 1.") from None
         finally:
@@ -99,12 +81,8 @@ class _Pool:
             raise answer
         return answer
 
-    def submit(self, batch: list[Record]) -> Future[Chunk]:
-        if len(batch[-1].dialogue.turns) <= _MOST_TURNS_TO_SEND:
-            return self._waiters.submit(self._ask, batch)
-        done: Future[Chunk] = Future()
-        done.set_result(_grade(self._model, batch))
-        return done
+    def submit(self, batch: object) -> Future[Any]:
+        return self._waiters.submit(self._ask, batch)
 
     def close(self) -> None:
         for process in self._processes:
@@ -113,28 +91,27 @@ class _Pool:
         self._waiters.shutdown(cancel_futures=True)
 
 
-def _in_processes(model: Model, stream: Iterable[list[Record]], count: int) -> Iterator[tuple[list[Record], Chunk]]:
-    pending: deque[tuple[list[Record], Future[Chunk]]] = deque()
-    with closing(_Pool(model, count)) as pool:
-        for batch in stream:
-            pending.append((batch, pool.submit(batch)))
+def _done(answer: Answer) -> Future[Answer]:
+    future: Future[Answer] = Future()
+    future.set_result(answer)
+    return future
+
+
+def mapped(
+    work: Work[Batch, Answer], batches: Iterable[Batch], count: int, stays: Callable[[Batch], bool] = lambda _: False
+) -> Iterator[tuple[Batch, Answer]]:
+    """Each batch with its answer. A short input starts no process, and a batch that `stays` is sent to none."""
+    stream = iter(batches)
+    head = list(islice(stream, _BATCHES_WORTH_IT))
+    if count == 1 or len(head) < _BATCHES_WORTH_IT:
+        yield from ((batch, work(batch)) for batch in chain(head, stream))
+        return
+    pending: deque[tuple[Batch, Future[Answer]]] = deque()
+    with closing(_Pool(work, count)) as pool:
+        for batch in chain(head, stream):
+            pending.append((batch, _done(work(batch)) if stays(batch) else pool.submit(batch)))
             if len(pending) > 2 * count:
                 done, future = pending.popleft()
                 yield done, future.result()
         for done, future in pending:
             yield done, future.result()
-
-
-def uses_processes(model: Model, count: int) -> bool:
-    return count > 1 and model.predictor.execution is Execution.PROCESSES
-
-
-def chunks(model: Model, records: Iterable[Record], count: int) -> Iterator[tuple[list[Record], Chunk]]:
-    """Each batch with its results. A short input starts no process."""
-    stream = batches(records)
-    head = list(islice(stream, _BATCHES_WORTH_IT))
-    if uses_processes(model, count) and len(head) == _BATCHES_WORTH_IT:
-        yield from _in_processes(model, chain(head, stream), count)
-    else:
-        for batch in chain(head, stream):
-            yield batch, _grade(model, batch)

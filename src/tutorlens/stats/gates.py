@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tutorlens.core.errors import TutorlensError, brief, unknown
 from tutorlens.core.tasks import CORE, Tasks
 from tutorlens.formats.options import Gaps
-from tutorlens.rules import INCIDENTS
+from tutorlens.rules import INCIDENTS, RULES
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.figures import Change, Gate, IncidentChange, Interval, RestsOn
 from tutorlens.stats.measures import SCORE
@@ -17,7 +17,10 @@ from tutorlens.stats.table import INCIDENT_RATE, NOT_ENGLISH, UNCHECKED, GradeTa
 MARGIN = 0.05
 _REQUIREMENT = re.compile(r"\s*([\w-]+)\s*(>=|<=|>|<)\s*(\d*\.?\d+)\s*(%?)\s*")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-_COUNTS: dict[str, str] = {"incidents": INCIDENT_RATE, **{kind: kind for kind in INCIDENTS}}
+# What each bound counts.
+_COUNTS = {"incidents": [INCIDENT_RATE]} | {
+    kind: [name for name, rule in RULES.items() if kind in (name, rule.replaces)] for kind in INCIDENTS
+}
 _MOST_FOREIGN_SHARE = 0.2
 _MOST_MISSING_SHARE = 0.05
 _MOST_UNCHECKED_SHARE = 0.4
@@ -82,7 +85,8 @@ class Requirement(NamedTuple):
 
     def _check(self, table: GradeTable, name: str) -> Check:
         if self.is_count:
-            return Check(self, name, table.groups[name].incidents[_COUNTS[self.measure]], "grader")
+            incidents = table.groups[name].incidents
+            return Check(self, name, sum(incidents[kind] for kind in _COUNTS[self.measure]), "grader")
         rate = table.rates(name).get(self.measure)
         if rate is None:
             raise TutorlensError(f"--require: {brief(name)} has no applicable reply, so it has no rate to test.")

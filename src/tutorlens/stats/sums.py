@@ -2,6 +2,7 @@
 
 import operator
 import zlib
+from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,15 +10,31 @@ import numpy as np
 
 from tutorlens.core.arrays import Array
 from tutorlens.stats import estimates
-from tutorlens.stats.conversations import Place, conversations
+from tutorlens.stats.conversations import Place, conversations, first_places
 
 _POOLS = 512
+_MOST_OPEN_LESSONS = 20_000
 
 
-def pooled(place: Place) -> Place:
-    """One of a fixed number of places, each of which holds whole conversations."""
-    pool = str(zlib.crc32(place.dialogue_id.encode(errors="replace")) % _POOLS)
-    return Place(place.group, pool, pool, 0)
+def _pooled(group: str, lesson: str) -> Place:
+    pool = str(zlib.crc32(lesson.encode(errors="replace")) % _POOLS)
+    return Place(group, pool, pool, 0)
+
+
+class Pools:
+    """A fixed number of places, each of which holds whole conversations."""
+
+    def __init__(self) -> None:
+        # By a recent row's tutor and reply: its lesson, which a later row may go on with.
+        self._lessons: OrderedDict[tuple[str, str], str] = OrderedDict()
+
+    def of(self, place: Place) -> Place:
+        earlier = (self._lessons.pop((place.group, own), None) for own in reversed(place.follows))
+        lesson = next(filter(None, earlier), place.dialogue_id)
+        self._lessons[place.group, place.reply_id] = lesson
+        if len(self._lessons) > _MOST_OPEN_LESSONS:
+            self._lessons.popitem(last=False)
+        return _pooled(place.group, lesson)
 
 
 @dataclass
@@ -36,8 +53,9 @@ class Sums:
 
     def pool(self) -> None:
         exact, self.totals = self.totals, {}
-        for place, row in exact.items():
-            self._add_row(pooled(place), row)
+        places = list(exact)
+        for place, first in zip(places, first_places(places), strict=True):
+            self._add_row(_pooled(place.group, places[first].dialogue_id), exact[place])
 
     def array(self) -> Array:
         return np.array(list(self.totals.values()))

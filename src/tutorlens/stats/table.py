@@ -14,7 +14,7 @@ from tutorlens.stats.estimates import Estimate
 from tutorlens.stats.figures import Interval, RestsOn
 from tutorlens.stats.measures import SCORE, Scope, counts_in, scope_of
 from tutorlens.stats.sample import LabelledSample, Side
-from tutorlens.stats.sums import Frame, Sums, pooled
+from tutorlens.stats.sums import Frame, Pools, Sums
 
 INCIDENT_RATE = "<incidents>"  # not a name that a task can have
 NOT_ENGLISH = "not-english"
@@ -50,8 +50,8 @@ class Group:
     incidents: Counter[str] = field(default_factory=Counter)
     warnings: Counter[str] = field(default_factory=Counter)
     not_applicable: int = 0
-    # Replies to a turn that couldn't be checked, which are graded as replies to a mistake.
-    presumed_wrong: int = 0
+    # Replies to a turn that couldn't be checked, which don't accept it, and so are graded as hints.
+    unchecked_hints: int = 0
     unscored: int = 0
     # Every turn that it answers, unless the input rules it out, until the table pools its places.
     answered: set[Place] = field(default_factory=set)
@@ -78,6 +78,7 @@ class GradeTable:
         self._exact_up_to = None if sample else exact_up_to
         self.sample = sample
         self.size = 0
+        self._pools = Pools()
         self.is_by_judge = False
         self.first_unscored: list[Grade] = []
         self.scales: set[str] = set()
@@ -169,7 +170,7 @@ class GradeTable:
             self._learn_tasks(grade)
         if grade.applicable:
             group.scopes["mistakes"].add(place, self._desired(grade, "mistakes"))
-            group.presumed_wrong += grade.student_state == "unknown"
+            group.unchecked_hints += grade.student_state == "unknown"
         else:
             group.not_applicable += 1
         if counts_in(grade, "turns"):
@@ -183,9 +184,9 @@ class GradeTable:
                 for sums in group.scopes.values():
                     sums.pool()
         self.size += 1
-        place = Place(name, grade.dialogue_id, grade.history_hash, grade.turn)
+        place = Place(name, grade.dialogue_id, grade.history_hash, grade.turn, grade.reply_id, grade.follows)
         if self._exact_up_to is not None and self.size > self._exact_up_to:
-            return pooled(place)
+            return self._pools.of(place)
         if not _is_ruled_out(grade):
             self.groups[name].answered.add(place)
         return place

@@ -85,6 +85,10 @@ def has_kinds(packed: bytes, kinds: int) -> bool:
     return any(own & kinds for _, _, own, _ in _LAYOUT.iter_unpack(packed))
 
 
+def terms_in(packed: bytes) -> frozenset[int]:
+    return frozenset(memoryview(packed).cast("I")[1::4]) - {0}
+
+
 class Tokens(NamedTuple):
     """One item a token, in order. `text` is its text's position, and `term` a hash of its meaning, or 0."""
 

@@ -16,8 +16,6 @@ from tutorlens.maths.questions import Question
 from tutorlens.reading.utterances import Utterance
 from tutorlens.text.words import numbers
 
-Use = Literal["asserted", "asked", "problem", "answer", "told"]
-
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|0|[?!,;:=+×÷/%<>✗✘❌\"“”]| - ")
 _NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
 _REACH = 70  # characters
@@ -25,19 +23,27 @@ _SMALL_NUMBER = 12
 
 
 class Mention(NamedTuple):
-    use: Use
+    """A yes-or-no question for the model that `use` names."""
+
+    use: str
     features: list[str]
+    amounts: dict[str, float] = {}  # noqa: RUF012
 
 
-def _words(text: str) -> list[str]:
+def logit(probability: float) -> float:
+    """Scaled to about the size of the other features."""
+    return math.log((probability + 0.002) / (1.002 - probability)) / 2
+
+
+def words_in(text: str) -> list[str]:
     return _WORD.findall(_NUMBER.sub("0", text.lower().replace("’", "'")))
 
 
 def _around(turn: Utterance, position: int, start: int, end: int, flags: Iterable[str]) -> list[str]:
     """`start` and `end` are places in the turn's text."""
     sentence = turn.sentences[position]
-    before = ["^", "^", *_words(turn.text[max(sentence.start, start - _REACH) : start])]
-    after = [*_words(turn.text[end : min(sentence.end, end + _REACH)]), "$", "$"]
+    before = ["^", "^", *words_in(turn.text[max(sentence.start, start - _REACH) : start])]
+    after = [*words_in(turn.text[end : min(sentence.end, end + _REACH)]), "$", "$"]
     asks = "?" in sentence.text[-4:]
     return [
         "bias",
@@ -59,9 +65,9 @@ def _neighbours(turn: Utterance, position: int) -> list[str]:
     """The end of the sentence before, and the start of the one after."""
     found = []
     if position:
-        found += [f"<< {word}" for word in dict.fromkeys(_words(turn.sentences[position - 1].text[-_REACH:])[-6:])]
+        found += [f"<< {word}" for word in dict.fromkeys(words_in(turn.sentences[position - 1].text[-_REACH:])[-6:])]
     if position + 1 < len(turn.sentences):
-        words = _words(turn.sentences[position + 1].text[:_REACH])[:6]
+        words = words_in(turn.sentences[position + 1].text[:_REACH])[:6]
         found += [f">> {word}" for word in dict.fromkeys(words)]
         found.append(f">>2 {' '.join(words[:2])}")
     return found
@@ -70,12 +76,15 @@ def _neighbours(turn: Utterance, position: int) -> list[str]:
 def asserted(turn: Utterance, claim: Claim) -> Mention:
     said = numbers(turn.text[claim.start : claim.end])
     earlier = turn.previous.numbers if turn.previous else frozenset()
-    flags = [
-        "step" if claim.equation and claim.holds is None else "fact",
-        f"echoes {earlier.issuperset(said)} {earlier.issuperset(said[-1:])}",
-    ]
+    flags = [f"echoes {earlier.issuperset(said)} {earlier.issuperset(said[-1:])}"]
     around = _around(turn, claim.sentence, claim.start, claim.end, flags)
     return Mention("asserted", around + _neighbours(turn, claim.sentence))
+
+
+def step(turn: Utterance, claim: Claim, flags: list[str], is_asserted: float) -> Mention:
+    """For an equation that doesn't follow from those before it: is it meant to?"""
+    around = _around(turn, claim.sentence, claim.start, claim.end, flags)
+    return Mention("step", around + _neighbours(turn, claim.sentence), {"asserted": logit(is_asserted)})
 
 
 def posed(use: Literal["asked", "problem"], turn: Utterance, question: Question) -> Mention:
@@ -118,14 +127,14 @@ def answer(turn: Utterance, position: int, value: Value) -> Mention:
     return Mention("answer", _of_value(turn, position, value, [f"echoes {echoes}"]))
 
 
-def told(turn: Utterance, position: int, value: Value) -> Mention:
+def told(turn: Utterance, position: int, value: Value, tells: float) -> Mention:
     """For a value that equals the final answer."""
     amount = value.amount
     is_small = amount is not None and amount.is_integer() and abs(amount) <= _SMALL_NUMBER
     own = numbers(turn.sentences[position].text[value.start : value.end])
     echoes = turn.previous is not None and turn.previous.numbers.issuperset(own)
     flags = [f"small {is_small} {value.is_result}", f"echoes {echoes}"]
-    return Mention("told", _of_value(turn, position, value, flags) + _neighbours(turn, position))
+    return Mention("told", _of_value(turn, position, value, flags), {"tells": logit(tells)})
 
 
 class MentionModel:
@@ -134,5 +143,7 @@ class MentionModel:
 
     def __call__(self, mention: Mention) -> float:
         """The probability that the maths is used in that way."""
-        logit = sum(map(self._weights[mention.use].get, mention.features, repeat(0.0)))
-        return 1 / (1 + math.exp(-max(logit, -30)))
+        weight = self._weights[mention.use].get
+        total = sum(map(weight, mention.features, repeat(0.0)))
+        total += sum([amount * weight(name, 0.0) for name, amount in mention.amounts.items()])
+        return 1 / (1 + math.exp(-max(total, -30)))

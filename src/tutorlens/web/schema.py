@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from tutorlens.core import limits
+from tutorlens.core.lessons import Audit
 from tutorlens.core.records import Grade, Result
 
 Schema = dict[str, Any]
@@ -49,8 +50,8 @@ _REFUSALS = {
     502: "The judge's server refuses every request, or can't be reached.",
 }
 
-(GRADES, RESULTS), COMPONENTS = msgspec.json.schema_components(
-    [list[Grade], list[Result]], ref_template="#/components/schemas/{name}"
+(GRADES, RESULTS, AUDITS), COMPONENTS = msgspec.json.schema_components(
+    [list[Grade], list[Result], list[Audit]], ref_template="#/components/schemas/{name}"
 )
 RECORDS = {"application/json": {"schema": {"type": "array", "items": {"anyOf": [_NATIVE, _CHAT, _OTHER]}}}}
 FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}

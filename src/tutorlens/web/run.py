@@ -11,8 +11,8 @@ from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.options import log
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Remote
-from tutorlens.integrations.server.app import create_app
-from tutorlens.integrations.server.guard import is_loopback
+from tutorlens.web.app import create_app
+from tutorlens.web.guard import is_loopback
 
 _GRACE_SECONDS = 60
 

@@ -19,13 +19,13 @@ from tutorlens.formats.results import ENCODER
 from tutorlens.formats.source import UNICODE, Source
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Execution, Remote
-from tutorlens.integrations.server import advice, reviewing, schema, trying, uploads
-from tutorlens.integrations.server.guard import MOST_IN_FLIGHT, Guard, Metrics
-from tutorlens.integrations.server.jobs import ClientGoneError, Job, Jobs
 from tutorlens.reports import definitions, pages, rendering
 from tutorlens.running.basis import questions_of
 from tutorlens.stats.groups import Grouping
 from tutorlens.version import __version__
+from tutorlens.web import advice, reviewing, schema, trying, uploads
+from tutorlens.web.guard import MOST_IN_FLIGHT, Guard, Metrics
+from tutorlens.web.jobs import ClientGoneError, Job, Jobs
 
 _HERE = Path(__file__).parent
 # Below this size a body is graded sooner than it can be handed to a thread.
@@ -67,6 +67,7 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
     page = _page(model, api_key is not None)
     jobs = Jobs(model, most_in_flight)
     readers = {own: Reader(ReadOptions(every_turn=own), is_quiet=True) for own in (False, True)}
+    lesson_reader = Reader(ReadOptions().for_lessons(), is_quiet=True)
     app.add_middleware(Guard, api_key=api_key, metrics=metrics, most_in_flight=most_in_flight)
 
     async def answer(request: Request, work: Callable[[bytes, Job], object], may_be_quick: bool = True) -> Response:
@@ -92,6 +93,11 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
         return JSONResponse(
             {"detail": "; ".join(f"{found['loc'][-1]}: {found['msg']}" for found in error.errors())}, 422
         )
+
+    @app.post("/v1/audit", **schema.operation(schema.RECORDS, schema.AUDITS))
+    async def audit(request: Request) -> Response:
+        """What went wrong in these lessons, and how did they end?"""
+        return await answer(request, lambda body, job: list(job.audit(_records_in(body, lesson_reader, job))))
 
     @app.post("/v1/grade", **schema.operation(schema.RECORDS, schema.GRADES))
     async def grade(request: Request, every_turn: bool = False) -> Response:

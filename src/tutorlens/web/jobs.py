@@ -8,8 +8,11 @@ from typing import TypeVar
 
 from starlette.types import Receive
 
+from tutorlens.auditing import auditor
 from tutorlens.core.errors import TutorlensError
+from tutorlens.core.lessons import Audit
 from tutorlens.core.records import Grade, Record
+from tutorlens.formats.lessons import lessons_of
 from tutorlens.graders.batching import added_size, batches
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Execution
@@ -97,6 +100,12 @@ class Job:
         for batch in batches(records, _SMALL_REPLIES):
             self._give_way()
             yield from self._model.grade(batch)
+
+    def audit(self, records: Sequence[Record]) -> Iterator[Audit]:
+        grader = auditor.grader_of(self._model)
+        for batch in auditor.batches(lessons_of(records)):
+            self._give_way()
+            yield from auditor.audit_batch(grader, batch)
 
 
 class Jobs:

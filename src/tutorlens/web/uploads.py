@@ -10,7 +10,7 @@ from contextlib import suppress
 from tutorlens.core.errors import TutorlensError
 from tutorlens.core.records import Record
 from tutorlens.formats.reader import Reader
-from tutorlens.integrations.server.jobs import Job
+from tutorlens.web.jobs import Job
 
 _MOST_BYTES = 32_000_000
 _GZIP = b"\x1f\x8b"

@@ -9,8 +9,8 @@ from tutorlens.core.errors import RowError, SpeakerError, listing
 from tutorlens.core.records import Record
 from tutorlens.core.visible import composed, without_reasoning
 from tutorlens.formats.options import fold_speakers
-from tutorlens.integrations.server.jobs import Job
 from tutorlens.reports.replies import Replies
+from tutorlens.web.jobs import Job
 
 
 class Typed(Struct):

@@ -17,11 +17,11 @@ from tutorlens.core.tasks import CORE, TEACHING_COLUMN, title_of
 from tutorlens.features.batch import Batch
 from tutorlens.formats.options import ReadOptions
 from tutorlens.formats.reader import Reader
-from tutorlens.integrations.server.guard import MOST_IN_FLIGHT, Guard, Metrics
-from tutorlens.integrations.server.run import listen
 from tutorlens.labelling.label_file import LabelFile
 from tutorlens.reports import rendering, rich_text
 from tutorlens.reports.replies import shown_turn
+from tutorlens.web.guard import MOST_IN_FLIGHT, Guard, Metrics
+from tutorlens.web.run import listen
 
 _HERE = Path(__file__).parent
 

@@ -18,8 +18,6 @@ from tutorlens.formats.columns import Selector
 from tutorlens.formats.options import ReadOptions, fold_speakers
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
-from tutorlens.integrations.server import advice, uploads
-from tutorlens.integrations.server.jobs import Job
 from tutorlens.reports import pages
 from tutorlens.reports.reading import Overview
 from tutorlens.reports.replies import Replies
@@ -28,6 +26,8 @@ from tutorlens.stats import comparison
 from tutorlens.stats.groups import Grouping, group_of
 from tutorlens.stats.standings import standings
 from tutorlens.stats.table import GradeTable
+from tutorlens.web import advice, uploads
+from tutorlens.web.jobs import Job
 
 _MOST_CHOICES = 200
 

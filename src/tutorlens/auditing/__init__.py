@@ -1,0 +1,1 @@
+"""Audit whole lessons: read each once, and apply the rules to the tutor's turns."""

@@ -1,0 +1,126 @@
+"""What the models see of a check of a student's attempt, and of a hint that may be a repeat."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tutorlens.core.records import StudentState
+from tutorlens.maths.answers import Value
+from tutorlens.reading.learned.mentions import Mention, logit, words_in
+from tutorlens.reading.learned.network import Cues
+from tutorlens.reading.progress import Progress
+from tutorlens.reading.utterances import Utterance
+
+_EARLIER_HINTS = 3
+_QUESTION_CHARS = 150
+
+
+class Offer(NamedTuple):
+    """What exact maths says of an attempt, if it was meant in one way."""
+
+    way: str
+    state: StudentState
+    # The confidence in what it was checked against.
+    basis: float
+    flags: Sequence[str] = ()
+
+
+def _form(value: Value) -> str:
+    amount = value.amount
+    if amount is None:
+        return value.kind
+    operation = value.expression.operation
+    return operation if operation in ("/", "%") else "whole" if amount.is_integer() else "decimal"
+
+
+def likeness(given: Sequence[Value], wanted: Sequence[Value]) -> list[str]:
+    """A wrong answer tends to look like the right one, and the answer to another question doesn't."""
+    if not (given and wanted):
+        return []
+    ours, theirs = given[-1], wanted[-1]
+    flags = [
+        f"count {len(given) == len(wanted)}",
+        f"form {_form(ours) == _form(theirs)} {_form(theirs)}",
+        f"name {bool(ours.name)} {ours.name == theirs.name}",
+        f"unit {ours.unit is not None} {ours.unit == theirs.unit}",
+    ]
+    if ours.amount and theirs.amount:
+        flags.append(f"ratio {min(max(round(2 * math.log2(abs(ours.amount / theirs.amount))), -6), 6)}")
+    return flags
+
+
+def _share(part: frozenset[int], whole: frozenset[int]) -> float:
+    return len(part & whole) / (len(part) + 1)
+
+
+def setting(turn: Utterance, cues: Cues, progress: Progress, answer: Sequence[Value], confidence: float) -> Mention:
+    """What all checks of one attempt share."""
+    problem = progress.problem
+    last = progress.student
+    distance = min(turn.number - problem.turn, 4)
+    amounts = {
+        "has_answer": logit(cues.has_answer),
+        "is_final": logit(cues.is_final),
+        "insists": cues.insists,
+        "is_the_answer": logit(confidence),
+        "doubted": progress.doubted,
+    }
+    flags = [
+        f"distance {distance}",
+        f"after {last.state} {last.is_final}",
+        f"solved {progress.has_solved} told {progress.was_told}",
+        f"given {bool(answer) and answer[-1].amount in problem.given}",
+        f"known {problem.no_answer is None} {problem.reference is not None}",
+        f"may be new {progress.may_be_another_problem}",
+    ]
+    if asking := turn.previous:
+        position = next((at for at in reversed(range(len(asking.sentences))) if "?" in asking.sentences[at].text), -1)
+        asked = asking.terms_of(position)
+        amounts["asks the problem"] = _share(asked, problem.asked) + _share(problem.asked, asked)
+        words = words_in(asking.sentences[position].text[-_QUESTION_CHARS:])
+        flags += [f"asked {word}" for word in dict.fromkeys(words)]
+        flags.append(f"asks {position >= 0} {distance == 1} {problem.given.issuperset(asking.numbers)}")
+    return Mention("", flags, amounts)
+
+
+def mention(offer: Offer, offered: Sequence[Offer], shared: Mention) -> Mention:
+    rivals = [f"beside {own.way} {own.state}" for own in offered if own is not offer]
+    amounts = {"basis": logit(offer.basis)} | {f"basis of {own.way} {own.state}": own.basis for own in offered}
+    return Mention(f"{offer.state} by {offer.way}", ["bias", *offer.flags, *rivals, *shared.features], amounts | shared.amounts)
+
+
+def after_reply(off_target: Mention, cues: Cues) -> Mention:
+    """A reply that closes the problem shows that the answer was meant as final."""
+    amounts = {"takes_as_final": logit(cues.takes_as_final), "sets_new_problem": cues.sets_new_problem}
+    return Mention("wrong by reply", off_target.features, {**off_target.amounts, **amounts})
+
+
+def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
+    """How far a tutor's turn says what its last few turns on this problem said."""
+    before_it = []
+    before = turn.previous
+    while before and before.number >= progress.problem.turn and len(before_it) < 2 * _EARLIER_HINTS:
+        before_it.append(before)
+        before = before.previous
+    earlier = [own.terms for own in before_it if own.role == "tutor"]
+    own = turn.terms
+    shares = [(_share(own, hint) * _share(hint, own), position) for position, hint in enumerate(earlier)]
+    if not shares or not max(shares)[0]:
+        return None
+    _, position = max(shares)
+    hint = earlier[position]
+    beyond_problem = own - progress.problem.terms
+    student = progress.student
+    amounts = {
+        "repeats": logit(cues.repeats),
+        "of this turn": _share(own, hint),
+        "of the hint": _share(hint, own),
+        "beyond the problem": _share(beyond_problem, hint),
+        "shared": math.log1p(len(beyond_problem & hint)),
+        "new": math.log1p(len(beyond_problem.difference(*earlier))),
+        "new numbers": min(len(turn.numbers.difference(progress.problem.given, *(own.numbers for own in before_it))), 3),
+        "accepts": cues.accepts,
+        "tells": cues.tells,
+    }
+    flags = ["bias", f"back {position}", student.act, f"problem {turn.number - 2 * position - 2 == progress.problem.turn}"]
+    return Mention("repeats", flags, amounts)

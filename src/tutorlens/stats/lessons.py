@@ -1,0 +1,95 @@
+"""Count what an audit found, in flat memory."""
+
+import heapq
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tutorlens.core.lessons import Audit, Finding
+from tutorlens.rules import RULES
+
+MOST_IN_DISTRESS = 20
+_MOST_TO_READ = 5
+# A lesson's weight in the order of reading, for each rule that it breaks.
+_GRAVITY = {name: 2 ** (len(RULES) - rank) for rank, name in enumerate(RULES)}
+
+
+class Example(NamedTuple):
+    audit: Audit
+    finding: Finding
+
+
+@dataclass
+class LessonCounts:
+    """Of one tutor, or of one value of `--by`. All but `turns` count lessons."""
+
+    lessons: int = 0
+    # The tutor's turns that were read.
+    turns: int = 0
+    with_findings: int = 0
+    with_unchecked: int = 0
+    in_distress: int = 0
+    unread: int = 0
+    rules: Counter[str] = field(default_factory=Counter)
+    outcomes: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def read(self) -> int:
+        return self.lessons - self.unread
+
+    def add(self, audit: Audit) -> None:
+        self.lessons += 1
+        self.turns += sum([turn.verdict is not None for turn in audit.turns])
+        self.with_findings += bool(audit.findings)
+        self.with_unchecked += bool(audit.unchecked) and not audit.findings
+        self.in_distress += bool(audit.distress)
+        self.unread += is_unread(audit)
+        self.rules.update({finding.rule for finding in audit.findings})
+        if not audit.distress:
+            self.outcomes[audit.outcome] += 1
+
+
+def is_unread(audit: Audit) -> bool:
+    """Whether it has tutor's turns to judge, of which none could be read."""
+    return bool(audit.unchecked) and not any(turn.verdict for turn in audit.turns)
+
+
+def _clarity(finding: Finding) -> tuple[bool, bool]:
+    """A good example was checked exactly, and is long enough to mean something."""
+    return finding.source != "model", len(finding.text) > 10
+
+
+@dataclass
+class AuditTable:
+    total: LessonCounts = field(default_factory=LessonCounts)
+    groups: dict[str, LessonCounts] = field(default_factory=dict)
+    first: Audit | None = None
+    in_distress: list[Audit] = field(default_factory=list)
+    examples: dict[str, Example] = field(default_factory=dict)
+    # By reason: the number of turns, and the rules.
+    unchecked_turns: Counter[str] = field(default_factory=Counter)
+    unchecked_rules: dict[str, set[str]] = field(default_factory=dict)
+    _worst: list[tuple[int, int, int, Audit]] = field(default_factory=list)
+
+    def add(self, name: str, audit: Audit) -> None:
+        self.first = self.first or audit
+        self.total.add(audit)
+        self.groups.setdefault(name, LessonCounts()).add(audit)
+        if audit.distress and len(self.in_distress) < MOST_IN_DISTRESS:
+            self.in_distress.append(audit)
+        for finding in audit.findings:
+            known = self.examples.get(finding.rule)
+            if known is None or _clarity(finding) > _clarity(known.finding):
+                self.examples[finding.rule] = Example(audit, finding)
+        self.unchecked_turns.update(why for _, why in {(own.turn, own.why) for own in audit.unchecked})
+        for own in audit.unchecked:
+            self.unchecked_rules.setdefault(own.why, set()).add(own.rule)
+        if audit.findings:
+            gravity = sum(_GRAVITY.get(rule, 1) for rule in {finding.rule for finding in audit.findings})
+            heapq.heappush(self._worst, (gravity, len(audit.findings), -self.total.lessons, audit))
+            if len(self._worst) > _MOST_TO_READ:
+                heapq.heappop(self._worst)
+
+    @property
+    def worst(self) -> list[Audit]:
+        return [audit for *_, audit in sorted(self._worst, reverse=True)]

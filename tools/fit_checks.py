@@ -1,0 +1,59 @@
+"""Fit the models that work inside the fold: the checks of an attempt, and a tutor's telling, steps and repeats.
+
+They see the network's cues, so they learn from those of networks that didn't see the lesson.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from tools.fit_mentions import Sample, Weights, weights_by_use
+from tools.labelled import LabelledLesson, LabelledTurn
+from tools.network_examples import utterances
+from tutorlens.reading.fold import fold
+from tutorlens.reading.learned.mentions import Mention, MentionModel
+from tutorlens.reading.learned.network import Cues
+
+# What they learn changes what the fold carries forward, and so what they see.
+_ROUNDS = 3
+_FAULTS = {"told": "tells-answer", "step": "wrong-maths", "repeats": "repeats-itself"}
+
+
+class _Recorder(MentionModel):
+    def __init__(self, weights: Weights) -> None:
+        super().__init__(weights)
+        self.seen: list[Mention] = []
+
+    def __call__(self, mention: Mention) -> float:
+        self.seen.append(mention)
+        return super().__call__(mention) if mention.use in self._weights else 0.9
+
+
+def _labelled(mentions: Sequence[Mention], turn: LabelledTurn, student: LabelledTurn | None) -> Iterator[Sample]:
+    for mention in mentions:
+        state, by, _ = mention.use.partition(" by ")
+        if by and student:
+            yield mention, student.state == state, 1.0
+        elif mention.use in _FAULTS:
+            is_fault = _FAULTS[mention.use] in turn.faults
+            # A faulty turn may hold several, of which only one is to blame.
+            yield mention, is_fault, 1 / sum(own.use == mention.use for own in mentions) if is_fault else 1.0
+
+
+def _samples(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], weights: Weights) -> Iterator[Sample]:
+    recorder = _Recorder(weights)
+    for lesson in lessons:
+        for reference in dict.fromkeys((lesson.reference, None)):
+            student = None
+            turns = utterances(lesson.turns, reference)
+            for labelled, turn, own in zip(lesson.turns, turns, cues[lesson.name], strict=True):
+                student = labelled if turn.role == "student" else student
+                recorder.seen = []
+                fold(turn, own, recorder)
+                for mention, label, weight in _labelled(recorder.seen, labelled, student):
+                    yield mention, label, weight / 2
+
+
+def fit(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], mention_weights: Weights) -> Weights:
+    weights = mention_weights
+    for _ in range(_ROUNDS):
+        weights = mention_weights | weights_by_use(_samples(lessons, cues, weights), word_scale=0.3)
+    return weights
