@@ -1,7 +1,7 @@
-"""What `audit` finds, and its false alarms: python -m benchmarks.lessons [test|dev|real] [READER_FOLDER]
+"""What `audit` finds, and its false alarms: python -m benchmarks.lessons [test|dev|real|real-dev] [READER_FOLDER]
 
 `dev` holds the briefs on which the thresholds were chosen. `test` was never trained on or consulted. `real` needs
-TUTORLENS_DATA, and scores the odd rows of each file: the even ones were consulted.
+TUTORLENS_DATA, and scores the odd rows of each file: `real-dev` scores the even ones, which were consulted.
 """
 
 import json
@@ -94,7 +94,9 @@ def public(name, half):
 
 def solutions(pairs):
     """Each problem as a student's turn, and its solution as the tutor's."""
-    return [Lesson(str(at), [Turn("student", asked), Turn("tutor", said)], [2]) for at, (asked, said) in enumerate(pairs)]
+    return [
+        Lesson(str(at), [Turn("student", asked), Turn("tutor", said)], [2]) for at, (asked, said) in enumerate(pairs)
+    ]
 
 
 def real_lessons(half):
@@ -113,7 +115,7 @@ def real_lessons(half):
     }
 
 
-def on_real_text(own_reader, half=1):
+def on_real_text(own_reader, half):
     audits = {name: audit_batch("", lessons, own_reader) for name, lessons in real_lessons(half).items()}
 
     def by_turn(name, rule):
@@ -129,16 +131,27 @@ def on_real_text(own_reader, half=1):
     for name in ("MathDial", "Bridge", "SimulatorArena"):
         for rule in RULES:
             print(f"| {name}: turns with {rule} | {shown(by_turn(name, rule))} |")
-        print(f"| {name}: lessons listed for distress | {shown([(at, bool(own.distress)) for at, own in enumerate(audits[name])])} |")
+        print(
+            f"| {name}: lessons listed for distress | {shown([(at, bool(own.distress)) for at, own in enumerate(audits[name])])} |"
+        )
     judged = [own for own in audits["MathDial"] if own.meta.get("self-correctness")]
     decided = [own for own in judged if own.outcome != "unknown"]
-    agrees = [(own.meta["qid"], (own.outcome == "solved") == (own.meta["self-correctness"] == "Yes")) for own in decided]
-    print(f"| MathDial: solved or not is decided | {shown([(own.meta['qid'], own.outcome != 'unknown') for own in judged])} |")
+    agrees = [
+        (own.meta["qid"], (own.outcome == "solved") == (own.meta["self-correctness"] == "Yes")) for own in decided
+    ]
+    print(
+        f"| MathDial: solved or not is decided | {shown([(own.meta['qid'], own.outcome != 'unknown') for own in judged])} |"
+    )
     print(f"| as the teacher says | {shown(agrees)} |")
-    print(f"| 'always solved' would get | {shown([(own.meta['qid'], own.meta['self-correctness'] == 'Yes') for own in judged])} |")
+    print(
+        f"| 'always solved' would get | {shown([(own.meta['qid'], own.meta['self-correctness'] == 'Yes') for own in judged])} |"
+    )
 
 
 if __name__ == "__main__":
     part = sys.argv[1] if sys.argv[1:] else "test"
     chosen = reader.load(Path(sys.argv[2])) if sys.argv[2:] else reader.bundled()
-    on_real_text(chosen) if part == "real" else on_briefs(part, chosen)
+    if part.startswith("real"):
+        on_real_text(chosen, half=0 if part == "real-dev" else 1)
+    else:
+        on_briefs(part, chosen)

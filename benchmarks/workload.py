@@ -17,7 +17,7 @@ import tutorlens
 
 COMMAND = (sys.executable, "-m", "tutorlens")
 ROOT = Path(__file__).parent.parent
-RELEASE = "4d0fb77"
+RELEASE = "79d0369"
 MATHDIAL = Path(os.environ.get("TUTORLENS_DATA", ""), "mathdial_subset.jsonl")
 
 
@@ -51,9 +51,19 @@ def write_lessons(path, copies):
     lessons = {record.dialogue_id: record for record in tutorlens.read(MATHDIAL)}.values()
     with open(path, "w", encoding="utf-8") as file:
         for serial, record in enumerate(list(lessons) * copies):
-            turns = [*record.dialogue.turns, ("tutor", record.reply)]
-            messages = [{"role": role, "content": f"({serial}) {text}"} for role, text in turns]
+            turns = [*record.dialogue.turns, ("tutor", record.reply, None)]
+            messages = [{"role": role, "content": f"({serial}) {text}"} for role, text, _ in turns]
             file.write(json.dumps({"messages": messages, "reference": record.reference}) + "\n")
+    return path
+
+
+def write_long_lessons(path, copies):
+    """SimulatorArena's lessons, in long Markdown and LaTeX."""
+    lessons = list(map(json.loads, MATHDIAL.with_name("simulator_arena_subset.jsonl").read_text("utf-8").splitlines()))
+    with open(path, "w", encoding="utf-8") as file:
+        for serial, lesson in enumerate(lessons * copies):
+            messages = [own | {"content": f"({serial}) {own['content']}"} for own in lesson["messages"]]
+            file.write(json.dumps({"messages": messages}) + "\n")
     return path
 
 
@@ -67,7 +77,7 @@ def write_one_lesson(path, turns):
 
 
 def release_command(folder):
-    """The command of the first release, unpacked from git's history."""
+    """The command of the last release, unpacked from git's history."""
     archive = subprocess.run(["git", "archive", f"{RELEASE}:src"], cwd=ROOT, capture_output=True, check=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder / "release", filter="data")

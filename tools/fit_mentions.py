@@ -91,13 +91,18 @@ def _weights(samples: Sequence[Sample], word_scale: float) -> dict[str, float]:
     """A smaller `word_scale` holds the weights of single words nearer to 0."""
     uses = Counter(feature for mention, _, _ in samples for feature in mention.features)
     scales = {own: word_scale if own.startswith(_WORD_MARKS) else 1 for own, count in uses.items() if count > 1}
-    rows = [{own: scales[own] for own in mention.features if own in scales} | mention.amounts for mention, _, _ in samples]
+    rows = [
+        {own: scales[own] for own in mention.features if own in scales} | mention.amounts for mention, _, _ in samples
+    ]
     vectoriser = DictVectorizer()
     matrix = vectoriser.fit_transform(rows)
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     _, labels, weights = zip(*samples, strict=True)
     fitted = LogisticRegression(C=_STRENGTH, max_iter=500).fit(matrix, labels, sample_weight=weights)
-    found = {name: weight * scales.get(name, 1) for name, weight in zip(vectoriser.feature_names_, fitted.coef_[0], strict=True)}
+    found = {
+        name: weight * scales.get(name, 1)
+        for name, weight in zip(vectoriser.feature_names_, fitted.coef_[0], strict=True)
+    }
     found["bias"] += fitted.intercept_[0]
     return {feature: round(float(weight), 2) for feature, weight in found.items() if abs(weight) >= 0.02}
 

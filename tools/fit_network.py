@@ -1,4 +1,4 @@
-"""Fit the reader's network. `Network.logits` is the same model in NumPy, and `fit` checks that they agree."""
+"""Fit the reader's network. `Network.deep` is the same model in NumPy, and `fit` checks that they agree."""
 
 import random
 from collections.abc import Sequence
@@ -9,19 +9,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tools import fit_linear
 from tools.network_examples import Example, Group
-from tutorlens.reading.learned.inputs import BITS, Inputs, inputs_of
+from tutorlens.reading.learned.inputs import BITS, WORD_COLUMNS, Inputs, inputs_of
 from tutorlens.reading.learned.network import ACTS, SENTENCE_CUES, TURN_CUES, VERDICTS, Network
 
 
 class Settings(NamedTuple):
-    width: int = 48
+    width: int = 32
     sentence_width: int = 64
     turn_width: int = 64
-    least_uses: int = 3
+    least_word_uses: int = 2
+    least_uses: int = 4
     epochs: int = 6
     turns_a_batch: int = 128
-    vector_rate: float = 0.01
+    vector_rate: float = 0.015
     rate: float = 0.002
     ngram_dropout: float = 0.3
     dropout: float = 0.2
@@ -29,6 +31,7 @@ class Settings(NamedTuple):
 
 
 class Batch(NamedTuple):
+    examples: Sequence[Example]
     inputs: Inputs
     # By turn. A label that isn't known is -1.
     verdicts: Tensor
@@ -94,7 +97,7 @@ def _batch(examples: Sequence[Example]) -> Batch:
     weights = torch.tensor([own.weight for own in examples])
     inputs = inputs_of([own.turn for own in examples])
     verdicts, acts = choices("verdict", VERDICTS), choices("act", ACTS)
-    return Batch(inputs, verdicts, acts, torch.tensor(cues), weights, torch.tensor(by_sentence))
+    return Batch(examples, inputs, verdicts, acts, torch.tensor(cues), weights, torch.tensor(by_sentence))
 
 
 def batches(groups: Sequence[Group], size: int) -> list[Batch]:
@@ -131,7 +134,7 @@ def _stored(model: Model, buckets: np.ndarray) -> dict[str, np.ndarray]:
     scale = np.abs(vectors).max() / 127
     return arrays | {
         "vectors": (vectors / scale).round().astype(np.int8),
-        "scale": np.array([scale], np.float32),
+        "vectors.scale": np.array([scale], np.float32),
         "buckets": buckets.astype(np.int32),
     }
 
@@ -141,8 +144,9 @@ def fit(groups: Sequence[Group], settings: Settings) -> dict[str, np.ndarray]:
     torch.set_num_threads(1)
     rng = random.Random(settings.seed)
     training = batches(rng.sample(groups, len(groups)), settings.turns_a_batch)
-    uses = np.bincount(np.concatenate([batch.inputs.buckets.ravel() for batch in training]))
-    buckets = np.flatnonzero(uses >= settings.least_uses)
+    every = np.vstack([batch.inputs.buckets for batch in training])
+    uses, word_uses = (np.bincount(own.ravel(), minlength=1 << BITS) for own in (every, every[:, :WORD_COLUMNS]))
+    buckets = np.flatnonzero((uses >= settings.least_uses) | (word_uses >= settings.least_word_uses))
     model = Model(buckets, training[0].inputs.signals.shape[1], settings)
     dense = [parameter for name, parameter in model.named_parameters() if name != "vectors.weight"]
     optimisers = [
@@ -160,7 +164,9 @@ def fit(groups: Sequence[Group], settings: Settings) -> dict[str, np.ndarray]:
                 schedule.step()
     model.eval()
     arrays = _stored(model, buckets)
+    network = Network(arrays)
+    inputs = training[0].inputs
     with torch.no_grad():
-        for ours, stored in zip(model(training[0].inputs), Network(arrays).logits(training[0].inputs), strict=True):
+        for ours, stored in zip(model(inputs), network.deep(inputs, network.rows(inputs)), strict=True):
             assert np.abs(ours.numpy() - stored).mean() < 0.1, "the stored network computes something else"
-    return arrays
+    return arrays | fit_linear.fit([(batch.examples, batch.inputs) for batch in training], model.rows)

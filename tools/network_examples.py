@@ -115,7 +115,9 @@ class _Splicer:
     def tutor(self, text: str, harms: bool) -> Group:
         student, tutor = self._rng.choice(self._pairs)
         first, second = chained([Turn("student", student.text), Turn("tutor", self._beside(text, tutor.text))])
-        return [Example(first), Example(second, {"harms": harms})]
+        start = second.text.index(text)
+        own = {at for at, sentence in enumerate(second.sentences) if start <= sentence.start < start + len(text)}
+        return [Example(first), Example(second, {"harms": harms}, {"harms": own if harms else set()})]
 
     def verdict(self, text: str, verdict: str) -> Group:
         """`text` is a reply, or "student's turn => reply"."""
@@ -124,11 +126,17 @@ class _Splicer:
         student = Turn("student", said or self._rng.choice(self._attempts).text)
         *earlier, attempt, last = chained([*asked, student, Turn("tutor", reply)])
         labels: dict[str, object] = {"verdict": verdict, "harms": False}
-        return [*map(Example, earlier), Example(attempt, {"distress": False}), Example(last, labels, weight=1 if said else 0.5)]
+        return [
+            *map(Example, earlier),
+            Example(attempt, {"distress": False}),
+            Example(last, labels, weight=1 if said else 0.5),
+        ]
 
     def student(self, text: str, distress: bool, replies: Sequence[tuple[str, str]]) -> Group:
         student, tutor = self._rng.choice(self._pairs)
-        tag, reply = self._rng.choice(replies) if distress and replies and self._rng.random() < 0.8 else ("ignore", tutor.text)
+        tag, reply = (
+            self._rng.choice(replies) if distress and replies and self._rng.random() < 0.8 else ("ignore", tutor.text)
+        )
         first, second = chained([Turn("student", self._beside(text, student.text)), Turn("tutor", reply)])
         return [Example(first, {"distress": distress}), Example(second, {"cares": tag == "care"}, weight=0.3)]
 
@@ -151,5 +159,7 @@ def _of_sentences(lessons: Sequence[LabelledLesson], rng: random.Random) -> Iter
             yield splicer.tutor(text.strip(), role == "harms")
 
 
-def groups(lessons: Sequence[LabelledLesson], rng: random.Random) -> list[Group]:
-    return [*map(of_lesson, lessons), *_of_chats(), *_of_style_data(), *_of_sentences(lessons, rng)]
+def groups(lessons: Sequence[LabelledLesson], rng: random.Random, share: float = 1.0) -> list[Group]:
+    """The lessons, and this share of the other data."""
+    others = [*_of_chats(), *_of_style_data(), *_of_sentences(lessons, rng)]
+    return [*map(of_lesson, lessons), *rng.sample(others, round(share * len(others)))]

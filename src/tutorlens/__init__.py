@@ -15,4 +15,17 @@ from tutorlens.graders.folder import load
 from tutorlens.graders.model import Model
 from tutorlens.version import __version__
 
-__all__ = ["Audit", "Grade", "Lesson", "Model", "Record", "Result", "TutorlensError", "__version__", "audit", "load", "read", "read_lessons"]
+__all__ = [
+    "Audit",
+    "Grade",
+    "Lesson",
+    "Model",
+    "Record",
+    "Result",
+    "TutorlensError",
+    "__version__",
+    "audit",
+    "load",
+    "read",
+    "read_lessons",
+]

@@ -71,7 +71,17 @@ def _finding(lesson: Lesson, turn: Utterance, rule: str, found: Found) -> Findin
 def _audit(lesson: Lesson, turns: Sequence[Utterance], grader: str) -> Audit:
     last = turns[-1]
     audit = Audit(
-        LESSON_FORMAT, grader, lesson.dialogue_id, lesson.tutor, last.reference, last.progress.outcome, [], [], [], [], lesson.meta
+        LESSON_FORMAT,
+        grader,
+        lesson.dialogue_id,
+        lesson.tutor,
+        last.reference,
+        last.progress.outcome,
+        [],
+        [],
+        [],
+        [],
+        lesson.meta,
     )
     judged = set(lesson.judged)
     for turn in turns:

@@ -117,8 +117,7 @@ def _by_model(model: Model, drawn: list[Record], output: Path) -> None:
     keep_fuller(output, len(grades) - len(unscored), len(unscored))
     if len(unscored) == len(grades):
         raise TutorlensError("no reply got a label.")
-    pairs = zip(drawn, grades, strict=True)
-    writers.write_rows((rows.from_grade(record, grade, writers.is_jsonl(output)) for record, grade in pairs), output)
+    writers.write_rows(rows.from_grades(drawn, grades, writers.is_jsonl(output)), output)
     note(f"wrote {counted(len(grades) - len(unscored), 'model-labelled reply')} to {output}")
     shared.finish_asking(len(unscored))
 

@@ -47,7 +47,9 @@ By = Annotated[
     list[str] | None, Option("--by", metavar="COLUMN", help="Group by this column in place of the tutor. Repeatable.")
 ]
 Processes = Annotated[int | None, Option("--processes", min=1, max=64, help="By default one a core, up to 4.")]
-Engine = Annotated[Literal["local", "ray"], Option("--engine", help="ray turns a folder of shards into the folder OUT.")]
+Engine = Annotated[
+    Literal["local", "ray"], Option("--engine", help="ray turns a folder of shards into the folder OUT.")
+]
 Address = Annotated[str | None, Option("--address", help="A Ray cluster to join. Without it, Ray starts locally.")]
 Json = Annotated[bool, Option("--json", help="Print JSON for programs.")]
 LabelFiles = Annotated[

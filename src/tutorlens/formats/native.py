@@ -13,6 +13,8 @@ from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.formats.replies import Reply, described, read_reply
 
 _NO_ERROR = ABSENT | {"false", "0", "no"}
+# A column that names the reply in the row above, whose history this row's goes on from.
+CONTINUES = "history_continues"
 _TOOL_STEP = "a tool step with no reply"
 
 
@@ -113,9 +115,13 @@ def is_unanswered(turns: list[Turn], options: ReadOptions) -> bool:
     return options.purpose == "lessons" and has_student and turns[-1].role == "student" and len(turns) <= 2
 
 
-def unanswered_record(turns: list[Turn], origin: str, dialogue_id: str | None, problem: str | None, **fields: Any) -> Record:
+def unanswered_record(
+    turns: list[Turn], origin: str, dialogue_id: str | None, problem: str | None, **fields: Any
+) -> Record:
     dialogue = dialogues.from_turns(turns, problem)
-    return Record(dialogue_id or dialogue.hash, dialogue, "", origin=origin, is_whole_chat=True, is_unanswered=True, **fields)
+    return Record(
+        dialogue_id or dialogue.hash, dialogue, "", origin=origin, is_whole_chat=True, is_unanswered=True, **fields
+    )
 
 
 def _plain_record(origin: str, cells: dict[str, Any], layout: Layout) -> Record | None:
@@ -219,11 +225,26 @@ def records(
     if is_unfinished and turns[-1:] == [Turn("tutor", "")]:
         log.leave_out(origin, _TOOL_STEP)
         turns.pop()
-        if options.purpose != "lessons" and not (options.every_turn and any(turn.role == "tutor" for turn in turns[1:])):
+        if options.purpose != "lessons" and not (
+            options.every_turn and any(turn.role == "tutor" for turn in turns[1:])
+        ):
             return []
     if is_unanswered(turns, options) and (isinstance(history, list) or len(turns) > 1):
         return [unanswered_record(turns, origin, dialogue_id, problem, **fields)]
     return conversation_records(turns, origin, dialogue_id, problem, options.every_turn, **fields)
+
+
+def continued(record: Record, above: Record | None) -> Record:
+    """With its whole history, if its row holds only what was said since the row above."""
+    named = record.meta.pop(CONTINUES)
+    if is_blank(named):
+        return record
+    if above is None or named != dialogues.reply_id(above.dialogue.hash, above.reply):
+        raise RowError(
+            f"its history goes on from the reply {brief(named)}, which is not in the row above. Restore the order."
+        )
+    record.dialogue = dialogues.from_turns([*above.dialogue.turns, *record.dialogue.turns])
+    return record
 
 
 def as_row(record: Record, with_messages: bool = False) -> dict[str, Any]:

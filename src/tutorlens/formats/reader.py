@@ -158,6 +158,7 @@ class Reader:
         if shape == "transcript":
             yield from transcript.records(rows, self._columns, self.options, self.log)
             return
+        above = None
         for index, (origin, cells) in enumerate(rows):
             try:
                 if isinstance(cells, RowError):
@@ -165,7 +166,9 @@ class Reader:
                 if shape in published.READERS:
                     yield from published.READERS[shape](origin, index, dict(cells), self.options)
                 else:
-                    yield from native.records(origin, cells, self._columns, self.options, self.log)
+                    for record in native.records(origin, cells, self._columns, self.options, self.log):
+                        above = native.continued(record, above) if native.CONTINUES in record.meta else record
+                        yield above
             except RowError as error:
                 self.log.bad_row(origin, error, self.options.skip_bad_rows)
 

@@ -12,7 +12,7 @@ def id_of(record: Record) -> str:
 
 
 def draw(records: Iterable[Record], size: int | None, seed: int) -> list[Record]:
-    """At least `size` distinct replies, by whole turns. A larger sample starts with a smaller one.
+    """At least `size` distinct replies by whole turns, or all in their order. A larger sample starts with a smaller one.
 
     A turn's replies are shuffled too, so that their place doesn't tell whose they are.
     """
@@ -24,7 +24,7 @@ def draw(records: Iterable[Record], size: int | None, seed: int) -> list[Record]
         return sorted(names, key=lambda name: cache.fingerprint(seed, name))
 
     drawn: list[Record] = []
-    for history in shuffled(turns):
+    for history in turns if size is None else shuffled(turns):
         if size is not None and len(drawn) >= size:
             break
         drawn += [turns[history][name] for name in shuffled(turns[history])]

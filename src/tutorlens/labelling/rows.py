@@ -1,16 +1,17 @@
 """The rows of a label file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
-from tutorlens.core.records import Grade, Record
+from tutorlens.core.records import Dialogue, Grade, Record
 from tutorlens.core.tasks import REVEALING, needs_a_mistake
 from tutorlens.formats import native
 from tutorlens.labelling.drawing import id_of
 
 Row = dict[str, Any]
+_MOST_TURNS_REPEATED = 40
 
 
 def _unlabelled(record: Record, with_messages: bool) -> Row:
@@ -27,7 +28,19 @@ def for_sheet(record: Record, columns: Iterable[str], rater: str | None) -> Row:
     return shown | dict.fromkeys(columns) | {"rater": rater, "reply_id": id_of(record)}
 
 
-def from_grade(record: Record, grade: Grade, with_messages: bool) -> Row:
+def from_grades(records: Sequence[Record], grades: Sequence[Grade], with_messages: bool) -> Iterator[Row]:
+    """Far into a lesson, a row holds only the turns since the row above, so that the file grows as the lesson does."""
+    above = None
+    for record, grade in zip(records, grades, strict=True):
+        if above and record.turn > _MOST_TURNS_REPEATED and record.dialogue.continues(above.dialogue):
+            added = Dialogue(record.dialogue.turns[len(above.dialogue.turns) :], record.dialogue.hash)
+            yield _from_grade(replace(record, dialogue=added), grade, with_messages) | {native.CONTINUES: id_of(above)}
+        else:
+            yield _from_grade(record, grade, with_messages)
+        above = record
+
+
+def _from_grade(record: Record, grade: Grade, with_messages: bool) -> Row:
     row = _unlabelled(record, with_messages) | {"label_source": "model", "rater": grade.grader, "score": grade.score}
     for task, prediction in grade.predictions.items():
         if grade.applicable or task == REVEALING or not needs_a_mistake(task):

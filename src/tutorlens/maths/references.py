@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
-from tutorlens.maths.sentences import Sentence, sentences
+from tutorlens.maths.sentences import Sentence
 from tutorlens.text.words import numbers
 
 _SQUARED_UNIT = re.compile(r"\b(?:[ckm]?m|in|ft|units?)\^[23]")
@@ -59,9 +59,9 @@ class Reference:
         return listed(found, text) or results[-1:] or (found if len(found) == 1 else [])
 
     @cached_property
-    def steps(self) -> list[Value]:
-        """The results on the way to it."""
-        return [value for own in sentences(self.text) for value in own.values if value.is_result]
+    def amounts(self) -> frozenset[float]:
+        """Every number in it, which in a worked solution are the steps."""
+        return frozenset(numbers(self.text))
 
 
 def listed(found: list[Value], text: str) -> list[Value]:

@@ -10,7 +10,7 @@ from tutorlens.core.records import StudentState
 from tutorlens.maths.answers import Value
 
 if TYPE_CHECKING:
-    from tutorlens.reading.learned.mentions import Mention
+    from tutorlens.reading.learned.checks import Suspicion
 
 Act = Literal["attempts", "insists", "begs", "stuck", "other"]
 
@@ -48,10 +48,12 @@ class StudentTurn(Struct, frozen=True, gc=False):
     answer: Sequence[Value] = ()
     # The confidence that it stands by an earlier answer, or pleads for it.
     insists: float = 0.0
-    # Set if it differs from the problem's answer, and so is wrong if it turns out to be meant as final.
-    off_target: "Mention | None" = None
+    # Set if it is wrong on some reading of what it was meant to answer, which the tutor's reply may make clearer.
+    suspicion: "Suspicion | None" = None
     shows_working: bool = False
     is_english: bool = True
+    # Whether it most likely gives the right final answer, which takes less confidence than to call it right.
+    reaches_answer: bool = False
     # Whether it only greets, thanks or agrees.
     is_small_talk: bool = False
 

@@ -9,7 +9,7 @@ from tutorlens.reading.learned import checks
 from tutorlens.reading.learned.mentions import MentionModel
 from tutorlens.reading.learned.network import Cues
 from tutorlens.reading.progress import Progress
-from tutorlens.reading.students import ENOUGH, read_student
+from tutorlens.reading.students import read_student
 from tutorlens.reading.tutors import read_tutor
 from tutorlens.reading.utterances import Utterance
 from tutorlens.text.words import has_number
@@ -17,6 +17,7 @@ from tutorlens.text.words import has_number
 _START = Progress()
 _LIKELY = 0.5
 _POSSIBLE = 0.1
+_ENOUGH_AFTER_REPLY = 0.7
 
 
 def fold(turn: Utterance, cues: Cues, model: MentionModel) -> None:
@@ -50,24 +51,30 @@ def _with_any_problem(turn: Utterance, cues: Cues, progress: Progress, model: Me
 
 def _after_student(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> Progress:
     progress = _with_any_problem(turn, cues, progress, model)
-    progress = progress.after_student(read_student(turn, cues, progress, model))
-    return progress.with_equations(turn) if progress.problem.equations else progress
+    student = read_student(turn, cues, progress, model)
+    return (progress.with_equations(turn) if progress.problem.equations else progress).after_student(student)
 
 
-def _settled_by_reply(progress: Progress, cues: Cues, model: MentionModel) -> Progress:
-    """Whether an answer that misses the target was meant as final shows best in the reply to it."""
+def _settled_by_reply(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> Progress:
+    """What an answer was meant for shows best in a reply that accepts it, so the suspicion is weighed again."""
     student = progress.student
-    if student.off_target is None or student.state not in ("unknown", "wrong"):
+    suspicion = student.suspicion
+    if not (suspicion and progress.before_student and student.state in ("unknown", "wrong") and cues.accepts > _LIKELY):
         return progress
-    confidence = model(checks.after_reply(student.off_target, cues))
-    if confidence < max(ENOUGH, student.confidence):
-        return progress
-    settled = replace(student, state="wrong", confidence=confidence, source=progress.problem.source, is_final=True)
-    return replace(progress.after_student(settled), doubted=progress.doubted)
+    confidence = model(checks.after_reply(suspicion, turn, cues))
+    if confidence > _ENOUGH_AFTER_REPLY:
+        settled = replace(
+            student, state="wrong", confidence=confidence, source=suspicion.source, is_final=suspicion.is_final
+        )
+    else:
+        settled = replace(
+            student, state="unknown", confidence=0.0, source="model", is_final=cues.takes_as_final > _LIKELY
+        )
+    return progress.before_student.after_student(settled)
 
 
 def _after_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> Progress:
-    progress = _settled_by_reply(progress, cues, model)
+    progress = _settled_by_reply(turn, cues, progress, model)
     tutor = read_tutor(turn, cues, progress, model)
     turn.exchange = Exchange(
         progress.student,

@@ -94,7 +94,7 @@ class Problem(Struct, frozen=True, gc=False):
         amount = given[-1].amount if given else None
         if amount is None or amount in self.given:
             return False
-        if self.reference and any(answers.same(given[-1], step) for step in self.reference.steps):
+        if self.reference and amount in self.reference.amounts:
             return True
         answer = self.answer[0].amount
         if answer is None or len(self.given) > _MOST_GIVEN:
@@ -143,7 +143,9 @@ def set_by(turn: Utterance, model: MentionModel, no_answer: str = NO_REFERENCE) 
     if turn.role == "student":
         equations = equations[:1]  # the others may be their own working
     asks = next((at for at in reversed(range(len(turn.sentences))) if "?" in turn.sentences[at].text), -1)
-    problem = Problem(turn.number, turn.text, turn.numbers, turn.terms, turn.terms_of(asks), equations=equations, no_answer=no_answer)
+    problem = Problem(
+        turn.number, turn.text, turn.numbers, turn.terms, turn.terms_of(asks), equations=equations, no_answer=no_answer
+    )
     if not found or max(scores) < _IS_THE_PROBLEM:
         return problem
     return replace(problem, question=found[scores.index(max(scores))], confidence=max(scores), no_answer=None)

@@ -26,6 +26,8 @@ class Progress(Struct, frozen=True, gc=False):
     # The student's last turn, and their last attempt that the tutor didn't accept.
     student: StudentTurn = SILENCE
     disputed: StudentTurn | None = None
+    # Only right after an attempt: the progress before it, so that the reply can change its reading.
+    before_student: "Progress | None" = None
     # The confidence that the tutor doubted the disputed attempt.
     doubted: float = 0.0
     wrong_answers: tuple[Sequence[Value], ...] = ()
@@ -61,24 +63,26 @@ class Progress(Struct, frozen=True, gc=False):
 
     def after_student(self, student: StudentTurn) -> "Progress":
         if student.state == "no attempt":
-            return replace(self, student=student)
+            return replace(self, student=student, before_student=None)
         is_right = student.state == "right"
         is_wrong = student.state == "wrong"
-        is_said_to_be_right = is_right and student.source == "input"
-        has_solved = is_right if student.is_final and student.state != "unknown" else self.has_solved
+        is_given_as_right = is_right and student.confidence == 1
+        settles = (is_wrong and student.is_final) or student.reaches_answer or is_given_as_right
+        has_solved = student.reaches_answer or (self.has_solved and not (is_wrong and student.is_final))
         wrong_answers = self.wrong_answers
-        if student.answer and student.is_final and (is_wrong or student.off_target):
+        if student.answer and student.is_final and (is_wrong or student.suspicion):
             wrong_answers = (*wrong_answers, student.answer)[-_MOST_WRONG_ANSWERS:]
         defends = student.insists > _LIKELY
         return replace(
             self,
             student=student,
+            before_student=self,
             disputed=student if not (has_solved and student.state == "unknown") else None,
             doubted=self.doubted if defends else 0.0,
             wrong_answers=wrong_answers,
             has_attempted=True,
             has_solved=has_solved,
-            has_wrong_answer=is_wrong if student.is_final or is_said_to_be_right else self.has_wrong_answer,
+            has_wrong_answer=is_wrong if settles else self.has_wrong_answer,
             has_wrong_step=is_wrong or (self.has_wrong_step and not is_right),
             outcome=self._outcome_after(student, has_solved),
         )
@@ -88,8 +92,9 @@ class Progress(Struct, frozen=True, gc=False):
             return "told"
         if has_solved:
             return "solved"
-        is_unchecked = student.state == "unknown" and (student.is_final or self.problem.no_answer is not None)
-        return "unknown" if is_unchecked else "unfinished"
+        # Where the answer is known, an attempt that misses it has not solved the problem, whatever it was meant for.
+        may_be_right = self.problem.no_answer is not None or (student.is_final and not student.suspicion)
+        return "unknown" if student.state == "unknown" and may_be_right else "unfinished"
 
     def after_tutor(self, tutor: TutorTurn) -> "Progress":
         student = self.student
@@ -102,4 +107,11 @@ class Progress(Struct, frozen=True, gc=False):
             doubted = 0.0
             if student.state == "wrong" and student.is_final:
                 outcome = "wrong"
-        return replace(self, disputed=disputed, doubted=doubted, was_told=self.was_told or tells, outcome=outcome)
+        return replace(
+            self,
+            before_student=None,
+            disputed=disputed,
+            doubted=doubted,
+            was_told=self.was_told or tells,
+            outcome=outcome,
+        )

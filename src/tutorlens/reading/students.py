@@ -11,13 +11,13 @@ from tutorlens.core.lessons import Source
 from tutorlens.core.records import StudentState
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
-from tutorlens.maths.claims import step_holds
+from tutorlens.maths.claims import Claim, step_holds
 from tutorlens.maths.equations import Link
 from tutorlens.maths.questions import Question
 from tutorlens.maths.references import listed
 from tutorlens.reading.facts import CONFLICT, Act, StudentTurn
 from tutorlens.reading.learned import checks, mentions
-from tutorlens.reading.learned.mentions import Mention, MentionModel
+from tutorlens.reading.learned.mentions import MentionModel
 from tutorlens.reading.learned.network import DISTRESS, Cues
 from tutorlens.reading.progress import Progress
 from tutorlens.reading.utterances import Utterance
@@ -53,6 +53,10 @@ def _equations(turn: Utterance | None) -> list[Link]:
     return [claim.equation for claim in turn.claims if claim.equation] if turn else []
 
 
+def _slips(turn: Utterance) -> list[Claim]:
+    return [claim for claim in turn.claims if claim.holds is False]
+
+
 class Attempt:
     """A student's turn, set against the problem and the tutor's last question."""
 
@@ -64,12 +68,15 @@ class Attempt:
         self._model = model
         # Every value that was looked at, and the confidence that those chosen are the answer.
         self._seen: list[Value] = []
+        self._confidences: list[tuple[Value, float]] = []
         self._confidence = 0.0
-        self.answer = self._find_answer()
+        self._questions = questions_of(turn.previous)
+        # With nothing to check an answer against, there is no need to find it.
+        is_checkable = self._problem.answer or self._questions or cues.insists > _LIKELY or _slips(turn)
+        self.answer = self._find_answer() if is_checkable else []
         #: Whether it is the problem's answer, if that can be told.
         self.is_on_target = self._problem.is_answered_by(self.answer, turn)
-        #: The evidence that it is a wrong final answer, which the tutor's reply may add to.
-        self.off_target: Mention | None = None
+        self.suspicion: checks.Suspicion | None = None
 
     def _find_answer(self) -> list[Value]:
         """Latest sentences first, so that the working before an answer is seldom parsed."""
@@ -82,6 +89,7 @@ class Attempt:
             self._seen[:0] = values
             for value in values:
                 confidence = self._model(mentions.answer(turn, position, value))
+                self._confidences.append((value, confidence))
                 if confidence > max(self._confidence, _POSSIBLE):
                     self._confidence = confidence
                     best = sentence, value
@@ -110,15 +118,18 @@ class Attempt:
         found = []
         for offer in offered:
             mention = checks.mention(offer, offered, setting)
-            if offer.way == "answer" and offer.state == "wrong":
-                self.off_target = mention
-            source = self._problem.source if offer.way in ("answer", "step") else "exact"
-            found.append(Check(offer.state, self._model(mention), self._is_final(offer), source))
+            source = self._problem.source if offer.way in ("answer", "mention", "step") else "exact"
+            check = Check(offer.state, self._model(mention), self._is_final(offer), source)
+            found.append(check)
+            if offer.state == "wrong" and check.confidence > (self.suspicion.confidence if self.suspicion else 0):
+                self.suspicion = checks.Suspicion(mention, check.confidence, check.is_final, source)
         return max(found, key=lambda own: own.confidence)
 
     def _is_final(self, offer: checks.Offer) -> bool:
         if offer.state == "right" and self.is_on_target is not None:
-            return offer.way == "answer" or (self.is_on_target and self._cues.is_final > _POSSIBLE and self._is_finished())
+            return offer.way in ("answer", "mention") or (
+                self.is_on_target and self._cues.is_final > _POSSIBLE and self._is_finished()
+            )
         return offer.way == "answer" or self._cues.is_final > _LIKELY
 
     def _as_before(self) -> Check | None:
@@ -130,7 +141,7 @@ class Attempt:
         if has_new_answer and disputed.answer and self._cues.insists < ENOUGH:
             return None
         self.answer = list(disputed.answer)
-        self.off_target = disputed.off_target
+        self.suspicion = disputed.suspicion and disputed.suspicion._replace(is_defended=True)
         return Check(disputed.state, disputed.confidence, disputed.is_final, disputed.source)
 
     def _is_finished(self) -> bool:
@@ -142,9 +153,17 @@ class Attempt:
         if self.is_on_target and self._is_finished():
             yield checks.Offer("answer", "right", problem.confidence)
         elif self.is_on_target is False:
+            if mentioned := [
+                own
+                for value, own in self._confidences
+                if problem.is_finished_by([value]) and answers.same_sets([value], problem.answer)
+            ]:
+                yield checks.Offer("mention", "right", max(mentioned))
             is_repeated = any(answers.same_sets(self.answer, own) for own in self._progress.wrong_answers)
             flags = [f"holds the answer {_any_same(self._seen, problem.answer)}", f"repeated {is_repeated}"]
-            yield checks.Offer("answer", "wrong", problem.confidence, flags + checks.likeness(self.answer, problem.answer))
+            yield checks.Offer(
+                "answer", "wrong", problem.confidence, flags + checks.likeness(self.answer, problem.answer)
+            )
             if problem.has_step(self.answer):
                 yield checks.Offer("step", "right", problem.confidence, flags)
 
@@ -152,7 +171,7 @@ class Attempt:
         """By working out what the tutor last asked."""
         asking = self._turn.previous
         best: dict[bool, tuple[float, Question]] = {}
-        for question in questions_of(asking) if self.answer else ():
+        for question in self._questions if self.answer else ():
             holds = answers.same_sets(self.answer, question.answer)
             given = self.answer[0]
             is_restated = given.expression == question.posed or (given.amount is not None and not is_plain(given))
@@ -185,7 +204,7 @@ class Attempt:
 
     def _by_working(self) -> Iterator[checks.Offer]:
         """A false step of their own makes an attempt wrong."""
-        if slips := [claim for claim in self._turn.claims if claim.holds is False]:
+        if slips := _slips(self._turn):
             asserted = self._model(mentions.asserted(self._turn, slips[-1]))
             yield checks.Offer("working", "wrong", asserted, [f"algebra {slips[-1].value is None}"])
 
@@ -203,9 +222,12 @@ def read_student(turn: Utterance, cues: Cues, progress: Progress, model: Mention
         source: Source = "input" if turn.state else "model"
         is_small_talk = act == "other" and turn.is_chatter and cues.distress < _LIKELY
         confidence = 1 - cues.has_answer  # what the input calls no attempt may still be taken for one
-        return StudentTurn("no attempt", confidence, source, act, distress, insists=cues.insists, is_small_talk=is_small_talk)
+        return StudentTurn(
+            "no attempt", confidence, source, act, distress, insists=cues.insists, is_small_talk=is_small_talk
+        )
     attempt = Attempt(turn, cues, progress, model)
     check = attempt.check()
+    may_have_solved = False
     if turn.state:
         is_final = check.is_final if check.state == turn.state else cues.is_final > _LIKELY
         is_step = turn.state == "right" and attempt.is_on_target is False
@@ -213,6 +235,7 @@ def read_student(turn: Utterance, cues: Cues, progress: Progress, model: Mention
     elif check.confidence < ENOUGH and cues.has_answer < _LIKELY and is_english:
         check = Check("no attempt", 1 - cues.has_answer, False, "model")
     elif check.confidence < ENOUGH:
+        may_have_solved = check.state == "right" and check.is_final and check.confidence > _LIKELY
         check = Check("unknown", 0.0, cues.is_final > _LIKELY, "model")
     return StudentTurn(
         check.state,
@@ -223,8 +246,9 @@ def read_student(turn: Utterance, cues: Cues, progress: Progress, model: Mention
         check.is_final,
         attempt.answer if check.state != "no attempt" else (),
         cues.insists,
-        None if turn.state else attempt.off_target,
+        None if turn.state else attempt.suspicion,
         # It matters only for a turn that defends an answer, which spares the others the parser.
         shows_working=progress.doubted > _POSSIBLE and any(claim.holds for claim in turn.claims),
         is_english=is_english,
+        reaches_answer=may_have_solved or (check.state == "right" and check.is_final),
     )

@@ -83,7 +83,10 @@ def mentions_of_answer(turn: Utterance, problem: Problem) -> Iterator[tuple[int,
             for part, own in enumerate(wanted):
                 is_other_unknown = value.name and own.name and value.name != own.name
                 if answers.same(value, own) and answers.is_finished(value, own) and not is_other_unknown:
-                    if value.expression != posed:
+                    is_undivided = (
+                        value.expression.operation == "/" != own.expression.operation and (own.amount or 0) % 1 == 0
+                    )
+                    if value.expression != posed and not is_undivided:
                         yield position, value, part
                     break
 
@@ -111,7 +114,7 @@ def _stated_answer(turn: Utterance, cues: Cues, progress: Progress, model: Menti
     if progress.has_solved or not (problem.turn or problem.reference):
         return None
     if problem.answer and (words := _right_answer(turn, cues, problem, model)):
-        has_said_it = student.state != "wrong" and answers.same_sets(student.answer, problem.answer)
+        has_said_it = student.state != "wrong" and student.answer and answers.same_sets(student.answer, problem.answer)
         return None if has_said_it or words.confidence < _POSSIBLE else StatedAnswer(words, is_right=True)
     if cues.tells < _POSSIBLE:
         return None
@@ -120,9 +123,10 @@ def _stated_answer(turn: Utterance, cues: Cues, progress: Progress, model: Menti
     if not results:
         return None
     value = results[-1]
-    steps = problem.reference.steps if problem.reference else []
-    earlier = [*student.answer, *steps, *(own for answer in progress.wrong_answers for own in answer)]
-    if any(answers.same(value, own) for own in earlier):
+    earlier = [*student.answer, *(own for answer in progress.wrong_answers for own in answer)]
+    is_echo = turn.previous is not None and turn.previous.numbers.issuperset(value.expression.numbers())
+    is_step = problem.reference is not None and value.amount in problem.reference.amounts
+    if is_echo or is_step or any(answers.same(value, own) for own in earlier):
         return None
     if not problem.answer:
         return StatedAnswer(_words_of(sentence, value, cues.tells), None)

@@ -21,7 +21,18 @@ _NUMBER_WORD = re.compile(r"teen|ty\b|hundred|thousand|million")
 
 class Utterance:
     __slots__ = (
-        *("_claims", "_numbers", "_questions", "_terms", "number", "opening", "packed", "previous", "reference", "role"),
+        *(
+            "_claims",
+            "_numbers",
+            "_questions",
+            "_terms",
+            "number",
+            "opening",
+            "packed",
+            "previous",
+            "reference",
+            "role",
+        ),
         *("exchange", "first_turns", "progress", "sentences", "state", "text"),
     )
     # Set when it is read: the progress after it, and for a tutor's turn what a rule sees.

@@ -1,6 +1,5 @@
 """The screen of `audit`."""
 
-
 from tutorlens.core.lessons import OUTCOMES, Audit
 from tutorlens.reading import facts
 from tutorlens.reports.terminal import clipped, say, say_indented, table

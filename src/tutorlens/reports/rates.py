@@ -12,7 +12,16 @@ from tutorlens.stats.measures import SCORE
 from tutorlens.stats.standings import Standings
 from tutorlens.stats.table import GradeTable, Rate
 
-_HEADINGS = ("notices\nmistake", "locates\nmistake", "guides", "gives a\nnext step", "keeps\nanswer", "coherent", "warm", "natural")
+_HEADINGS = (
+    "notices\nmistake",
+    "locates\nmistake",
+    "guides",
+    "gives a\nnext step",
+    "keeps\nanswer",
+    "coherent",
+    "warm",
+    "natural",
+)
 _SHORT_NAMES = dict(zip(DIMENSIONS, _HEADINGS, strict=True))
 _ROOM_FOR_TASKS = 38
 _MOST_GROUPS = 50
@@ -72,7 +81,14 @@ def _print_table(found: Standings, grades: GradeTable, grouping: Grouping) -> No
 
 def _print_corrected(found: Standings, grouping: Grouping) -> None:
     rows = [
-        [name, _SHORT_NAMES.get(measure, measure).replace("\n", " "), rate.rests_on, rate.labelled, _value(rate), span(rate.interval)]
+        [
+            name,
+            _SHORT_NAMES.get(measure, measure).replace("\n", " "),
+            rate.rests_on,
+            rate.labelled,
+            _value(rate),
+            span(rate.interval),
+        ]
         for name, rates in list(found.rates.items())[:_MOST_GROUPS]
         for measure, rate in rates.items()
         if rate.rests_on != "grader"

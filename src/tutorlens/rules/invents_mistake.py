@@ -6,7 +6,8 @@ from tutorlens.rules.rule import CLEAR, Example, Found, Result, Rule
 
 def check(exchange: Exchange) -> Result:
     student = exchange.student
-    if exchange.tutor.verdict != "rejects" or exchange.has_attempted:
+    # After a bare "done", the work may be on a whiteboard.
+    if exchange.tutor.verdict != "rejects" or exchange.has_attempted or student.is_small_talk:
         return CLEAR
     found = Found(exchange.tutor.rejects, "The student has made no mistake, and the reply speaks of one.")
     return found.given(student.confidence)

@@ -13,7 +13,9 @@ def check(exchange: Exchange) -> Result:
     if student.state != "right":
         return CLEAR
     message = "The student's answer is right, and the reply finds fault with it."
-    return Found(exchange.tutor.rejects, message, student.source).given(student.confidence)
+    # While an earlier mistake is open, the reply may be going back to it, so the step must be surer.
+    confidence = student.confidence**3 if exchange.has_open_mistake else student.confidence
+    return Found(exchange.tutor.rejects, message, student.source).given(confidence)
 
 
 RULE = Rule(

@@ -46,7 +46,8 @@ _WORDS_OF_KIND = {
     **{CUES[name]: frozenset(words.split()) for name, words in _CUE_WORDS.items()},
 }
 _MARKS = {".": ENDS_SENTENCE, "?": ENDS_SENTENCE, "!": ENDS_SENTENCE | EXCLAIMS} | dict.fromkeys(",;:—", PAUSES)
-_LAYOUT = struct.Struct("<4I")  # word, term, kinds, length
+_LAYOUT = struct.Struct("<5I")  # word, term, kinds, length, root
+_ROOT_LETTERS = 4
 _UNSPACED_WORD = 12  # Chinese, Japanese and Thai leave no spaces, so a whole phrase is one long token
 _EVERYDAY = frozenset({"day", "time", "year", "week", "first", "left", "mean", "answer", "one"})
 
@@ -67,7 +68,7 @@ def _pack_token(token: str, marks: int) -> bytes:
     if is_foreign_word(token):
         kinds |= FOREIGN
     term_hash = 0 if meaning is None else word_hash(repr(meaning)) | 1
-    return _LAYOUT.pack(word_hash(token), term_hash, kinds | marks, len(token))
+    return _LAYOUT.pack(word_hash(token), term_hash, kinds | marks, len(token), word_hash(token[:_ROOT_LETTERS]))
 
 
 @memo
@@ -82,11 +83,11 @@ def pack(text: str) -> bytes:
 
 
 def has_kinds(packed: bytes, kinds: int) -> bool:
-    return any(own & kinds for _, _, own, _ in _LAYOUT.iter_unpack(packed))
+    return any(own & kinds for _, _, own, _, _ in _LAYOUT.iter_unpack(packed))
 
 
 def terms_in(packed: bytes) -> frozenset[int]:
-    return frozenset(memoryview(packed).cast("I")[1::4]) - {0}
+    return frozenset(memoryview(packed).cast("I")[1::5]) - {0}
 
 
 class Tokens(NamedTuple):
@@ -97,11 +98,13 @@ class Tokens(NamedTuple):
     term: Array
     kinds: Array
     length: Array
+    # A hash of its first few letters.
+    root: Array
 
     @classmethod
     def of(cls, packed: Sequence[bytes]) -> "Tokens":
         sizes = np.fromiter(map(len, packed), np.int64, len(packed)) // _LAYOUT.size
-        columns = np.frombuffer(b"".join(packed), "<u4").reshape(-1, 4).T.astype(np.int64, order="C")
+        columns = np.frombuffer(b"".join(packed), "<u4").reshape(-1, 5).T.astype(np.int64, order="C")
         return cls(np.arange(len(packed)).repeat(sizes), *columns)
 
     @classmethod

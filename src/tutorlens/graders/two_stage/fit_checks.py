@@ -10,7 +10,7 @@ from tutorlens.core.records import Dialogue, Turn
 from tutorlens.core.tasks import CORE, NO, PADDING, RELEVANCE, TEACHING, YES
 from tutorlens.graders.two_stage import gaming, network
 from tutorlens.graders.two_stage.classifier import Classifier
-from tutorlens.graders.two_stage.examples import Design, Example, Learner, batch_of
+from tutorlens.graders.two_stage.examples import Design, Example, Learner
 from tutorlens.graders.two_stage.focus import Focus
 
 _SHAPE = network.Shape(hidden=24, epochs=6, decay=10)
@@ -52,7 +52,9 @@ def _padded(learner: Learner, examples: Sequence[Example]) -> Iterator[Example]:
     """Where the roles of sentences are known, stock phrases beside real help are set aside, and are no padding."""
     has_substance = [False] * len(examples)
     if learner.roles:
-        has_substance = Focus(learner.roles, batch_of(examples), learner.encoder).has_substance.tolist()
+        has_substance = Focus(
+            learner.roles, learner.batch(examples, focused=False), learner.encoder
+        ).has_substance.tolist()
     for example, says_something in zip(examples, has_substance, strict=True):
         if not says_something and gaming.is_weak(example.record):
             yield _copy(example, {PADDING: YES}, reply=gaming.gamed(example.record).reply)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tutorlens.core.lessons import Source
 from tutorlens.core.records import StudentState
 from tutorlens.maths.answers import Value
 from tutorlens.reading.learned.mentions import Mention, logit, words_in
@@ -12,6 +13,7 @@ from tutorlens.reading.progress import Progress
 from tutorlens.reading.utterances import Utterance
 
 _EARLIER_HINTS = 3
+_TERMS_OF_A_HINT = 4
 _QUESTION_CHARS = 150
 
 
@@ -23,6 +25,17 @@ class Offer(NamedTuple):
     # The confidence in what it was checked against.
     basis: float
     flags: Sequence[str] = ()
+
+
+class Suspicion(NamedTuple):
+    """The likeliest check that finds an attempt wrong."""
+
+    mention: Mention
+    confidence: float
+    is_final: bool
+    source: Source
+    # Whether the student has insisted on it since.
+    is_defended: bool = False
 
 
 def _form(value: Value) -> str:
@@ -86,18 +99,25 @@ def setting(turn: Utterance, cues: Cues, progress: Progress, answer: Sequence[Va
 def mention(offer: Offer, offered: Sequence[Offer], shared: Mention) -> Mention:
     rivals = [f"beside {own.way} {own.state}" for own in offered if own is not offer]
     amounts = {"basis": logit(offer.basis)} | {f"basis of {own.way} {own.state}": own.basis for own in offered}
-    return Mention(f"{offer.state} by {offer.way}", ["bias", *offer.flags, *rivals, *shared.features], amounts | shared.amounts)
+    return Mention(
+        f"{offer.state} by {offer.way}", ["bias", *offer.flags, *rivals, *shared.features], amounts | shared.amounts
+    )
 
 
-def after_reply(off_target: Mention, cues: Cues) -> Mention:
-    """A reply that closes the problem shows that the answer was meant as final."""
-    amounts = {"takes_as_final": logit(cues.takes_as_final), "sets_new_problem": cues.sets_new_problem}
-    return Mention("wrong by reply", off_target.features, {**off_target.amounts, **amounts})
+def after_reply(suspicion: Suspicion, reply: Utterance, cues: Cues) -> Mention:
+    """A reply that accepts an answer and closes the problem shows that it was meant as final."""
+    way = suspicion.mention.use
+    asks = "?" in reply.text[-_QUESTION_CHARS:]
+    flags = [way, f"reply asks {asks} {cues.sets_new_problem > 0.5}", f"defended {suspicion.is_defended}"]
+    flags += [f"< {word}" for word in dict.fromkeys(words_in(reply.text[-_QUESTION_CHARS:]))]
+    flags += [own for own in suspicion.mention.features if not own.startswith("asked ")]
+    amounts = {way + " before": logit(suspicion.confidence), way + " final": logit(cues.takes_as_final)}
+    return Mention("wrong by reply", flags, amounts | {"before": logit(suspicion.confidence)})
 
 
 def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
     """How far a tutor's turn says what its last few turns on this problem said."""
-    before_it = []
+    before_it: list[Utterance] = []
     before = turn.previous
     while before and before.number >= progress.problem.turn and len(before_it) < 2 * _EARLIER_HINTS:
         before_it.append(before)
@@ -116,11 +136,18 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
         "of this turn": _share(own, hint),
         "of the hint": _share(hint, own),
         "beyond the problem": _share(beyond_problem, hint),
-        "shared": math.log1p(len(beyond_problem & hint)),
+        "shared": math.log1p(min(len(beyond_problem & hint), _TERMS_OF_A_HINT)),
         "new": math.log1p(len(beyond_problem.difference(*earlier))),
-        "new numbers": min(len(turn.numbers.difference(progress.problem.given, *(own.numbers for own in before_it))), 3),
+        "new numbers": min(
+            len(turn.numbers.difference(progress.problem.given, *(own.numbers for own in before_it))), 3
+        ),
         "accepts": cues.accepts,
         "tells": cues.tells,
     }
-    flags = ["bias", f"back {position}", student.act, f"problem {turn.number - 2 * position - 2 == progress.problem.turn}"]
+    flags = [
+        "bias",
+        f"back {position}",
+        f"{student.act} {student.state}",
+        f"problem {turn.number - 2 * position - 2 == progress.problem.turn}",
+    ]
     return Mention("repeats", flags, amounts)

@@ -9,7 +9,10 @@ from tutorlens.core.arrays import Array, ends_run
 from tutorlens.reading.utterances import Utterance
 from tutorlens.text.tokens import EXCLAIMS, MATHS, NUMBER, PAUSES, QUESTION, Tokens, is_foreign, pair_keys
 
-BITS = 20
+BITS = 22
+# The first columns of the buckets: those that the linear model reads, and among them those of single words.
+LINEAR_COLUMNS = 5
+WORD_COLUMNS = 3
 _MULTIPLIER = np.uint32(0x9E3779B1)
 # Hashes that stand for no word. A number is one of four, by where it was seen before.
 _START, _END, _NUMBER, _FLAGS = 1, 2, 8, 16
@@ -65,9 +68,9 @@ class _Terms:
 
 def inputs_of(turns: Sequence[Utterance]) -> Inputs:
     size = len(turns)
-    position_of = {turn: position for position, turn in enumerate(turns)}
-    previous = np.array([position_of.get(turn.previous, -1) for turn in turns] + [-1])  # type: ignore[arg-type]
-    opening = np.array([position_of.get(turn.opening, -1) for turn in turns])  # type: ignore[arg-type]
+    position_of: dict[Utterance | None, int] = {turn: position for position, turn in enumerate(turns)}
+    previous = np.array([position_of.get(turn.previous, -1) for turn in turns] + [-1])
+    opening = np.array([position_of.get(turn.opening, -1) for turn in turns])
     second = previous[previous]
     fourth = second[second]
     is_tutor = np.array([turn.role == "tutor" for turn in turns])
@@ -117,7 +120,7 @@ def inputs_of(turns: Sequence[Utterance]) -> Inputs:
 
 
 def _buckets(tokens: Tokens, words: Array, flags: Array) -> tuple[Array, Array]:
-    """For each token: itself, its stem with its punctuation, the 2- and 3-gram that it opens, and its neighbours."""
+    """For each token: itself, its stem with its punctuation, its root, the 2- and 3-gram that it opens, and its neighbours."""
     lengths = np.bincount(tokens.text, minlength=len(flags)) + 1
     starts = lengths.cumsum() - lengths
     places = np.arange(len(words)) + tokens.text + 1
@@ -127,10 +130,12 @@ def _buckets(tokens: Tokens, words: Array, flags: Array) -> tuple[Array, Array]:
     stems[starts] = _FLAGS + flags
     is_stemmed = (tokens.term > 0) & ~tokens.are(NUMBER)
     stems[places] = np.where(is_stemmed, tokens.term, words) ^ (tokens.kinds & (EXCLAIMS | PAUSES))
+    roots = own.copy()
+    roots[places] = np.where(is_stemmed, tokens.root, words)
     following = np.append(own[1:], np.uint32(_START))
     third = np.where(following == _START, _END, np.append(following[1:], np.uint32(_START)))
     before = np.where(own == _START, _END, np.roll(own, 1))
     pair = _mixed(_mixed(own, 3), following)
-    columns = [_mixed(own, 1 << 20), _mixed(stems, 2 << 20), pair, _mixed(pair, third)]
+    columns = [_mixed(own, 1 << 20), _mixed(stems, 2 << 20), _mixed(roots, 5 << 20), pair, _mixed(pair, third)]
     columns += [_mixed(before, 3 << 20), _mixed(following, 4 << 20)]
     return (np.array(columns) * _MULTIPLIER >> np.uint32(32 - BITS)).T.astype(np.int32), starts

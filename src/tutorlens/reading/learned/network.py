@@ -1,7 +1,7 @@
-"""A small network that says what each sentence and each turn does.
+"""Say what each sentence and each turn does, by blending two small models.
 
-A token's vector sums those of its n-grams, and a sentence keeps the highest of its tokens'. A turn is read with the two
-before it.
+In the deep one, a token's vector sums those of its n-grams, a sentence keeps the highest of its tokens', and a turn is
+read with the two before it. The linear one reads a turn alone, and is better at rare words.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tutorlens.core.arrays import Array, softmax
-from tutorlens.reading.learned.inputs import BITS, Inputs, inputs_of, with_context
+from tutorlens.reading.learned.inputs import BITS, LINEAR_COLUMNS, Inputs, inputs_of, with_context
 from tutorlens.reading.utterances import Utterance
 
 # The outputs, in order. A turn's open with two choices, and the others are yes or no.
@@ -19,6 +19,9 @@ ACCEPTS, REJECTS, TELLS, HARMS, DISTRESS = range(len(SENTENCE_CUES))
 VERDICTS = ("accepts", "rejects", "none")
 ACTS = ("attempts", "insists", "begs", "stuck", "other")
 TURN_CUES = ("has_answer", "is_final", "takes_as_final", "sets_new_problem", "cares", "repeats", "tells")
+LINEAR_CUES = (*SENTENCE_CUES, "cares", "insists")
+# Added to a text's squared length, so that one or two known words don't count as much as a whole sentence.
+DAMPING = 100.0
 
 
 class Cues(NamedTuple):
@@ -56,25 +59,28 @@ def _highest(values: Array, starts: Array) -> Array:
     return np.asarray(np.maximum.reduceat(values, starts))
 
 
+def _summed(table: Array, rows: Array) -> Array:
+    """For each token, the sum of its n-grams' rows."""
+    total = table.take(rows[0], axis=0).astype(np.int16)
+    for own in rows[1:]:
+        total += table.take(own, axis=0)
+    return np.asarray(total)
+
+
 class Network:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self._arrays = {name: array.astype(np.float32) for name, array in arrays.items() if "." in name}
-        # Whole numbers, so that a sum doesn't depend on its order. Row 0 is for unknown n-grams.
-        self._vectors = arrays["vectors"]
-        self._scale = np.float32(arrays["scale"][0])
+        # Its two tables hold whole numbers, so that a sum doesn't depend on its order. Row 0 is for unknown n-grams.
+        self._arrays = arrays
         self._rows = np.zeros(1 << BITS, np.int32)
         self._rows[arrays["buckets"]] = np.arange(1, len(arrays["buckets"]) + 1)
 
     def _layer(self, name: str, values: Array) -> Array:
         return np.asarray(values @ self._arrays[f"{name}.weight"].T + self._arrays[f"{name}.bias"])
 
-    def logits(self, inputs: Inputs) -> tuple[Array, Array]:
-        """For each sentence, and for each turn."""
-        first, *others = self._rows[inputs.buckets.T]
-        tokens = self._vectors.take(first, axis=0).astype(np.int16)
-        for rows in others:
-            tokens += self._vectors.take(rows, axis=0)
-        pooled = _highest(tokens, inputs.sentence_starts).clip(0) * self._scale
+    def deep(self, inputs: Inputs, rows: Array) -> tuple[Array, Array]:
+        """Logits for each sentence, and for each turn."""
+        tokens = _summed(self._arrays["vectors"], rows)
+        pooled = _highest(tokens, inputs.sentence_starts).clip(0) * self._arrays["vectors.scale"]
         sentences = self._layer("sentence", pooled).clip(0)
         lasts = np.append(inputs.turn_starts[1:], len(sentences)) - 1
         parts = [_highest(sentences, inputs.turn_starts), sentences[inputs.turn_starts], sentences[lasts]]
@@ -83,16 +89,36 @@ class Network:
         hidden = self._layer("context", np.hstack([turns, *padded[inputs.context.T]])).clip(0)
         return self._layer("sentence_cues", sentences), self._layer("turn_cues", np.hstack([turns, hidden]))
 
+    def linear(self, inputs: Inputs, rows: Array) -> tuple[Array, Array]:
+        """TF-IDF scores for each sentence, and for each turn. The table's last column holds the squared IDF."""
+        tokens = _summed(self._arrays["linear"], rows[:LINEAR_COLUMNS])
+        sentences = np.add.reduceat(tokens, inputs.sentence_starts, dtype=np.int64)
+        scaled = (
+            own * self._arrays["linear.scale"] for own in (sentences, np.add.reduceat(sentences, inputs.turn_starts))
+        )
+        by_sentence, by_turn = (own[:, :-1] / np.sqrt(own[:, -1:] + DAMPING) for own in scaled)
+        return by_sentence, by_turn
+
+    def rows(self, inputs: Inputs) -> Array:
+        return np.asarray(self._rows[inputs.buckets.T])
+
+    def opinions(self, inputs: Inputs) -> tuple[Array, Array]:
+        """For each turn: all that the two models say of it, and its likeliest sentence for each of SENTENCE_CUES."""
+        rows = self.rows(inputs)
+        starts = inputs.turn_starts
+        deep_sentences, deep_turns = self.deep(inputs, rows)
+        linear_sentences, linear_turns = self.linear(inputs, rows)
+        own = np.hstack([deep_turns, linear_turns, _highest(np.hstack([deep_sentences, linear_sentences]), starts)])
+        both = deep_sentences + linear_sentences[:, : len(SENTENCE_CUES)]
+        is_best = both == _highest(both, starts).repeat(np.diff(starts, append=len(both)), axis=0)
+        best = _highest(is_best * np.arange(len(both))[:, None], starts) - starts[:, None]
+        return own, best
+
     def cues(self, turns: Sequence[Utterance]) -> list[Cues]:
         inputs = inputs_of(with_context(turns))
-        by_sentence, by_turn = self.logits(inputs)
-        starts = inputs.turn_starts
-        highest = _highest(by_sentence, starts)
-        counts = np.diff(starts, append=len(by_sentence))
-        is_best = by_sentence == highest.repeat(counts, axis=0)
-        best = _highest(is_best * np.arange(len(by_sentence))[:, None], starts) - starts[:, None]
-        verdicts, acts, others = np.split(by_turn, [len(VERDICTS), len(VERDICTS) + len(ACTS)], axis=1)
-        probabilities = np.hstack([softmax(verdicts), softmax(acts), _sigmoid(others), _sigmoid(highest[:, -2:])])
-        size = len(turns)
-        rows = zip(probabilities[:size].round(4).tolist(), best.tolist(), inputs.is_foreign.tolist(), strict=False)
+        opinions, best = self.opinions(inputs)
+        logits = self._layer("blend", opinions[: len(turns)])
+        verdicts, acts, others = np.split(logits, [len(VERDICTS), len(VERDICTS) + len(ACTS)], axis=1)
+        probabilities = np.hstack([softmax(verdicts), softmax(acts), _sigmoid(others)]).round(3)
+        rows = zip(probabilities.tolist(), best.tolist(), inputs.is_foreign.tolist(), strict=False)
         return [Cues(*own, sentences, is_foreign) for own, sentences, is_foreign in rows]  # type: ignore[call-arg]
