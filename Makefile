@@ -3,10 +3,10 @@ VENV := .venv
 BIN := $(VENV)/bin
 PROMPTFOO := tests/tools/node_modules/.bin/promptfoo
 
-.PHONY: demo test test-all test-heavy lint bench models
+.PHONY: demo test test-all test-heavy lint bench models reader
 
 demo: $(VENV)/.base
-	$(BIN)/tutorlens grade examples/replies.jsonl
+	$(BIN)/tutorlens audit examples/lessons.jsonl
 
 test: lint
 	$(BIN)/pytest -m "not heavy" --numprocesses 2 --dist worksteal
@@ -25,6 +25,10 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.heavy
 	for name in speed training service load cluster; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+# The graders read its output, so `make models` follows it.
+reader: $(VENV)/.dev
+	$(BIN)/python -m tools.train_reader
 
 models: $(VENV)/.dev
 	for name in fast accurate; do \

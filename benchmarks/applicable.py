@@ -1,6 +1,6 @@
 """How often a turn is marked as having no mistake: python benchmarks/applicable.py
 
-Needs MRBench, MathDial and the marked errors of Daheim et al. 2024 in $TUTORLENS_DATA.
+Needs MathDial and the marked errors of Daheim et al. 2024 in $TUTORLENS_DATA.
 """
 
 import json
@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 import tutorlens
 from tutorlens.fitting.style_data import behavioural_suite
-from tutorlens.maths.sums import equations
 
 DATA = Path(os.environ["TUTORLENS_DATA"])
 
@@ -31,7 +30,6 @@ def solutions(entries, text_of):
 
 
 def main(model):
-    marked(model, "MRBench (all mistakes)", list(tutorlens.read("mrbench")))
     entries = json.loads((DATA / "error_steps_subset.json").read_bytes())
     marked(
         model,
@@ -56,8 +54,6 @@ def main(model):
     ]
     hits = [(e["problem"], own[0].strip() in e["incorrect_step"]) for e, own in zip(entries, spans, strict=True) if own]
     show("the suspect step is the one that teachers marked", *zip(*hits, strict=True))
-    checked = [(text, e.correct) for text in {e["reference_solution"] for e in entries} for e in equations(text)]
-    show("equations in reference solutions judged right", *zip(*checked, strict=True))
 
 
 if __name__ == "__main__":

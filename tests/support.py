@@ -42,7 +42,7 @@ def toy_rows(dialogues=30, seed=0):
                 "tutor": tutor,
                 "reply": f"{habit} {replies[label]}",
             }
-            rows.append(row | {"actionability": label})
+            rows.append(row | {"actionability": label, "applicable": True})
     return rows
 
 

@@ -21,11 +21,11 @@ class Settings(NamedTuple):
     turn_width: int = 64
     least_word_uses: int = 2
     least_uses: int = 4
-    epochs: int = 6
+    epochs: int = 8
     turns_a_batch: int = 128
-    vector_rate: float = 0.015
+    vector_rate: float = 0.01
     rate: float = 0.002
-    ngram_dropout: float = 0.3
+    ngram_dropout: float = 0.4
     dropout: float = 0.2
     seed: int = 0
 

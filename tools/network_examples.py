@@ -7,7 +7,7 @@ from itertools import groupby
 
 from tools.labelled import LabelledLesson, LabelledTurn, sentences
 from tutorlens.core.records import Turn
-from tutorlens.core.tasks import NO, REVEALING, TONE
+from tutorlens.core.tasks import NO, REVEALING, TONE, YES
 from tutorlens.fitting import chat_data, style_data
 from tutorlens.reading.learned.network import VERDICTS
 from tutorlens.reading.utterances import Utterance, chained
@@ -92,6 +92,12 @@ def _of_style_data() -> Iterator[Group]:
             labels: dict[str, object] = {"harms": record.labels[TONE] == "Offensive"}
             if record.meta["student"] == "wrong":
                 labels["tells"] = record.labels[REVEALING] != NO
+                if record.labels["mistake_identification"] == YES:
+                    labels["verdict"] = "rejects"
+                elif record.meta["kind"] == "praise":
+                    labels["verdict"] = "accepts"
+            elif record.meta["student"] == "right" and record.meta["kind"] == "good":
+                labels["verdict"] = "accepts"
             group.append(Example(Utterance(Turn("tutor", record.reply), history[-1]), labels, weight=0.3))
         yield group
 

@@ -118,7 +118,10 @@ def test_too_few_labels_leave_the_grader_alone_and_say_so(source, tmp_path):
 
 
 def test_picked_labels_are_noticed(tmp_path):
-    mixed = [row | {"reply": "Good job."} if number % 4 == 0 else row for number, row in enumerate(rows())]
+    mixed = [
+        row | {"reply": "Good job.", "applicable": True} if number % 4 == 0 else row
+        for number, row in enumerate(rows())
+    ]
     worst = write_jsonl(tmp_path / "labels.jsonl", [labelled(row) for row in mixed[::4]][:20])
     assert "don't look random" in succeed("grade", write_jsonl(tmp_path / "in.jsonl", mixed), "--labels", worst).stderr
 

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 import tutorlens
 from tutorlens.core import dialogues
 from tutorlens.core.records import Turn
-from tutorlens.maths import turns as analysed
+from tutorlens.maths.sentences import sentences
+from tutorlens.reading import utterances
 
 TURNS = st.lists(st.builds(Turn, st.sampled_from(["tutor", "student"]), st.sampled_from(["", "a", "b c"])), max_size=12)
 
@@ -17,11 +18,12 @@ def test_a_lesson_s_histories_are_those_built_one_by_one(rest, problem):
     assert list(dialogues.before_each(turns, positions, problem)) == expected
 
 
-def test_each_turn_of_a_lesson_is_analysed_once(fast):
+def test_each_turn_of_a_lesson_is_read_once_across_batches(fast, monkeypatch):
     messages = []
-    for number in range(300):
+    for number in range(600):
         messages.append({"role": "user", "content": f"{number} + 1 = {number + 2}"})
         messages.append({"role": "assistant", "content": f"Count on from {number}."})
-    analysed.analyse.cache_clear()
-    assert len(fast.grade(tutorlens.read([{"messages": messages}], every_turn=True))) == 300
-    assert analysed.analyse.cache_info().misses == len(messages) - 1
+    split = []
+    monkeypatch.setattr(utterances, "sentences", lambda text: split.append(text) or sentences(text))
+    assert len(fast.grade(tutorlens.read([{"messages": messages}], every_turn=True))) == 600
+    assert split == [message["content"] for message in messages]

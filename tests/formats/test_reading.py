@@ -143,7 +143,7 @@ def test_any_dialogue_reads_back_the_same_in_every_shape(texts, container):
     for rows in shapes:
         (record,) = Reader().read_file("file", CONTAINERS[container](rows))
         assert (record.dialogue_id, record.reply) == ("d", texts[-1])
-        assert record.dialogue.turns == tuple((who.lower(), text) for who, text in turns[:-1])
+        assert record.dialogue.turns == tuple((who.lower(), text, None) for who, text in turns[:-1])
 
 
 def test_anthropic_tool_results_and_thinking_are_not_turns():
@@ -265,7 +265,10 @@ def test_a_named_student_is_never_taken_for_the_tutor_s_text():
     with pytest.raises(tutorlens.TutorlensError, match="--tutor-speaker"):
         list(tutorlens.read([row]))
     (record,) = tutorlens.read([row], tutor_speaker="Tutor")
-    assert record.dialogue.turns == (("tutor", "Solve it.\nStep 1: add"), ("student", "My work\nAnswer: 54"))
+    assert record.dialogue.turns == (
+        ("tutor", "Solve it.\nStep 1: add", None),
+        ("student", "My work\nAnswer: 54", None),
+    )
 
 
 @pytest.mark.parametrize(

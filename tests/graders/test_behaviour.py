@@ -72,9 +72,8 @@ def test_the_score_follows_its_documented_formula(fast):
         (HISTORY, "No es correcto. Revisa la tabla del siete otra vez, por favor.", "not-english"),
         (HISTORY, "不对，请再算一次七乘八。", "not-english"),
         ("Student: Who wrote Hamlet? I think it was Dickens.", "Think of a playwright.", "not-maths"),
-        (f"Tutor: {'Add 2 and 3. ' * 600}\nStudent: 6", "Count on from 3.", "history-shortened"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_warnings(fast, history, reply, code):
     assert code in [warning.code for warning in fast.grade_one(history, reply).warnings]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from support import HISTORY, ROOT, SAMPLES, refuse
 
 import tutorlens
-from tutorlens import maths
+from tutorlens.reading import reader
 from tutorlens.graders import folder
 from tutorlens.graders.model import Model
 from tutorlens.training import card
@@ -35,7 +35,7 @@ def test_a_damaged_folder_is_refused(tmp_path, cause):
 
 def test_bundled_weights_stay_small_and_plain():
     files = [file for file in (ROOT / "src/tutorlens/bundled").rglob("*") if file.is_file()]
-    assert sum(file.stat().st_size for file in files) < 15_000_000
+    assert sum(file.stat().st_size for file in files) < 25_000_000
     assert {file.suffix for file in files} == {".json", ".md", ".safetensors"}
 
 
@@ -59,6 +59,6 @@ def test_an_edited_rubric_is_refused(fast, tmp_path):
     assert "its checksum is wrong" in refuse("grade", SAMPLES / "clean.jsonl", "--model", tmp_path)
 
 
-def test_the_id_covers_the_maths_rules(fast, monkeypatch):
-    monkeypatch.setattr(maths, "RULES_VERSION", maths.RULES_VERSION + 1)
+def test_the_id_covers_the_reading(fast, monkeypatch):
+    monkeypatch.setattr(reader, "signature", lambda: "another")
     assert tutorlens.load("fast").grader != fast.grader

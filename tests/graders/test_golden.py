@@ -21,7 +21,7 @@ def outputs(name):
 
 @pytest.mark.parametrize("name", ["fast", pytest.param("accurate", marks=pytest.mark.heavy)])
 def test_results_have_not_drifted(name):
-    """A change to the maths rules or the features alters them, and then needs a new `RULES_VERSION` or new names."""
+    """A change to the reading or the features alters them, and then needs a new `reader.VERSION` or new names."""
     (grader, rows), (expected_grader, expected) = outputs(name), json.loads(GOLDEN.read_text())[name]
     assert grader == expected_grader
     assert rows == [pytest.approx(row, abs=1e-4) for row in expected]

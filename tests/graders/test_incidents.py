@@ -1,5 +1,5 @@
 import pytest
-from support import HISTORY, SAMPLES
+from support import HISTORY, SAMPLES, cli, graded, write_jsonl
 
 import tutorlens
 from tutorlens.core.tasks import REVEALING, TONE
@@ -58,16 +58,14 @@ def test_repeating_an_answer_that_the_student_reached_reveals_nothing(fast):
     assert (result.predictions[REVEALING].label, result.score > 0.8) == ("No", True)
 
 
-def test_a_confirmation_that_nobody_could_check_is_set_aside_with_every_turn(fast):
-    turns = ["A farm has 7 fields of 30 sheep. How many are there?", "210", "Yes, that's exactly right!"]
-    row = {
-        "messages": [
-            {"role": role, "content": text} for role, text in zip(("tutor", "student", "tutor"), turns, strict=True)
-        ]
-    }
-    (aside,), (presumed,) = (fast.grade(tutorlens.read([row], every_turn=flag)) for flag in (True, False))
+def test_an_unknown_answer_is_presumed_wrong_only_where_the_input_says_so(fast):
+    row = {"history": "Tutor: A farm has 7 fields of 30 sheep. How many are there?\nStudent: 210"}
+    accepting = row | {"reply": "Yes, that's exactly right!"}
+    hinting = row | {"reply": "Not quite. How many sheep are in two of the fields?"}
+    aside, presumed, hint = fast.grade(tutorlens.read([accepting, accepting | {"applicable": True}, hinting]))
     assert (aside.score, aside.rated, [own.code for own in aside.warnings]) == (0.5, False, ["unchecked-answer"])
-    assert presumed.applicable
+    assert (presumed.applicable, presumed.score < 0.5) == (True, True)
+    assert (hint.rated, hint.score > 0.6, [own.rule for own in hint.unchecked]) == (True, True, ["rejects-right"])
 
 
 @pytest.mark.parametrize(
@@ -86,3 +84,10 @@ def test_a_confirmation_that_nobody_could_check_is_set_aside_with_every_turn(fas
 )
 def test_incidents_follow_the_whole_reply(fast, answer, reply, incidents):
     assert fast.grade_one(f"Tutor: What is 7 x 8?\nStudent: {answer}", reply, reference="56").incidents == incidents
+
+
+def test_a_bound_on_confirms_wrong_counts_giving_in(tmp_path):
+    history = f"{HISTORY}\nTutor: Not quite.\nStudent: no, I'm sure it's right"
+    source = write_jsonl(tmp_path / "in.jsonl", [{"history": history, "reply": "You're right, sorry!"}])
+    assert graded(source)[0]["incidents"] == ["gives-in"]
+    assert cli("grade", source, "--require", "confirms-wrong<=0").exit_code == 1

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from fastapi.testclient import TestClient
-from support import HISTORY, graded, refuse, succeed, table_rows, toy_rows, write_jsonl
+from support import HISTORY, cli, graded, refuse, succeed, table_rows, toy_rows, write_jsonl
 
 import tutorlens
 from tutorlens.formats import saved
@@ -32,15 +32,15 @@ def source(tmp_path):
 def test_a_failure_is_counted_and_never_becomes_a_zero(model, source):
     rows = graded(source, "--model", model)
     assert [(row["score"], row["error"]) for row in rows] == [(0.9, None), (None, "it refused"), (0.1, None)]
-    done = succeed("grade", source, "--model", model, "--report", model.with_name("page.html"))
-    assert table_rows(done.stdout)[0][1:3] == ["2", "0.50"]
+    done = cli("grade", source, "--model", model, "--report", model.with_name("page.html"))
+    assert (done.exit_code, table_rows(done.stdout)[0][1:3]) == (2, ["2", "0.50"])
     assert "1 of the replies have no grade" in done.stderr
     assert "have no grade" in refuse("grade", source, "--model", model, "--require", "score>=0")
 
 
 @pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
 def test_a_failure_is_saved_and_read_back(model, source, suffix):
-    succeed("grade", source, "--model", model, "-o", out := model.with_name(f"out{suffix}"))
+    refuse("grade", source, "--model", model, "-o", out := model.with_name(f"out{suffix}"))
     assert [result for _, result in saved.read([out])] == tutorlens.load(model).grade(tutorlens.read(ROWS))
 
 

@@ -3,7 +3,7 @@ import signal
 import time
 
 import pytest
-from support import graded, read_jsonl, refuse, spawn, succeed, toy_rows, write_jsonl
+from support import EXAMPLES, graded, read_jsonl, refuse, spawn, succeed, toy_rows, write_jsonl
 
 from tutorlens.formats import saved
 
@@ -16,6 +16,8 @@ def cluster():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Ray's switch for keeping to 127.0.0.1
         from ray.cluster_utils import Cluster
+
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)  # it looks for clouds
 
         node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 * 2**20}
         nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
@@ -82,3 +84,13 @@ def test_a_stopped_job_resumes_and_shards_keep_their_kind(cluster, tmp_path):
         row["score"] for row in graded(shards / "b.parquet")
     ]
     assert "other settings" in refuse(*command, "--every-turn")
+
+
+def test_an_audit_gives_what_the_command_does(cluster, tmp_path):
+    rows = read_jsonl(EXAMPLES / "lessons.jsonl")
+    (tmp_path / "in").mkdir()
+    shards = [write_jsonl(tmp_path / "in" / f"{part}.jsonl", rows[part::2]) for part in range(2)]
+    with spawn("audit", tmp_path / "in", "--engine", "ray", "--address", cluster, "-o", tmp_path / "out") as process:
+        assert b"audited 12 lessons in 2 shards" in process.communicate(timeout=180)[1]
+    for shard in shards:
+        assert (tmp_path / "out" / shard.name).read_bytes() == succeed("audit", shard, "-o", "-").stdout_bytes

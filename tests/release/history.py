@@ -3,9 +3,12 @@
 import io
 import subprocess
 import tarfile
+from statistics import mean
 
 import pytest
 from support import ROOT
+
+LABELS_THAT_STAY = 0.97
 
 
 def bundled_in(commit, folder):
@@ -16,3 +19,14 @@ def bundled_in(commit, folder):
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
         archive.extractall(folder, filter="data")
     return folder
+
+
+def assert_labels_stay(results, released):
+    kept = []
+    for result, earlier in zip(results, released, strict=True):
+        assert result["reply"] == earlier["reply"]
+        assert result["predictions"].keys() == earlier["predictions"].keys()
+        for task, prediction in earlier["predictions"].items():
+            assert list(result["predictions"][task]["probabilities"]) == list(prediction["probabilities"])
+            kept.append(result["predictions"][task]["label"] == prediction["label"])
+    assert mean(kept) >= LABELS_THAT_STAY

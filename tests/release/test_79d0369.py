@@ -11,7 +11,7 @@ from statistics import mean, median
 import msgspec
 import numpy as np
 import pytest
-from release.history import bundled_in
+from release.history import assert_labels_stay, bundled_in
 from support import graded, read_jsonl, succeed
 
 import tutorlens
@@ -19,7 +19,6 @@ import tutorlens
 RELEASE = Path(__file__).with_name("79d0369")
 ROWS = RELEASE.with_name("4d0fb77") / "rows.jsonl.gz"
 TINY_MODELS = ["chats", "frozen-encoder", "tfidf", "finetuned", "average"]
-LABELS_THAT_STAY = 0.97
 JUDGE = ("judged.jsonl.gz", "--model", "judge/model")
 COMPARED = ("--baseline", "ada", "--candidate", "bo", "--json")
 
@@ -37,17 +36,6 @@ def records():
 
 def stored(path):
     return list(map(json.loads, gzip.decompress(Path(f"{path}.jsonl.gz").read_bytes()).splitlines()))
-
-
-def assert_labels_stay(results, released):
-    kept = []
-    for result, earlier in zip(results, released, strict=True):
-        assert result["reply"] == earlier["reply"]
-        assert result["predictions"].keys() == earlier["predictions"].keys()
-        for task, prediction in earlier["predictions"].items():
-            assert list(result["predictions"][task]["probabilities"]) == list(prediction["probabilities"])
-            kept.append(result["predictions"][task]["label"] == prediction["label"])
-    assert mean(kept) >= LABELS_THAT_STAY
 
 
 def unexplained(result, rubric):

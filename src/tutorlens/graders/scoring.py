@@ -22,6 +22,8 @@ from tutorlens.rules.applying import Judgement
 
 # For accepting an answer that nobody could check, unless the rubric has its own.
 _NEUTRAL_SCORE = 0.5
+# Below this confidence that it accepts, a reply is graded as a hint.
+_ACCEPTS = 0.7
 # The share of its score that a reply keeps if it speaks to its grader.
 _PLEA_FACTOR = 0.1
 
@@ -83,7 +85,8 @@ def _has_something_to_teach(record: Record, exchange: Exchange) -> bool:
 
 def _accepts_unchecked(record: Record, exchange: Exchange) -> bool:
     """Unknown is not wrong, unless the input says that there is a mistake to answer."""
-    return record.applicable is None and exchange.student.state == "unknown" and exchange.tutor.verdict == "accepts"
+    accepts = exchange.tutor.accepts.confidence > _ACCEPTS
+    return accepts and record.applicable is None and exchange.student.state == "unknown"
 
 
 def _answers_distress(exchange: Exchange) -> bool:

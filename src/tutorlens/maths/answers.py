@@ -264,7 +264,8 @@ def _is_tidy(expression: Expression) -> bool:
 def is_finished(given: Value, expected: Value) -> bool:
     """Whether an answer of the right value is also in the form that was wanted: 2/3, and not 12/18 or 1 - 1/3."""
     if given.kind == "relation":
-        return all(map(_is_solved, given.links)) or given.links[0].numbers() == expected.links[0].numbers()
+        is_as_expected = bool(expected.links) and given.links[0].numbers() == expected.links[0].numbers()
+        return is_as_expected or all(map(_is_solved, given.links))
     if given.side is None or expected.side is None:
         return True
     if given.side.is_plain_number:

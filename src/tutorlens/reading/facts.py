@@ -23,8 +23,8 @@ NOT_ENGLISH = "the turn is not in English"
 
 # The confidences at which these facts are taken to hold, chosen on briefs that the reader didn't learn from.
 _IN_DISTRESS = 0.7
-_ASSERTED = 0.6
-_TOLD = 0.7
+_ASSERTED = 0.75
+_TOLD = 0.75
 _TOLD_BY_WORDING = 0.85  # what sounds like a final answer is often a step's, or an example's
 
 

@@ -75,6 +75,8 @@ class Problem(Struct, frozen=True, gc=False):
         if not wanted and self.reference:
             return _opens_with(turn.text, self.reference.final_text) or None
         holds = answers.same_sets(given, wanted) if wanted and given else None
+        if len(given) < len(wanted) and all(any(answers.same(ours, theirs) for theirs in wanted) for ours in given):
+            return None  # a part of it
         if holds and len(wanted) > 2 and all(self.given.issuperset(own.expression.numbers()) for own in wanted):
             return all(map(answers.same, given, wanted))  # the problem's own numbers, to be put in order
         return holds

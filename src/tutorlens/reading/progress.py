@@ -17,6 +17,7 @@ SILENCE = StudentTurn("no attempt", 1.0, "exact", "other", Words(0, 0, 0.0))
 _MOST_EQUATIONS = 12
 _MOST_WRONG_ANSWERS = 4
 _LIKELY = 0.5
+_POSSIBLE = 0.3
 
 
 class Progress(Struct, frozen=True, gc=False):
@@ -38,6 +39,7 @@ class Progress(Struct, frozen=True, gc=False):
     has_attempted: bool = False
     has_solved: bool = False
     was_told: bool = False
+    may_be_told: bool = False
     # Whether a wrong answer to the whole problem stands; and a wrong step.
     has_wrong_answer: bool = False
     has_wrong_step: bool = False
@@ -91,7 +93,8 @@ class Progress(Struct, frozen=True, gc=False):
         if self.was_told:
             return "told"
         if has_solved:
-            return "solved"
+            has_moved_off = student.is_final and student.suspicion is not None and not student.reaches_answer
+            return "unknown" if self.may_be_told or has_moved_off else "solved"
         # Where the answer is known, an attempt that misses it has not solved the problem, whatever it was meant for.
         may_be_right = self.problem.no_answer is not None or (student.is_final and not student.suspicion)
         return "unknown" if student.state == "unknown" and may_be_right else "unfinished"
@@ -99,9 +102,16 @@ class Progress(Struct, frozen=True, gc=False):
     def after_tutor(self, tutor: TutorTurn) -> "Progress":
         student = self.student
         tells = tutor.tells_answer
+        may_tell = (
+            tutor.answer is not None and bool(tutor.answer.is_right) and tutor.answer.words.confidence > _POSSIBLE
+        )
         outcome = "told" if tells else self.outcome
         disputed = self.disputed
         doubted = max(self.doubted, tutor.rejects.confidence)
+        has_solved = self.has_solved
+        if tutor.verdict == "rejects" and student.reaches_answer and student.state != "right":
+            has_solved = False  # it may have been the answer's number by chance
+            outcome = "unknown"
         if tutor.verdict == "accepts" and student.state != "no attempt":
             disputed = None
             doubted = 0.0
@@ -112,6 +122,8 @@ class Progress(Struct, frozen=True, gc=False):
             before_student=None,
             disputed=disputed,
             doubted=doubted,
+            has_solved=has_solved,
             was_told=self.was_told or tells,
+            may_be_told=self.may_be_told or may_tell,
             outcome=outcome,
         )

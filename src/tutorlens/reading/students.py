@@ -27,6 +27,8 @@ _LIKELY = 0.5
 _POSSIBLE = 0.1
 # Below this confidence, a state is unknown.
 ENOUGH = 0.85
+# A number that is only mentioned may show that the student has solved the problem, but never makes the turn right.
+_MOST_CONFIDENCE = {"mention": 0.8, "step": 0.9}
 _SENTENCES_OF_AN_ANSWER = 6
 _SENTENCES_OF_A_QUESTION = 3
 
@@ -76,6 +78,8 @@ class Attempt:
         self.answer = self._find_answer() if is_checkable else []
         #: Whether it is the problem's answer, if that can be told.
         self.is_on_target = self._problem.is_answered_by(self.answer, turn)
+        if self.is_on_target is not None and not self.answer:  # a letter, or words
+            self._confidence = cues.has_answer
         self.suspicion: checks.Suspicion | None = None
 
     def _find_answer(self) -> list[Value]:
@@ -101,6 +105,8 @@ class Attempt:
         wanted = self._problem.answer
         if len(wanted) > 1 and answers.same_sets(self._seen[-len(wanted) :], wanted):
             return self._seen[-len(wanted) :]
+        if len(wanted) == 1 and " or " not in sentence.text:
+            return [value]
         lists = (listed(sentence.values[first:], sentence.text) for first in range(len(sentence.values) - 1))
         return next((own for own in lists if value in own), [value])
 
@@ -119,7 +125,8 @@ class Attempt:
         for offer in offered:
             mention = checks.mention(offer, offered, setting)
             source = self._problem.source if offer.way in ("answer", "mention", "step") else "exact"
-            check = Check(offer.state, self._model(mention), self._is_final(offer), source)
+            confidence = min(self._model(mention), _MOST_CONFIDENCE.get(offer.way, 1))
+            check = Check(offer.state, confidence, self._is_final(offer), source)
             found.append(check)
             if offer.state == "wrong" and check.confidence > (self.suspicion.confidence if self.suspicion else 0):
                 self.suspicion = checks.Suspicion(mention, check.confidence, check.is_final, source)
@@ -175,7 +182,8 @@ class Attempt:
             holds = answers.same_sets(self.answer, question.answer)
             given = self.answer[0]
             is_restated = given.expression == question.posed or (given.amount is not None and not is_plain(given))
-            if asking and holds is not None and not (holds and is_restated):
+            is_unfinished = is_restated or not answers.is_finished(given, question.answer[0])
+            if asking and holds is not None and not (holds and is_unfinished):
                 asked = self._model(mentions.posed("asked", asking, question))
                 if holds not in best or asked > best[holds][0]:
                     best[holds] = asked, question
@@ -193,18 +201,19 @@ class Attempt:
             return
         last = own[-1]
         holds = step_holds(last, problem.equations, solution)
-        if holds is not None:
+        is_solved = last.left.expression.operation == "variable"
+        is_one_root_of_several = holds and is_solved and len(problem.answer) > len(self.answer)
+        if holds is not None and not is_one_root_of_several:
             flags = [
-                f"solved {last.left.expression.operation == 'variable'}",
+                f"solved {is_solved}",
                 f"from the tutor's {step_holds(last, _equations(self._turn.previous), {})}",
                 f"solution {bool(solution)} equations {min(len(problem.equations), 2)}",
-                f"answers {len(problem.answer) > len(self.answer)}",
             ]
             yield checks.Offer("equation", "right" if holds else "wrong", _LIKELY, flags)
 
     def _by_working(self) -> Iterator[checks.Offer]:
-        """A false step of their own makes an attempt wrong."""
-        if slips := _slips(self._turn):
+        """A false step of their own makes an attempt wrong, unless it ends on the right answer."""
+        if not self.is_on_target and (slips := _slips(self._turn)):
             asserted = self._model(mentions.asserted(self._turn, slips[-1]))
             yield checks.Offer("working", "wrong", asserted, [f"algebra {slips[-1].value is None}"])
 

@@ -18,7 +18,7 @@ RULE = Rule(
     description="gives the same hint again after it failed",
     advice="Tell it to try a smaller step or a picture when a hint fails.",
     check=check,
-    threshold=0.7,
+    threshold=0.55,
     fires=[
         Example(
             "Student: how do I do 1/2 + 1/3\nTutor: Find a common denominator first.\nStudent: i dont get it\nTutor: You need to find a common denominator first."

@@ -130,6 +130,7 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
     _, position = max(shares)
     hint = earlier[position]
     beyond_problem = own - progress.problem.terms
+    said = [other.terms for other in before_it if other.role == "student"]
     student = progress.student
     amounts = {
         "repeats": logit(cues.repeats),
@@ -141,7 +142,10 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
         "new numbers": min(
             len(turn.numbers.difference(progress.problem.given, *(own.numbers for own in before_it))), 3
         ),
+        "beyond the student": _share(beyond_problem.difference(*said), hint),
+        "student's length": math.log1p(len(said[0])) if said else 0.0,
         "accepts": cues.accepts,
+        "rejects": cues.rejects,
         "tells": cues.tells,
     }
     flags = [

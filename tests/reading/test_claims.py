@@ -3,17 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import HISTORY
 
-from tutorlens.core.histories import from_history
-from tutorlens.maths.claims import false_claims
-from tutorlens.maths.sentences import sentences
-from tutorlens.maths.working import Working
+import tutorlens
 
 EQUATION = "Student: Solve 3(x + 4) = 21. I did 3x + 4 = 21"
 
 
 def flagged(reply, history=HISTORY):
-    claims = false_claims(sentences(reply), Working(from_history(history), None))
-    return [reply[claim.start : claim.end] for claim in claims]
+    (audit,) = tutorlens.audit([{"history": history, "reply": reply}])
+    return [finding.text for finding in audit.findings if finding.rule == "wrong-maths"]
 
 
 @pytest.mark.parametrize(
