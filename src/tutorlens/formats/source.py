@@ -1,5 +1,6 @@
 """Open a file or standard input, decompress and decode it, and tell which container it is."""
 
+import codecs
 import gzip
 import io
 import re
@@ -19,6 +20,7 @@ UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "u
 _ANY_ENCODING = (*UNICODE, "cp1252")
 # Also after a comment or a code fence, so that the error is about that line.
 _OPENS_JSON = re.compile(r'\s*(?:(?:```|//|#).*\n\s*)?(?:\{|\[\s*(?:[\[\]{"]|$)|$)')
+_CONTROL_BYTES = bytes(code for code in range(32) if code not in b"\t\n\r")
 _MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 
 
@@ -101,12 +103,23 @@ class Source:
             ) from None
 
     def _encoding(self, among: tuple[str, ...]) -> str:
+        if _is_plain_utf8(self.head):
+            return "utf-8"
         import chardet
 
         found = chardet.detect(self.head, include_encodings=among, no_match_encoding="utf-8", max_bytes=_HEAD_BYTES)
         if found["encoding"] is None:
             raise TutorlensError(f"{self.name}: is a binary file. Give text, JSON Lines, JSON, CSV, Excel or Parquet.")
         return "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # more may follow the head
+
+
+def _is_plain_utf8(head: bytes) -> bool:
+    """Most files are, which spares them the detector. The head may end within a character."""
+    try:
+        text, _ = codecs.utf_8_decode(head, "strict", len(head) < _HEAD_BYTES)
+    except UnicodeDecodeError:
+        return False
+    return not text.startswith("\ufeff") and not any(code in head for code in _CONTROL_BYTES)
 
 
 def too_large(name: str) -> TutorlensError:

@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tutorlens.maths import expressions
@@ -31,7 +32,7 @@ _OPTION_MARK = re.compile(r"(?<!\S)\(?([A-Ea-e])\) ")
 _MONEY_SIGNS = ("$", "£", "€")
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True, gc=False):
     """One thing that an answer gives."""
 
     kind: Literal["number", "expression", "relation", "time", "ratio", "remainder", "point", "choice"]
@@ -55,7 +56,7 @@ class Value(NamedTuple):
 
     @property
     def amount(self) -> float | None:
-        return self.expression.at() if self.kind == "number" else None
+        return self.side.expression.at() if self.side and self.kind == "number" else None
 
 
 def value_of(expression: Expression, name: str = "") -> Value:
@@ -104,7 +105,7 @@ def _with_both_signs(value: Value, side: Side, before: Value | None) -> list[Val
     centre = before.expression if before else number(0)
     both = [replace(side, expression=apply(sign, centre, side.expression)) for sign in "+-"]
     start = before.start if before else value.start
-    return [value._replace(side=own, start=start, is_result=True, links=()) for own in both]
+    return [replace(value, side=own, start=start, is_result=True, links=()) for own in both]
 
 
 def _merged_measures(found: list[Value], text: str) -> list[Value]:
@@ -116,7 +117,7 @@ def _merged_measures(found: list[Value], text: str) -> list[Value]:
             is_smaller = before.unit.dimension == value.unit.dimension and before.unit.size > value.unit.size
             if is_smaller and before.amount is not None and value.amount is not None:
                 total = number(before.amount * before.unit.size / value.unit.size + value.amount)
-                merged[-1] = value._replace(start=before.start, side=replace(value.side, expression=total))
+                merged[-1] = replace(value, start=before.start, side=replace(value.side, expression=total))
                 continue
         merged.append(value)
     return merged
@@ -174,13 +175,16 @@ def _same_number(given: Value, expected: Value) -> bool | None:
         return close(in_one_unit, wanted, 1e-9)
     if close(amount, wanted, 1e-9):
         return True
-    given_scale, wanted_scale = (100 if own.expression.operation == "%" else 1 for own in (given, expected))
+    given_scale = 100 if given.side.expression.operation == "%" else 1
+    wanted_scale = 100 if expected.side.expression.operation == "%" else 1
     if given_scale != wanted_scale and close(amount * given_scale, wanted * wanted_scale, 1e-9):
         return wanted_scale == 100 or None  # 25 for 25% will do, but not the other way round
     unit = given.unit or expected.unit
     may_be_cents = unit and unit.dimension == MONEY.dimension and not (given.unit and expected.unit)
     if may_be_cents and (close(amount, wanted * 100) or close(amount * 100, wanted)):
         return None
+    if abs(amount - wanted) > 0.1:  # further than any rounding goes
+        return False
     decimals = min((own.decimals for own in (given.side, expected.side) if own.decimals), default=0)
     is_exact = close(wanted, round(wanted, 2)) and close(amount, round(amount, 2))
     if decimals and not is_exact and rounds_to(amount * given_scale, wanted * given_scale, decimals):
@@ -227,9 +231,9 @@ def _same_parts(given: Value, expected: Value) -> bool | None:
 
 def same(given: Value, expected: Value) -> bool | None:
     """Whether they mean the same. None where that can't be told, or is a matter of taste."""
-    kinds = {given.kind, expected.kind}
-    if kinds == {"number"}:
+    if given.kind == expected.kind == "number":
         return _same_number(given, expected)
+    kinds = {given.kind, expected.kind}
     if kinds == {"expression"}:
         is_comparable = given.side and expected.side and given.side.variables <= expected.side.variables | {"c"}
         is_clear = not any(own.side and own.side.is_ambiguous for own in (given, expected))
@@ -274,13 +278,15 @@ def is_finished(given: Value, expected: Value) -> bool:
     return sorted(given.expression.numbers()) == sorted(expected.expression.numbers())
 
 
+def _agree(ours: Value, theirs: Value) -> bool | None:
+    return False if ours.name and theirs.name and ours.name != theirs.name else same(ours, theirs)
+
+
 def same_sets(given: Sequence[Value], expected: Sequence[Value]) -> bool | None:
     """For answers of several values, such as roots, in any order."""
-
-    def agree(ours: Value, theirs: Value) -> bool | None:
-        return False if ours.name and theirs.name and ours.name != theirs.name else same(ours, theirs)
-
-    verdicts = [[agree(ours, theirs) for theirs in expected] for ours in given]
+    if len(given) == len(expected) == 1:
+        return _agree(given[0], expected[0])
+    verdicts = [[_agree(ours, theirs) for theirs in expected] for ours in given]
     if all(True in row for row in verdicts) and all(True in column for column in zip(*verdicts, strict=True)):
         return True
     return None if any(None in row for row in verdicts) else False

@@ -7,6 +7,8 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tutorlens.maths.answers import Value, value_of
 from tutorlens.maths.equations import Link
 from tutorlens.maths.expressions import Expression, apply, close, number
@@ -26,7 +28,7 @@ _LARGEST_BOTTOM = 1000
 
 
 def _measure(amount: float, unit: Unit | None = None) -> list[Value]:
-    return [value_of(number(round(amount, 10)))._replace(unit=unit)]
+    return [replace(value_of(number(round(amount, 10))), unit=unit)]
 
 
 def _percentage(share: float) -> list[Value]:
@@ -62,11 +64,8 @@ def _compared(pick: Callable[[list[float]], float], phrase: Phrase, _: object) -
         if len(set(sizes)) > 1:
             place = sizes.index(pick(sizes))
             side = phrase.sides[place]
-            yield [
-                value_of(side.expression if side.is_plain_number else number(phrase.numbers[place]))._replace(
-                    unit=units[place]
-                )
-            ]
+            picked = value_of(side.expression if side.is_plain_number else number(phrase.numbers[place]))
+            yield [replace(picked, unit=units[place])]
         else:
             yield [
                 Value("relation", 0, 0, links=(Link(phrase.sides[0], Token("relation", "=", 0, 0), phrase.sides[1]),))

@@ -61,10 +61,14 @@ class Expression(Struct, frozen=True, gc=False):
         return operands[0].variables() if operands else frozenset(self.name)
 
     def numbers(self) -> list[float]:
-        return [part.value for part in self.parts() if part.operation == "number"]
+        if self.operation == "number":
+            return [self.value]
+        return [value for operand in self.operands for value in operand.numbers()]
 
     def at(self, values: Mapping[str, float] | None = None) -> float | None:
         """Its value, or None where it has none."""
+        if self.operation == "number":
+            return None if abs(self.value) > _LARGEST else self.value
         try:
             return self._value(values or {})
         except (ArithmeticError, ValueError, KeyError):

@@ -1,6 +1,7 @@
 """Words and numbers of a text, whatever its formatting."""
 
 import re
+from itertools import chain
 
 from tutorlens.text.memo import memo
 
@@ -72,8 +73,13 @@ def term(token: str) -> str | float | None:
     return token.removesuffix("'s").removesuffix("s")[:6]
 
 
+@memo
+def _numbers_in_chunk(chunk: str) -> tuple[float, ...]:
+    return tuple(value for value in map(term, tokens(chunk)) if isinstance(value, float))
+
+
 def numbers(text: str) -> list[float]:
-    return [value for value in map(term, tokens(text)) if isinstance(value, float)]
+    return list(chain.from_iterable(filter(None, map(_numbers_in_chunk, text.split()))))
 
 
 def has_number(text: str) -> bool:

@@ -59,7 +59,7 @@ class _Terms:
     """The terms of each turn, so that one turn's can be looked up in another."""
 
     def __init__(self, turns: Array, terms: Array) -> None:
-        self._keys = np.append(np.unique(pair_keys(turns, terms)), 1 << 62)
+        self._keys = np.append(np.sort(pair_keys(turns, terms)), 1 << 62)
 
     def holds(self, turns: Array, terms: Array) -> Array:
         wanted = pair_keys(turns, terms)

@@ -7,19 +7,23 @@ student's answer, or told by the tutor.
 import math
 import re
 from collections.abc import Iterable, Mapping
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Literal, NamedTuple
 
 from tutorlens.maths.answers import Value
 from tutorlens.maths.claims import Claim
 from tutorlens.maths.questions import Question
 from tutorlens.reading.utterances import Utterance
+from tutorlens.text.memo import memo
 from tutorlens.text.words import numbers
 
-_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|0|[?!,;:=+×÷/%<>✗✘❌\"“”]| - ")
+_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|0|[?!,;:=+×÷/%<>✗✘❌\"“”]")
 _NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
 _REACH = 70  # characters
 _SMALL_NUMBER = 12
+_DASH = "\0"  # stands for " - ", the one word that holds spaces
+# A string that is made once is hashed once.
+_before, _after = memo("< {}".format), memo("> {}".format)
 
 
 class Mention(NamedTuple):
@@ -35,8 +39,13 @@ def logit(probability: float) -> float:
     return math.log((probability + 0.002) / (1.002 - probability)) / 2
 
 
+@memo
+def _words_in_chunk(chunk: str) -> list[str]:
+    return [" - "] if chunk == _DASH else _WORD.findall(_NUMBER.sub("0", chunk.lower().replace("’", "'")))
+
+
 def words_in(text: str) -> list[str]:
-    return _WORD.findall(_NUMBER.sub("0", text.lower().replace("’", "'")))
+    return list(chain.from_iterable(map(_words_in_chunk, text.replace(" - ", f" {_DASH} ").split())))
 
 
 def _around(turn: Utterance, position: int, start: int, end: int, flags: Iterable[str]) -> list[str]:
@@ -56,8 +65,8 @@ def _around(turn: Utterance, position: int, start: int, end: int, flags: Iterabl
         f">2 {after[0]} {after[1]}",
         f"<> {before[-1]} {after[0]}",
         f"later {min(len(turn.sentences) - position, 4)}",
-        *[f"< {word}" for word in dict.fromkeys(before[2:])],
-        *[f"> {word}" for word in dict.fromkeys(after[:-2])],
+        *map(_before, dict.fromkeys(before[2:])),
+        *map(_after, dict.fromkeys(after[:-2])),
     ]
 
 
@@ -105,12 +114,15 @@ def posed(use: Literal["asked", "problem"], turn: Utterance, question: Question)
 
 def _of_value(turn: Utterance, position: int, value: Value, flags: list[str]) -> list[str]:
     sentence = turn.sentences[position]
+    start, end = sentence.start + value.start, sentence.start + value.end
     values = sentence.values
     is_plain = value.side is None or value.side.is_plain_number
     own = numbers(sentence.text[value.start : value.end])
+    echoes = turn.previous is not None and turn.previous.numbers.issuperset(own)
     is_given = turn.opening is not None and turn.opening.numbers.issuperset(own)
-    is_last = not any(map(str.isdecimal, turn.text[sentence.start + value.end :][: 4 * _REACH]))
+    is_last = not _NUMBER.search(turn.text, end, end + 4 * _REACH)
     flags += [
+        f"echoes {echoes}",
         f"{value.kind} {is_plain} {value.is_result}",
         f"given {is_given} {value.is_result}",
         f"last {is_last} {value is values[-1]} {turn.opening is None}",
@@ -118,22 +130,18 @@ def _of_value(turn: Utterance, position: int, value: Value, flags: list[str]) ->
         f"only {len(values) == 1} {len(turn.sentences) == 1}",
         f"named {bool(value.name)} spoken {not own}",
     ]
-    return _around(turn, position, sentence.start + value.start, sentence.start + value.end, flags)
+    return _around(turn, position, start, end, flags)
 
 
 def answer(turn: Utterance, position: int, value: Value) -> Mention:
-    own = numbers(turn.sentences[position].text[value.start : value.end])
-    echoes = turn.previous is not None and turn.previous.numbers.issuperset(own)
-    return Mention("answer", _of_value(turn, position, value, [f"echoes {echoes}"]))
+    return Mention("answer", _of_value(turn, position, value, []))
 
 
 def told(turn: Utterance, position: int, value: Value, tells: float) -> Mention:
     """For a value that equals the final answer."""
     amount = value.amount
     is_small = amount is not None and amount.is_integer() and abs(amount) <= _SMALL_NUMBER
-    own = numbers(turn.sentences[position].text[value.start : value.end])
-    echoes = turn.previous is not None and turn.previous.numbers.issuperset(own)
-    flags = [f"small {is_small} {value.is_result}", f"echoes {echoes}"]
+    flags = [f"small {is_small} {value.is_result}"]
     return Mention("told", _of_value(turn, position, value, flags), {"tells": logit(tells)})
 
 
@@ -145,5 +153,6 @@ class MentionModel:
         """The probability that the maths is used in that way."""
         weight = self._weights[mention.use].get
         total = sum(map(weight, mention.features, repeat(0.0)))
-        total += sum([amount * weight(name, 0.0) for name, amount in mention.amounts.items()])
+        for name, amount in mention.amounts.items():
+            total += amount * weight(name, 0.0)
         return 1 / (1 + math.exp(-max(total, -30)))
