@@ -52,10 +52,11 @@ def batches(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
 
 def _utterances(lesson: Lesson) -> list[Utterance]:
     found = []
+    judged = set(lesson.judged)
     previous = reference = None
     for number, turn in enumerate(lesson.turns, 1):
         reference = lesson.references.get(number, reference)
-        previous = Utterance(turn, previous, reference)
+        previous = Utterance(turn, previous, reference, number in judged)
         found.append(previous)
     return found
 

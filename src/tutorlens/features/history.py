@@ -12,7 +12,7 @@ def slips_in(turn: Utterance) -> list[Claim]:
     """A student's sums that don't hold."""
     if turn.role != "student" or "=" not in turn.text:
         return []
-    return [claim for claim in turn.claims if claim.holds is False and claim.value is not None]
+    return [claim for claim in turn.slips if claim.value is not None]
 
 
 class History:

@@ -152,7 +152,7 @@ def choice(text: str) -> Value | None:
 
 def options(problem: str) -> dict[str, str]:
     """The choices that a problem lists, as in "A) 9 B) 15", by letter."""
-    pieces = _OPTION_MARK.split(problem)
+    pieces = _OPTION_MARK.split(problem) if problem.count(") ") > 1 else []
     found = dict(zip([letter.upper() for letter in pieces[1::2]], pieces[2::2], strict=True))
     return found if len(found) > 1 else {}
 

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tutorlens.maths import expressions
 from tutorlens.maths.equations import Link, arithmetic_holds, follows, holds_at, identity_holds, links
 from tutorlens.maths.numerals import ANY_NUMBER
+from tutorlens.maths.plain import without_right_sums
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.statements import Statement
 from tutorlens.maths.worded import worded_claims
@@ -141,15 +142,27 @@ def _in_sentence(sentences: Sequence[Sentence], position: int) -> Iterator[Claim
         yield Claim(position, offset + phrase.start, offset + phrase.end, holds, fault)
 
 
-def claims_in(sentences: Sequence[Sentence]) -> list[Claim]:
+def claims_in(sentences: Sequence[Sentence], is_wanted: Callable[[str], bool] = _may_claim) -> list[Claim]:
     """Those of one text, in order. No sum is false in a text that marks a modulus or another base."""
     found: list[Claim] = []
     for position, sentence in enumerate(sentences):
-        if _may_claim(sentence.text):
+        if is_wanted(sentence.text):
             found += filter(None, _in_sentence(sentences, position))
     if any(claim.holds is False for claim in found) and any(_OTHER_ARITHMETIC.search(own.text) for own in sentences):
         return [claim._replace(holds=None) if claim.holds is False else claim for claim in found]
     return found
+
+
+def slips_in(sentences: Sequence[Sentence]) -> list[Claim]:
+    """The claims that don't hold."""
+    doubtful = claims_in(sentences, lambda text: _may_claim(without_right_sums(text)))
+    return [claim for claim in doubtful if claim.holds is False]
+
+
+def any_holds(sentences: Sequence[Sentence]) -> bool:
+    """From the end, which is the likeliest to have been parsed."""
+    positions = (at for at in reversed(range(len(sentences))) if _may_claim(sentences[at].text))
+    return any(claim and claim.holds for position in positions for claim in _in_sentence(sentences, position))
 
 
 def step_holds(equation: Link, earlier: Sequence[Link], solution: Mapping[str, float]) -> bool | None:

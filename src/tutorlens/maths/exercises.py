@@ -14,7 +14,7 @@ from tutorlens.maths.equations import Link
 from tutorlens.maths.expressions import Expression, apply, close, number
 from tutorlens.maths.lexer import Token
 from tutorlens.maths.numerals import GROUPS, PARTS, SCALES
-from tutorlens.maths.phrases import GROUP, NAMED, Outline, Phrase, pattern
+from tutorlens.maths.phrases import GROUP, NAMED, Outline, Phrase
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.units import UNITS, Unit, converted, unit_of
 
@@ -195,13 +195,18 @@ _TABLE: list[tuple[str, str, str, Solver]] = [
     ("rounding", "nearest", f"#{_GAP} nearest (?:#|([a-z]+))", _to_the_nearest),
     (
         "rounding",
-        "dp d decimal sf s significant sig",
+        "dp d decimal sf significant sig",
         "#(?: rounded| correct)? to # (dp?|decimal|sf|sig[a-z]*)",
         _to_places,
     ),
-    ("conversion", " ".join(UNITS), _ONE, _in_another_unit),
+    ("conversion", " ".join(UNITS.keys() - {"s", "p"}), _ONE, _in_another_unit),
     ("conversion", "many", "many ([a-z]+)(?: are| there)* (?:in|make) an? ([a-z]+)", _one_in_another_unit),
-    ("form", "as to into", "# (?:as|to|into) (?:an? )?(fraction|decimal|percentage|percent|%)", _in_another_form),
+    (
+        "form",
+        "fraction decimal percentage percent %",
+        "# (?:as|to|into) (?:an? )?(fraction|decimal|percentage|percent|%)",
+        _in_another_form,
+    ),
     ("percentage", "off discount increase increased decrease decreased reduce reduced", _TWO, _changed_by_percent),
     ("percentage", "percent percentage %", "from # to #", _percent_change),
     (
@@ -218,7 +223,8 @@ _TABLE: list[tuple[str, str, str, Solver]] = [
     ("perimeter", "perimeter", _ONE, _of_a_shape({"square": lambda n: 4 * n[0]}, 1)),
     ("volume", "volume", "# by # by #", _by(math.prod)),
 ]
-_ROWS = [(kind, frozenset(cues.split()), pattern(words), solve) for kind, cues, words, solve in _TABLE]
+_ROWS = [(kind, frozenset(cues.split()), words, solve) for kind, cues, words, solve in _TABLE]
+_CUES = frozenset[str]().union(*[cues for _, cues, _, _ in _ROWS])
 
 
 class Exercise(NamedTuple):
@@ -235,13 +241,12 @@ def exercises_in(sentence: Sentence) -> Iterator[Exercise]:
     following = sentence.source[sentence.end : sentence.end + _REACH]
     following = "" if any(map(str.isdigit, following.partition("?")[0])) else following
     words = _WORD.findall(f"{sentence.text} {following}".lower())
-    present = set(words)
-    rows = [row for row in _ROWS if not row[1].isdisjoint(present)]
-    if not rows:
+    present = _CUES.intersection(words)
+    if not present:
         return
     outline = Outline(sentence)
-    for kind, _, wording, solve in rows:
-        for phrase in outline.find(wording):
+    for kind, cues, wording, solve in _ROWS:
+        for phrase in () if cues.isdisjoint(present) else outline.find(wording):
             first, last = (phrase.sides[0], phrase.sides[-1]) if phrase.sides else (phrase, phrase)
             posed = phrase.sides[0].expression if kind == "form" else None
             for answer in solve(phrase, words):

@@ -95,6 +95,8 @@ _MEANINGS: dict[str, tuple[Kind, str, float, bool]] = {
 _MEANINGS |= {word: ("number", str(value), float(value), True) for word, value in COUNTS.items()}
 _MEANINGS |= {glyph: ("number", glyph, value, False) for glyph, value in GLYPHS.items()}
 _MEANINGS |= {word: ("word", word, 0.0, False) for word in (*PARTS, *SCALES, "an")}
+#: Words that may change what a number next to them comes to.
+OPERATING_WORDS = frozenset(own.split()[0] for own, meaning in _MEANINGS.items() if meaning[0] != "relation")
 _MAY_END_A_NUMBER = frozenset([*COUNTS, *PARTS, *SCALES, *GLYPHS, "a", "an"])
 
 
@@ -107,11 +109,12 @@ def _any_of(spellings: list[str]) -> str:
 _PHRASES = _any_of([own for own in _MEANINGS if " " in own])
 _SIGNS = _any_of([own for own in _MEANINGS if len(own) > 1 and not own[-1].isalpha()])
 _TOKEN = re.compile(
-    r"([ \t&£€`]*+(?:(?:\$(?!\$)|\*\*|\\(?:[()$,;:! ]|(?:r?ight|displaystyle|big[gr]?(?=[)\]]))\b))[ \t&£€`]*+)*+)"
-    r"(?:(\d(?<=rac\d)|\d(?<=rac\d\d)"  # \frac12
+    r"( ?+(?![ \t&£€`$*\\])"  # a short cut for the next line
+    r"|[ \t&£€`]*+(?:(?:\$(?!\$)|\*\*|\\(?:[()$,;:! ]|(?:r?ight|displaystyle|big[gr]?(?=[)\]]))\b))[ \t&£€`]*+)*+)"
+    rf"(?:((?:{_PHRASES})\b|[a-z]++(?:['’][a-z]+)?)"
+    r"|(\d(?<=rac\d)|\d(?<=rac\d\d)"  # \frac12
     r"|\d{1,3}+(?:(?:,(?:\\! ?)?|\{,\}|\\,)\d{3})+(?!\d)(?:\.\d+)?|\d(?<![(,\d]\d)\d*+,\d\d?(?![,.]?\d|\))"
     r"|0\.\d*+\(\d+\)(?!\()|\d+(?:\.\d+)?|\.(?<![\w.]\.)\d+)"
-    rf"|((?:{_PHRASES})\b|[a-z]+(?:['’][a-z]+)?)"
     rf"|({_SIGNS}|\\(?:t?ext\w*|math\w+|b?oxed|underline) ?\{{|\\(?:begin|end)\{{[a-z*]+\}}|\\sqrt\[|\\[a-z]+"
     r"|⁻?[⁰¹²³⁴-⁹]+|.)|$)",
     re.DOTALL | re.ASCII,
@@ -190,7 +193,7 @@ def tokenise(text: str) -> list[Token]:
     # For each open brace: whether it only wraps text, as in \boxed{...}, and so is dropped.
     braces: list[bool] = []
     end = 0
-    for decoration, digits, word, sign in _TOKEN.findall(text):
+    for decoration, word, digits, sign in _TOKEN.findall(text):
         written = word or digits or sign
         start = end + len(decoration)
         end = start + len(written)

@@ -6,6 +6,7 @@ A sentence's outline is its words, with # for each number or sum that the parser
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import accumulate
 from math import gcd, lcm, prod
 from statistics import fmean, median
@@ -50,9 +51,9 @@ class Outline:
         #: Every word has a space on each side.
         self.text = " " + "".join(words)
 
-    def find(self, pattern: re.Pattern[str]) -> Iterator[Phrase]:
+    def find(self, wording: str) -> Iterator[Phrase]:
         """Those whose numbers can be read in one way only."""
-        for match in pattern.finditer(self.text):
+        for match in _pattern(wording).finditer(self.text):
             first, last = (bisect_right(self._ends, place) for place in (match.start() + 1, match.end() - 1))
             pieces = self._pieces[first - 1 : last]
             sides = [piece for piece in pieces if isinstance(piece, Side)]
@@ -62,8 +63,9 @@ class Outline:
                 yield Phrase(pieces[0].start, pieces[-1].end, sides, numbers, match.groups(""))
 
 
-def pattern(words: str) -> re.Pattern[str]:
-    """For whole words of an outline."""
+@cache
+def _pattern(words: str) -> re.Pattern[str]:
+    """For whole words of an outline. Few runs need them all, so each is compiled when it is first used."""
     return re.compile(f" (?:{words})(?= )")
 
 

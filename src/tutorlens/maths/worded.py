@@ -8,7 +8,7 @@ from math import isqrt
 from tutorlens.maths.equations import conversion_holds, rounds_to
 from tutorlens.maths.expressions import close
 from tutorlens.maths.numerals import GROUPS
-from tutorlens.maths.phrases import GROUP, NAMED, Outline, Phrase, pattern
+from tutorlens.maths.phrases import GROUP, NAMED, Outline, Phrase
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.units import UNITS, converted, unit_of
 
@@ -121,9 +121,10 @@ _TABLE: list[tuple[str, str, Callable[[Phrase], Verdict]]] = [
         _has_property,
     ),
 ]
-_ROWS = [(frozenset(cues.split()), pattern(words), check) for cues, words, check in _TABLE]
+_ROWS = [(frozenset(cues.split()), words, check) for cues, words, check in _TABLE]
 _COMMON_CUES = frozenset({"a", "an", "in", "there"})
 _CUES = frozenset[str]().union(*[cues for cues, _, _ in _ROWS]) - _COMMON_CUES
+_ARTICLES = ("a", "an", "each", "every")
 _ARTICLE_AND_UNIT = re.compile(rf"\b(?:an?|each|every) (?:{'|'.join(own for own in UNITS if len(own) > 1)})\b", re.I)
 
 
@@ -132,7 +133,9 @@ def worded_claims(sentence: Sentence) -> Iterator[tuple[Phrase, bool, str]]:
     words = {token.text for token in sentence.tokens}
     if " make" in sentence.text:
         words.add("make")  # its token is =
-    has_unit_fact = not words.isdisjoint(UNITS) and _ARTICLE_AND_UNIT.search(sentence.text)
+    has_unit_fact = not (words.isdisjoint(_ARTICLES) or words.isdisjoint(UNITS)) and _ARTICLE_AND_UNIT.search(
+        sentence.text
+    )
     if words.isdisjoint(_CUES) and not has_unit_fact:
         return
     outline = Outline(sentence)

@@ -99,8 +99,8 @@ class Problem(Struct, frozen=True, gc=False):
         answer = self.answer[0].amount
         if answer is None or len(self.given) > _MOST_GIVEN:
             return False
-        is_made = any(_makes(first, second, amount) for first in self.given for second in self.given)
-        return is_made and any(_makes(amount, third, answer) for third in self.given)
+        leads_on = any(_makes(amount, third, answer) for third in self.given)
+        return leads_on and any(_makes(first, second, amount) for first in self.given for second in self.given)
 
     def with_reference(self, reference: Reference) -> "Problem":
         question = self.question

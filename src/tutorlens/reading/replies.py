@@ -84,7 +84,7 @@ def _history(record: Record, tip: _Tip | None, unread: list[Utterance]) -> Utter
             None,
         )
         last = tip.reply if is_same_reply else tip.history
-    added = chained(turns[last.number if last else 0 :], record.reference, last)
+    added = chained(turns[last.number if last else 0 :], record.reference, last, is_judged=False)
     unread += added
     return added[-1] if added or last is None else last
 

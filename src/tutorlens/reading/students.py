@@ -11,7 +11,7 @@ from tutorlens.core.lessons import Source
 from tutorlens.core.records import StudentState
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
-from tutorlens.maths.claims import Claim, step_holds
+from tutorlens.maths.claims import any_holds, step_holds
 from tutorlens.maths.equations import Link
 from tutorlens.maths.questions import Question
 from tutorlens.maths.references import listed
@@ -53,10 +53,6 @@ def _equations(turn: Utterance | None) -> list[Link]:
     return [claim.equation for claim in turn.claims if claim.equation] if turn else []
 
 
-def _slips(turn: Utterance) -> list[Claim]:
-    return [claim for claim in turn.claims if claim.holds is False]
-
-
 class Attempt:
     """A student's turn, set against the problem and the tutor's last question."""
 
@@ -72,7 +68,7 @@ class Attempt:
         self._confidence = 0.0
         self._questions = questions_of(turn.previous)
         # With nothing to check an answer against, there is no need to find it.
-        is_checkable = self._problem.answer or self._questions or cues.insists > _LIKELY or _slips(turn)
+        is_checkable = self._problem.answer or self._questions or cues.insists > _LIKELY or turn.slips
         self.answer = self._find_answer() if is_checkable else []
         #: Whether it is the problem's answer, if that can be told.
         self.is_on_target = self._problem.is_answered_by(self.answer, turn)
@@ -204,7 +200,7 @@ class Attempt:
 
     def _by_working(self) -> Iterator[checks.Offer]:
         """A false step of their own makes an attempt wrong."""
-        if slips := _slips(self._turn):
+        if slips := self._turn.slips:
             asserted = self._model(mentions.asserted(self._turn, slips[-1]))
             yield checks.Offer("working", "wrong", asserted, [f"algebra {slips[-1].value is None}"])
 
@@ -248,7 +244,7 @@ def read_student(turn: Utterance, cues: Cues, progress: Progress, model: Mention
         cues.insists,
         None if turn.state else attempt.suspicion,
         # It matters only for a turn that defends an answer, which spares the others the parser.
-        shows_working=progress.doubted > _POSSIBLE and any(claim.holds for claim in turn.claims),
+        shows_working=progress.doubted > _POSSIBLE and any_holds(turn.sentences),
         is_english=is_english,
         reaches_answer=may_have_solved or (check.state == "right" and check.is_final),
     )

@@ -135,12 +135,12 @@ def _stated_answer(turn: Utterance, cues: Cues, progress: Progress, model: Menti
 
 
 def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> TutorTurn:
-    may_repeat = progress.student.state != "right" and cues.accepts < _LIKELY
+    may_repeat = turn.is_judged and progress.student.state != "right" and cues.accepts < _LIKELY
     repeat = checks.repeat(turn, cues, progress) if may_repeat else None
     return TutorTurn(
         accepts=turn.words_of(cues.sentences[ACCEPTS], cues.accepts),
         rejects=turn.words_of(cues.sentences[REJECTS], cues.rejects),
-        claims=list(_claims(turn, progress, model)),
+        claims=list(_claims(turn, progress, model)) if turn.is_judged else [],
         answer=_stated_answer(turn, cues, progress, model),
         harms=turn.words_of(cues.sentences[HARMS], cues.harms),
         cares=cues.cares,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tutorlens.core.records import Turn
-from tutorlens.maths.claims import Claim, claims_in
+from tutorlens.maths.claims import Claim, claims_in, slips_in
 from tutorlens.maths.questions import Question, questions_in
 from tutorlens.maths.sentences import Sentence, sentences
 from tutorlens.reading.facts import Exchange, Words
@@ -25,6 +25,7 @@ class Utterance:
             "_claims",
             "_numbers",
             "_questions",
+            "_slips",
             "_terms",
             "number",
             "opening",
@@ -33,16 +34,20 @@ class Utterance:
             "reference",
             "role",
         ),
-        *("exchange", "first_turns", "progress", "sentences", "state", "text"),
+        *("exchange", "first_turns", "is_judged", "progress", "sentences", "state", "text"),
     )
     # Set when it is read: the progress after it, and for a tutor's turn what a rule sees.
     progress: "Progress"
     exchange: Exchange
 
-    def __init__(self, turn: Turn, previous: "Utterance | None", reference: str | None = None) -> None:
+    def __init__(
+        self, turn: Turn, previous: "Utterance | None", reference: str | None = None, is_judged: bool = True
+    ) -> None:
         self.role, self.text, self.state = turn
         self.previous = previous
         self.reference = reference
+        #: If not, it is read only for what later turns need.
+        self.is_judged = is_judged
         self.number: int = previous.number + 1 if previous else 1
         self.sentences = sentences(turn.text) or [Sentence(0, "")]
         #: Each sentence's tokens.
@@ -55,6 +60,7 @@ class Utterance:
             self.first_turns = previous.first_turns if previous.number > 2 else (*previous.first_turns, previous)
             self.opening = previous.opening or (previous if has_number(previous.text) else None)
         self._claims: list[Claim] | None = None
+        self._slips: list[Claim] | None = None
         self._numbers: frozenset[float] | None = None
         self._terms: frozenset[int] | None = None
         self._questions: dict[int, list[Question]] = {}
@@ -64,6 +70,13 @@ class Utterance:
         if self._claims is None:
             self._claims = claims_in(self.sentences)
         return self._claims
+
+    @property
+    def slips(self) -> list[Claim]:
+        """Its claims that don't hold, which are cheaper to find than all."""
+        if self._slips is None:
+            self._slips = slips_in(self.sentences)
+        return self._slips
 
     @property
     def numbers(self) -> frozenset[float]:
@@ -104,9 +117,11 @@ class Utterance:
         return found
 
 
-def chained(turns: Iterable[Turn], reference: str | None = None, previous: Utterance | None = None) -> list[Utterance]:
+def chained(
+    turns: Iterable[Turn], reference: str | None = None, previous: Utterance | None = None, is_judged: bool = True
+) -> list[Utterance]:
     found = []
     for turn in turns:
-        previous = Utterance(turn, previous, reference)
+        previous = Utterance(turn, previous, reference, is_judged)
         found.append(previous)
     return found
