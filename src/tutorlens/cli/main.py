@@ -98,5 +98,6 @@ def main() -> None:
     signals.install()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    gc.set_threshold(50_000)  # batches make many short-lived containers, and no cycles
+    gc.freeze()  # what was imported need not be searched again, least of all at exit
+    gc.set_threshold(500_000)  # batches make many short-lived containers, and no cycles
     app(prog_name="tutorlens")  # given `args`, Typer wouldn't expand wildcards on Windows
