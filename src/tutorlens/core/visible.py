@@ -34,7 +34,7 @@ _END_TOKEN = re.compile(
 )
 _FINAL_CHANNEL = re.compile(r"<\|channel\|>final<\|message\|>|assistantfinal")
 _HAS_CHANNELS = re.compile(r"<\|channel\|>|^analysis(?:[A-Z]|(?s:.*)assistantfinal)")
-_MAY_HIDE = re.compile(r"[<◁]|THINK\]|CALLS\]|^analysis|^Thought: ")
+_OPENS_A_THOUGHT = ("analysis", "Thought: ")
 _REACT = re.compile(r"Thought: .*\nFinal Answer:", re.DOTALL)
 _TOOL_CALL = re.compile(r"<(?:tool|function)_calls?>|tool▁calls|\[TOOL_CALLS\]")
 
@@ -65,7 +65,7 @@ def _without_wrappers(text: str) -> str:
 
 
 def without_reasoning(text: str) -> str:
-    if not _MAY_HIDE.search(text):
+    if not ("<" in text or "◁" in text or "THINK]" in text or "CALLS]" in text or text.startswith(_OPENS_A_THOUGHT)):
         return text
     visible = text
     if _HAS_CHANNELS.search(text):

@@ -225,6 +225,7 @@ _TABLE: list[tuple[str, str, str, Solver]] = [
 ]
 _ROWS = [(kind, frozenset(cues.split()), words, solve) for kind, cues, words, solve in _TABLE]
 _CUES = frozenset[str]().union(*[cues for _, cues, _, _ in _ROWS])
+_COMPANY = {"many": {"in", "into", "make"}, "at": {"each"}, "more": {"or"}, "take": {"from"}, "make": {"and"}}
 
 
 class Exercise(NamedTuple):
@@ -237,12 +238,19 @@ class Exercise(NamedTuple):
     posed: Expression | None = None
 
 
+def _has_company(cue: str, words: list[str]) -> bool:
+    """The commonest cues need a second word, which spares most sentences the parser."""
+    if cue in UNITS:
+        return len({UNITS[word] for word in UNITS.keys() & words}) > 1
+    return cue not in _COMPANY or not _COMPANY[cue].isdisjoint(words)
+
+
 def exercises_in(sentence: Sentence) -> Iterator[Exercise]:
     following = sentence.source[sentence.end : sentence.end + _REACH]
     following = "" if any(map(str.isdigit, following.partition("?")[0])) else following
     words = _WORD.findall(f"{sentence.text} {following}".lower())
-    present = _CUES.intersection(words)
-    if not present:
+    present = {cue for cue in _CUES.intersection(words) if _has_company(cue, words)}
+    if not present or not sentence.tokens:
         return
     outline = Outline(sentence)
     for kind, cues, wording, solve in _ROWS:

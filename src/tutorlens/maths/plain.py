@@ -1,11 +1,13 @@
-"""Tell at a glance that a sum such as "4 x $2.50 = $10" is right. Most are, which spares them the parser."""
+"""Spare the parser what is plain at a glance: right sums such as "4 x $2.50 = $10", and numbers that stand alone."""
 
 import operator
 import re
 from functools import reduce
 
 from tutorlens.maths.expressions import close
-from tutorlens.maths.lexer import OPERATING_WORDS
+from tutorlens.maths.lexer import OPERATING_WORDS, tokenise
+from tutorlens.maths.numerals import PARTS
+from tutorlens.text.memo import memo
 
 _OPERATIONS = {"+": operator.add, "-": operator.sub}
 _OPERATIONS |= dict.fromkeys("x×*", operator.mul) | dict.fromkeys("/÷", operator.truediv)
@@ -15,10 +17,24 @@ _TERM = rf"[$£]?{_NUMBER}(?: [a-z]{{2,20}}+){{0,3}}+"
 _SUM = re.compile(
     r"(?:^|: |(?:^| )(?P<before>[A-Za-z]{2,20}+),? (?:of )?)"
     rf"(?P<left>{_TERM} ?(?P<sign>[-+x×*/÷]) ?{_TERM}(?: ?(?P=sign) ?{_TERM}){{0,8}}+) ?= ?"
-    rf"[$£]?(?P<right>{_NUMBER})(?=[.,]?$|,? (?P<after>[a-z]{{2,}}))",
+    rf"[$£]?(?P<right>{_NUMBER})(?=[.,]?$|,? (?!and (?:\d|an? |one |two |three ))(?P<after>[a-z]{{2,}}))",
     re.ASCII,
 )
 _NUMBERS = re.compile(_NUMBER)
+# Words that show an operation, though alone they aren't read as one.
+_OPERATION_WORDS = {
+    *PARTS,
+    "add",
+    "subtract",
+    "away",
+    "multiplied",
+    "divided",
+    "power",
+    "out",
+    "lots",
+    "groups",
+    "cent",
+}
 
 
 def _unless_right(found: re.Match[str]) -> str:
@@ -31,3 +47,19 @@ def _unless_right(found: re.Match[str]) -> str:
 
 def without_right_sums(sentence: str) -> str:
     return _SUM.sub(_unless_right, sentence) if "=" in sentence else sentence
+
+
+@memo
+def _may_operate(chunk: str) -> bool:
+    found = [token for token in tokenise(chunk) if token.kind not in ("stop", "open", "close")]
+    if len(found) != 1:
+        return bool(found) or "\\" in chunk
+    (token,) = found
+    if token.kind in ("number", "word"):
+        return 0 < token.value < 1 or token.text in _OPERATION_WORDS
+    return token.text not in ("a", "i", "of") and not (token.kind == "relation" and token.spoken)
+
+
+def may_hold_working(sentence: str) -> bool:
+    """False if it has no operation, unknown or sign of a relation."""
+    return any(map(_may_operate, sentence.split()))

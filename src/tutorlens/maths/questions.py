@@ -14,6 +14,7 @@ from tutorlens.maths.claims import DERIVATIVE
 from tutorlens.maths.equations import Link, links
 from tutorlens.maths.exercises import Exercise, exercises_in
 from tutorlens.maths.expressions import Expression, number
+from tutorlens.maths.plain import may_hold_working
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.statements import Side, Statement
 
@@ -125,14 +126,15 @@ def _blanks(sentence: Sentence) -> Iterator[Exercise]:
 
 def questions_in(sentence: Sentence, position: int) -> list[Question]:
     """`position` is the sentence's, in its text."""
-    statements = sentence.statements
+    if not sentence.may_hold_maths:
+        return []
+    statements = sentence.statements if may_hold_working(sentence.text) else []
     found = [own for statement in statements for own in _in_statement(statement, sentence.text)]
     if len(statements) > 1 and any(statement.sides[0].variables for statement in statements):
         found += _across(statements)
     if statements:
         found += _blanks(sentence)
-    if sentence.tokens:
-        found += exercises_in(sentence)
+    found += exercises_in(sentence)
     return [
         Question(position, sentence.start + own.start, sentence.start + own.end, own.kind, own.answer, own.posed)
         for own in found

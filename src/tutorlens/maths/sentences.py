@@ -23,12 +23,6 @@ _ONLY_LETTERS = bytes(code | 32 if bytes([code]).isalpha() else 32 for code in r
 _MOST_CHARS = 1200
 
 
-def _may_hold_maths(text: str) -> bool:
-    if _MATHS_SIGN.search(text):
-        return True
-    return not _NUMBER_WORDS.isdisjoint(text.encode(errors="replace").translate(_ONLY_LETTERS).split())
-
-
 class Sentence:
     """`start` and `end` are places in its text. The places of its statements and values are within the sentence."""
 
@@ -45,10 +39,18 @@ class Sentence:
         self._values: list[Value] | None = None
 
     @property
+    def may_hold_maths(self) -> bool:
+        if len(self.text) > _MOST_CHARS:
+            return False
+        if _MATHS_SIGN.search(self.text):
+            return True
+        return not _NUMBER_WORDS.isdisjoint(self.text.encode(errors="replace").translate(_ONLY_LETTERS).split())
+
+    @property
     def tokens(self) -> list[Token]:
         """Empty if it holds no maths."""
         if self._tokens is None:
-            self._tokens = tokenise(self.text) if len(self.text) <= _MOST_CHARS and _may_hold_maths(self.text) else []
+            self._tokens = tokenise(self.text) if self.may_hold_maths else []
         return self._tokens
 
     @property

@@ -130,6 +130,7 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
     _, position = max(shares)
     hint = earlier[position]
     beyond_problem = own - progress.problem.terms
+    not_given = turn.numbers - progress.problem.given
     student = progress.student
     amounts = {
         "repeats": logit(cues.repeats),
@@ -138,9 +139,7 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
         "beyond the problem": _share(beyond_problem, hint),
         "shared": math.log1p(min(len(beyond_problem & hint), _TERMS_OF_A_HINT)),
         "new": math.log1p(len(beyond_problem.difference(*earlier))),
-        "new numbers": min(
-            len(turn.numbers.difference(progress.problem.given, *(own.numbers for own in before_it))), 3
-        ),
+        "new numbers": min(sum(all(number not in own.numbers for own in before_it) for number in not_given), 3),
         "accepts": cues.accepts,
         "tells": cues.tells,
     }
