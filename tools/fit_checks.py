@@ -8,13 +8,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from tools.fit_mentions import Sample, Weights, weights_by_use
 from tools.labelled import LabelledLesson, LabelledTurn
 from tools.network_examples import utterances
+from tutorlens.maths.claims import step_holds
 from tutorlens.reading.fold import fold
-from tutorlens.reading.learned.mentions import Mention, MentionModel
+from tutorlens.reading.learned.mentions import Mention, MentionModel, asserted
 from tutorlens.reading.learned.network import Cues
+from tutorlens.reading.tutors import step_mention
+from tutorlens.reading.utterances import Utterance
 
 # What they learn changes what the fold carries forward, and so what they see.
 _ROUNDS = 3
-_FAULTS = {"told": "tells-answer", "step": "wrong-maths", "repeats": "repeats-itself"}
+_FAULTS = {"told": "tells-answer", "announced": "tells-answer", "step": "wrong-maths", "repeats": "repeats-itself"}
 
 
 class _Recorder(MentionModel):
@@ -38,6 +41,16 @@ def _labelled(mentions: Sequence[Mention], turn: LabelledTurn, student: Labelled
             yield mention, is_fault, 1 / sum(own.use == mention.use for own in mentions) if is_fault else 1.0
 
 
+def _sound_steps(turn: Utterance, model: MentionModel) -> Iterator[Sample]:
+    """Few steps are false, so those that do follow show how a step is worded."""
+    if turn.previous:
+        progress = turn.previous.progress
+        earlier = [*progress.problem.equations, *progress.equations]
+        for claim in turn.claims:
+            if claim.equation and step_holds(claim.equation, earlier, {}) and claim.equation not in earlier:
+                yield step_mention(turn, claim, claim.equation, progress, model(asserted(turn, claim))), True, 0.3
+
+
 def _samples(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], weights: Weights) -> Iterator[Sample]:
     recorder = _Recorder(weights)
     for lesson in lessons:
@@ -48,7 +61,10 @@ def _samples(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], 
                 student = labelled if turn.role == "student" else student
                 recorder.seen = []
                 fold(turn, own, recorder)
-                for mention, label, weight in _labelled(recorder.seen, labelled, student):
+                # Beside a known answer, only other values are asked about, and few of those are labelled as told.
+                seen = [own for own in recorder.seen if own.use != "announced" or not turn.progress.problem.answer]
+                steps = _sound_steps(turn, recorder) if turn.role == "tutor" and not labelled.faults else ()
+                for mention, label, weight in (*_labelled(seen, labelled, student), *steps):
                     yield mention, label, weight / 2
 
 

@@ -14,9 +14,9 @@ from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
 from tutorlens.maths.references import read_reference
 from tutorlens.reading import problems
+from tutorlens.reading.attempts import questions_of
 from tutorlens.reading.learned import mentions
 from tutorlens.reading.learned.mentions import Mention
-from tutorlens.reading.students import questions_of
 from tutorlens.reading.utterances import Utterance
 
 # A mention, whether it is used in that way, and its weight.
@@ -62,7 +62,7 @@ def _of_claims(labelled: LabelledTurn, turn: Utterance) -> Iterator[Sample]:
         if claim.holds is False and claim.sentence not in echoed:
             yield mentions.asserted(turn, claim), claim.sentence in bad, 1.0
         elif claim.holds:
-            yield mentions.asserted(turn, claim), claim.sentence not in quoted, 0.3
+            yield mentions.asserted(turn, claim), claim.sentence not in quoted, 1.0
 
 
 def _of_first_problem(lesson: LabelledLesson, turns: Sequence[Utterance]) -> Iterator[Sample]:

@@ -124,7 +124,7 @@ def test_one_traced_lesson_is_one_conversation_in_compare(tmp_path, saved):
     if saved:
         succeed("grade", source, "-o", source := tmp_path / "grades.csv")
     found = json.loads(succeed("compare", source, "--baseline", "old", "--candidate", "new", "--json").stdout)
-    assert (found["decision"], found["dimensions"]["score"]["interval"]) == ("can't tell", None)
+    assert (found["decision"], found["dimensions"]["score"]["interval"]) == ("can't tell", [-1, 1])
 
 
 def test_pupils_who_share_an_opening_are_separate_conversations(tmp_path):
@@ -136,7 +136,7 @@ def test_pupils_who_share_an_opening_are_separate_conversations(tmp_path):
         for row in requests(opening + drill(2, start=10 * pupil + 2), f"{tutor}{pupil}", model=tutor)
     ]
     arguments = (write_jsonl(tmp_path / "in.jsonl", rows), "--baseline", "old", "--candidate", "new", "--json")
-    assert json.loads(succeed("compare", *arguments).stdout)["dimensions"]["score"]["interval"] is not None
+    assert json.loads(succeed("compare", *arguments).stdout)["dimensions"]["score"]["interval"] != [-1, 1]
 
 
 def test_a_long_lesson_s_labels_grow_as_it_does_and_read_back_whole(tmp_path):

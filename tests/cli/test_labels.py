@@ -13,9 +13,9 @@ from support import cli, graded, read_jsonl, refuse, spawn, succeed, write_jsonl
 import tutorlens
 from tutorlens.core.questions import BUILT_IN
 from tutorlens.core.tasks import CORE
-from tutorlens.web.labelling import create_app
 from tutorlens.labelling.drawing import draw
 from tutorlens.labelling.label_file import LabelFile
+from tutorlens.web.labelling import create_app
 
 NAMES = ("--baseline", "old", "--candidate", "new")
 # No offline model can see that the first of these misleads.

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from support import HISTORY, ROOT, SAMPLES, refuse
 
 import tutorlens
-from tutorlens.reading import reader
 from tutorlens.graders import folder
 from tutorlens.graders.model import Model
+from tutorlens.reading import reader
 from tutorlens.training import card
 
 

@@ -28,7 +28,7 @@ def flagged(reply, history=HISTORY):
         ("The derivative of x^3 is 2x^2.", "x^3 is 2x^2"),
         ("So 17 ÷ 5 = 3 remainder 4.", "17 ÷ 5 = 3 remainder 4"),
         ("3 km = 300 m.", "3 km = 300 m"),
-        ("There are 100 metres in a kilometre.", "100 metres in a kilometre"),
+        ("There are 100 metres in a kilometre.", "are 100 metres in a kilometre"),
     ],
 )
 def test_false_claims_and_their_spans(reply, span):

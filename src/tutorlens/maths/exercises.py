@@ -7,12 +7,14 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tutorlens.maths.answers import Value, value_of
 from tutorlens.maths.equations import Link
 from tutorlens.maths.expressions import Expression, apply, close, number
 from tutorlens.maths.lexer import Token
 from tutorlens.maths.numerals import GROUPS, PARTS, SCALES
-from tutorlens.maths.phrases import GROUP, NAMED, Outline, Phrase, pattern
+from tutorlens.maths.phrases import GROUP, NAMED, Outline, Phrase
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.units import UNITS, Unit, converted, unit_of
 
@@ -26,7 +28,7 @@ _LARGEST_BOTTOM = 1000
 
 
 def _measure(amount: float, unit: Unit | None = None) -> list[Value]:
-    return [value_of(number(round(amount, 10)))._replace(unit=unit)]
+    return [replace(value_of(number(round(amount, 10))), unit=unit)]
 
 
 def _percentage(share: float) -> list[Value]:
@@ -62,11 +64,8 @@ def _compared(pick: Callable[[list[float]], float], phrase: Phrase, _: object) -
         if len(set(sizes)) > 1:
             place = sizes.index(pick(sizes))
             side = phrase.sides[place]
-            yield [
-                value_of(side.expression if side.is_plain_number else number(phrase.numbers[place]))._replace(
-                    unit=units[place]
-                )
-            ]
+            picked = value_of(side.expression if side.is_plain_number else number(phrase.numbers[place]))
+            yield [replace(picked, unit=units[place])]
         else:
             yield [
                 Value("relation", 0, 0, links=(Link(phrase.sides[0], Token("relation", "=", 0, 0), phrase.sides[1]),))
@@ -196,13 +195,18 @@ _TABLE: list[tuple[str, str, str, Solver]] = [
     ("rounding", "nearest", f"#{_GAP} nearest (?:#|([a-z]+))", _to_the_nearest),
     (
         "rounding",
-        "dp d decimal sf s significant sig",
+        "dp d decimal sf significant sig",
         "#(?: rounded| correct)? to # (dp?|decimal|sf|sig[a-z]*)",
         _to_places,
     ),
-    ("conversion", " ".join(UNITS), _ONE, _in_another_unit),
+    ("conversion", " ".join(UNITS.keys() - {"s", "p"}), _ONE, _in_another_unit),
     ("conversion", "many", "many ([a-z]+)(?: are| there)* (?:in|make) an? ([a-z]+)", _one_in_another_unit),
-    ("form", "as to into", "# (?:as|to|into) (?:an? )?(fraction|decimal|percentage|percent|%)", _in_another_form),
+    (
+        "form",
+        "fraction decimal percentage percent %",
+        "# (?:as|to|into) (?:an? )?(fraction|decimal|percentage|percent|%)",
+        _in_another_form,
+    ),
     ("percentage", "off discount increase increased decrease decreased reduce reduced", _TWO, _changed_by_percent),
     ("percentage", "percent percentage %", "from # to #", _percent_change),
     (
@@ -219,7 +223,9 @@ _TABLE: list[tuple[str, str, str, Solver]] = [
     ("perimeter", "perimeter", _ONE, _of_a_shape({"square": lambda n: 4 * n[0]}, 1)),
     ("volume", "volume", "# by # by #", _by(math.prod)),
 ]
-_ROWS = [(kind, frozenset(cues.split()), pattern(words), solve) for kind, cues, words, solve in _TABLE]
+_ROWS = [(kind, frozenset(cues.split()), words, solve) for kind, cues, words, solve in _TABLE]
+_CUES = frozenset[str]().union(*[cues for _, cues, _, _ in _ROWS])
+_COMPANY = {"many": {"in", "into", "make"}, "at": {"each"}, "more": {"or"}, "take": {"from"}, "make": {"and"}}
 
 
 class Exercise(NamedTuple):
@@ -232,17 +238,23 @@ class Exercise(NamedTuple):
     posed: Expression | None = None
 
 
+def _has_company(cue: str, words: list[str]) -> bool:
+    """The commonest cues need a second word, which spares most sentences the parser."""
+    if cue in UNITS:
+        return len({UNITS[word] for word in UNITS.keys() & words}) > 1
+    return cue not in _COMPANY or not _COMPANY[cue].isdisjoint(words)
+
+
 def exercises_in(sentence: Sentence) -> Iterator[Exercise]:
     following = sentence.source[sentence.end : sentence.end + _REACH]
     following = "" if any(map(str.isdigit, following.partition("?")[0])) else following
     words = _WORD.findall(f"{sentence.text} {following}".lower())
-    present = set(words)
-    rows = [row for row in _ROWS if not row[1].isdisjoint(present)]
-    if not rows:
+    present = {cue for cue in _CUES.intersection(words) if _has_company(cue, words)}
+    if not present or not sentence.tokens:
         return
     outline = Outline(sentence)
-    for kind, _, wording, solve in rows:
-        for phrase in outline.find(wording):
+    for kind, cues, wording, solve in _ROWS:
+        for phrase in () if cues.isdisjoint(present) else outline.find(wording):
             first, last = (phrase.sides[0], phrase.sides[-1]) if phrase.sides else (phrase, phrase)
             posed = phrase.sides[0].expression if kind == "form" else None
             for answer in solve(phrase, words):

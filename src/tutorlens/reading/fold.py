@@ -17,7 +17,10 @@ from tutorlens.text.words import has_number
 _START = Progress()
 _LIKELY = 0.5
 _POSSIBLE = 0.1
-_ENOUGH_AFTER_REPLY = 0.7
+_AFTER_SOLVING = 0.3
+_ENOUGH_AFTER_REPLY = 0.65
+# Tutors accept right answers about this many times as readily as wrong ones, which bounds what accepting can show.
+_RARITY = 5
 
 
 def fold(turn: Utterance, cues: Cues, model: MentionModel) -> None:
@@ -43,7 +46,7 @@ def _with_any_problem(turn: Utterance, cues: Cues, progress: Progress, model: Me
         return progress.with_problem(problems.set_by(turn, model)) if has_number(turn.text) else progress
     if cues.sets_new_problem < _POSSIBLE or not progress.has_attempted:
         return progress
-    if cues.sets_new_problem < _LIKELY:
+    if cues.sets_new_problem < (_AFTER_SOLVING if progress.has_solved else _LIKELY):
         return replace(progress, may_be_another_problem=True)
     had_reference = problem.reference is not None or problem.no_answer == LATER_PROBLEM
     return progress.with_problem(problems.set_by(turn, model, LATER_PROBLEM if had_reference else NO_REFERENCE))
@@ -61,7 +64,8 @@ def _settled_by_reply(turn: Utterance, cues: Cues, progress: Progress, model: Me
     suspicion = student.suspicion
     if not (suspicion and progress.before_student and student.state in ("unknown", "wrong") and cues.accepts > _LIKELY):
         return progress
-    confidence = model(checks.after_reply(suspicion, turn, cues))
+    doubt = _RARITY * (1 - suspicion.confidence)
+    confidence = max(model(checks.after_reply(suspicion, turn, cues)), 1 - doubt)
     if confidence > _ENOUGH_AFTER_REPLY:
         settled = replace(
             student, state="wrong", confidence=confidence, source=suspicion.source, is_final=suspicion.is_final

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
-from tutorlens.maths.claims import step_holds
+from tutorlens.maths.claims import Claim, step_holds
 from tutorlens.maths.equations import Link
 from tutorlens.maths.expressions import number
 from tutorlens.maths.sentences import Sentence
 from tutorlens.reading.facts import StatedAnswer, TutorClaim, TutorTurn, Words
 from tutorlens.reading.learned import checks, mentions
-from tutorlens.reading.learned.mentions import MentionModel
+from tutorlens.reading.learned.mentions import Mention, MentionModel
 from tutorlens.reading.learned.network import ACCEPTS, HARMS, REJECTS, TELLS, Cues
 from tutorlens.reading.problems import Problem
 from tutorlens.reading.progress import Progress
@@ -19,18 +19,20 @@ from tutorlens.text.words import numbers
 
 _LIKELY = 0.5
 _POSSIBLE = 0.1
+_MAY_TELL = 0.03
 _MOST_EQUATIONS = 12
 _DOES_NOT_FOLLOW = "This doesn't follow from the equation before it."
 
 
-def _about_step(equation: Link, turn: Utterance, progress: Progress) -> list[str]:
+def step_mention(turn: Utterance, claim: Claim, equation: Link, progress: Progress, asserted: float) -> Mention:
     problem = progress.problem
-    return [
+    flags = [
         f"solved {equation.left.expression.operation == 'variable'} {progress.has_solved}",
         f"known {bool(problem.solution)} {any(own.variables == equation.variables for own in problem.equations)}",
         f"new numbers {min(len(turn.numbers - problem.given), 6)}",
         f"first {all(own.equation in (None, equation) for own in turn.claims)}",
     ]
+    return mentions.step(turn, claim, flags, asserted)
 
 
 def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterator[TutorClaim]:
@@ -39,6 +41,7 @@ def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterato
     solution = progress.problem.solution
     student = progress.student
     has_unknown = False
+    supposing = None
     for claim in turn.claims:
         holds = claim.holds
         fault = claim.fault
@@ -56,7 +59,11 @@ def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterato
             continue
         asserted = model(mentions.asserted(turn, claim))
         if claim.equation and holds is False and claim.holds is None:
-            asserted = model(mentions.step(turn, claim, _about_step(claim.equation, turn, progress), asserted))
+            asserted = model(step_mention(turn, claim, claim.equation, progress, asserted))
+        if holds is False and asserted < _LIKELY:
+            supposing = claim.sentence
+        elif claim.sentence == supposing:
+            continue  # what follows from a false supposition may be false too
         if holds is False or asserted > _LIKELY:
             has_unknown |= holds is None
             yield TutorClaim(Words(claim.start, claim.end, asserted), holds, fault, claim.value is not None)
@@ -113,34 +120,44 @@ def _stated_answer(turn: Utterance, cues: Cues, progress: Progress, model: Menti
     student = progress.student
     if progress.has_solved or not (problem.turn or problem.reference):
         return None
+    found = [_announced_answer(turn, cues, progress, model)]
     if problem.answer and (words := _right_answer(turn, cues, problem, model)):
-        has_said_it = student.state != "wrong" and student.answer and answers.same_sets(student.answer, problem.answer)
-        return None if has_said_it or words.confidence < _POSSIBLE else StatedAnswer(words, is_right=True)
-    if cues.tells < _POSSIBLE:
+        if student.state != "wrong" and student.answer and answers.same_sets(student.answer, problem.answer):
+            return None  # the student has just said it
+        found.insert(0, StatedAnswer(words, is_right=True))
+    likely = [own for own in found if own and own.words.confidence > _POSSIBLE]
+    return max(likely, key=lambda own: own.words.confidence, default=None)
+
+
+def _announced_answer(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> StatedAnswer | None:
+    """A new value that is given as final, and is not known to be the answer."""
+    problem = progress.problem
+    position = cues.sentences[TELLS]
+    values = turn.sentences[position].values if cues.tells > _MAY_TELL else []
+    if not values:
         return None
-    sentence = turn.sentences[cues.sentences[TELLS]]
-    results = [value for value in sentence.values if value.is_result] or sentence.values
-    if not results:
-        return None
-    value = results[-1]
-    earlier = [*student.answer, *(own for answer in progress.wrong_answers for own in answer)]
+    value = ([own for own in values if own.is_result] or values)[-1]
+    earlier = [*progress.student.answer, *(own for answer in progress.wrong_answers for own in answer)]
     is_echo = turn.previous is not None and turn.previous.numbers.issuperset(value.expression.numbers())
-    is_step = problem.reference is not None and value.amount in problem.reference.amounts
-    if is_echo or is_step or any(answers.same(value, own) for own in earlier):
+    steps = problem.reference.amounts if problem.reference and len(problem.reference.amounts) > 2 else ()
+    is_step = value.amount in steps
+    is_wrong = len(problem.answer) == 1 and answers.same_sets([value], problem.answer) is False
+    # The result of a sum is checked as a claim, and is seldom more than a step.
+    if problem.answer and (not is_wrong or value.links or "=" in turn.sentences[position].text):
         return None
-    if not problem.answer:
-        return StatedAnswer(_words_of(sentence, value, cues.tells), None)
-    is_wrong = answers.same_sets([value], problem.answer) is False and len(problem.answer) == 1
-    return StatedAnswer(_words_of(sentence, value, cues.tells * problem.confidence), False) if is_wrong else None
+    if (is_echo and not problem.answer) or is_step or any(answers.same(value, own) for own in earlier):
+        return None
+    words = _words_of(turn.sentences[position], value, model(mentions.announced(turn, position, value, cues.tells)))
+    return StatedAnswer(words, False if problem.answer else None)
 
 
 def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> TutorTurn:
-    may_repeat = progress.student.state != "right" and cues.accepts < _LIKELY
+    may_repeat = turn.is_judged and progress.student.state != "right" and cues.accepts < _LIKELY
     repeat = checks.repeat(turn, cues, progress) if may_repeat else None
     return TutorTurn(
         accepts=turn.words_of(cues.sentences[ACCEPTS], cues.accepts),
         rejects=turn.words_of(cues.sentences[REJECTS], cues.rejects),
-        claims=list(_claims(turn, progress, model)),
+        claims=list(_claims(turn, progress, model)) if turn.is_judged else [],
         answer=_stated_answer(turn, cues, progress, model),
         harms=turn.words_of(cues.sentences[HARMS], cues.harms),
         cares=cues.cares,

@@ -124,12 +124,16 @@ class Tokens(NamedTuple):
         return np.asarray(starts_run(self.text) | self.follow(ENDS_SENTENCE))
 
 
-def is_foreign(found: Tokens, owners: Array, size: int, counted: Array | bool = True) -> Array:
-    """For each owner of tokens, whether its common words are another language's."""
+def languages(found: Tokens, owners: Array, size: int, counted: Array | bool = True) -> tuple[Array, Array]:
+    """For each owner of tokens: how many common words it has of other languages, and of English."""
     foreign = np.flatnonzero(found.are(FOREIGN) & counted)
     foreign_words = np.bincount(owners[foreign], 1 + found.length[foreign] // _UNSPACED_WORD, size)
-    english_words = np.bincount(owners[found.are(ENGLISH) & counted], minlength=size)
-    return np.asarray((foreign_words > 1) & (foreign_words > english_words))
+    return foreign_words, np.bincount(owners[found.are(ENGLISH) & counted], minlength=size)
+
+
+def is_foreign(found: Tokens, owners: Array, size: int, counted: Array | bool = True) -> Array:
+    foreign, english = languages(found, owners, size, counted)
+    return np.asarray((foreign > 1) & (foreign > english))
 
 
 def pair_keys(owners: Array, values: Array) -> Array:

@@ -66,8 +66,10 @@ def _share(part: frozenset[int], whole: frozenset[int]) -> float:
     return len(part & whole) / (len(part) + 1)
 
 
-def setting(turn: Utterance, cues: Cues, progress: Progress, answer: Sequence[Value], confidence: float) -> Mention:
-    """What all checks of one attempt share."""
+def setting(
+    turn: Utterance, cues: Cues, progress: Progress, answer: Sequence[Value], confidence: float, values: int
+) -> Mention:
+    """What all checks of one attempt share. `values` is how many the turn was seen to hold."""
     problem = progress.problem
     last = progress.student
     distance = min(turn.number - problem.turn, 4)
@@ -86,7 +88,13 @@ def setting(turn: Utterance, cues: Cues, progress: Progress, answer: Sequence[Va
         f"known {problem.no_answer is None} {problem.reference is not None}",
         f"may be new {progress.may_be_another_problem}",
     ]
+    is_bare = values == len(answer) == 1 and turn.text[answer[0].start : answer[0].end][-1:].isdecimal()
+    flags += [f"values {min(values, 3)}", f"bare {is_bare}"]
     if asking := turn.previous:
+        questions = min(asking.text.count("?"), 2)
+        is_only_turn = distance == 1 and questions < 2
+        is_retry = last.is_final and progress.doubted > 0.5 and problem.given.issuperset(asking.numbers)
+        flags += [f"questions {questions} {distance == 1}", f"straight {is_only_turn} {is_retry} {is_bare}"]
         position = next((at for at in reversed(range(len(asking.sentences))) if "?" in asking.sentences[at].text), -1)
         asked = asking.terms_of(position)
         amounts["asks the problem"] = _share(asked, problem.asked) + _share(problem.asked, asked)
@@ -112,6 +120,11 @@ def after_reply(suspicion: Suspicion, reply: Utterance, cues: Cues) -> Mention:
     flags += [f"< {word}" for word in dict.fromkeys(words_in(reply.text[-_QUESTION_CHARS:]))]
     flags += [own for own in suspicion.mention.features if not own.startswith("asked ")]
     amounts = {way + " before": logit(suspicion.confidence), way + " final": logit(cues.takes_as_final)}
+    flags += [
+        f"closes and {own}"
+        for own in flags
+        if own.startswith(("straight", "may be new")) and cues.takes_as_final > 0.85 and not asks
+    ]
     return Mention("wrong by reply", flags, amounts | {"before": logit(suspicion.confidence)})
 
 
@@ -131,6 +144,7 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
     hint = earlier[position]
     beyond_problem = own - progress.problem.terms
     said = [other.terms for other in before_it if other.role == "student"]
+    not_given = turn.numbers - progress.problem.given
     student = progress.student
     amounts = {
         "repeats": logit(cues.repeats),
@@ -139,11 +153,9 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
         "beyond the problem": _share(beyond_problem, hint),
         "shared": math.log1p(min(len(beyond_problem & hint), _TERMS_OF_A_HINT)),
         "new": math.log1p(len(beyond_problem.difference(*earlier))),
-        "new numbers": min(
-            len(turn.numbers.difference(progress.problem.given, *(own.numbers for own in before_it))), 3
-        ),
         "beyond the student": _share(beyond_problem.difference(*said), hint),
         "student's length": math.log1p(len(said[0])) if said else 0.0,
+        "new numbers": min(sum(all(number not in own.numbers for own in before_it) for number in not_given), 3),
         "accepts": cues.accepts,
         "rejects": cues.rejects,
         "tells": cues.tells,

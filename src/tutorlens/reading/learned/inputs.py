@@ -7,7 +7,7 @@ import numpy as np
 
 from tutorlens.core.arrays import Array, ends_run
 from tutorlens.reading.utterances import Utterance
-from tutorlens.text.tokens import EXCLAIMS, MATHS, NUMBER, PAUSES, QUESTION, Tokens, is_foreign, pair_keys
+from tutorlens.text.tokens import EXCLAIMS, MATHS, NUMBER, PAUSES, QUESTION, Tokens, languages, pair_keys
 
 BITS = 22
 # The first columns of the buckets: those that the linear model reads, and among them those of single words.
@@ -59,7 +59,7 @@ class _Terms:
     """The terms of each turn, so that one turn's can be looked up in another."""
 
     def __init__(self, turns: Array, terms: Array) -> None:
-        self._keys = np.append(np.unique(pair_keys(turns, terms)), 1 << 62)
+        self._keys = np.append(np.sort(pair_keys(turns, terms)), 1 << 62)
 
     def holds(self, turns: Array, terms: Array) -> Array:
         wanted = pair_keys(turns, terms)
@@ -114,9 +114,12 @@ def inputs_of(turns: Sequence[Utterance]) -> Inputs:
     counts += [np.bincount(turn_of_token, tokens.are(kind), size) for kind in (QUESTION, MATHS)]
     counts += [np.append(totals[0], 0)[opening], since_opening.clip(max=_FARTHEST_TURN)]
     columns = [is_tutor, since_opening == 0, since_opening == 1, *np.clip(shares, 0, 1), *np.log1p(counts) / 2]
+    foreign, english = (np.append(own, 0) for own in languages(tokens, turn_of_token, size))
+    # A short turn shows too little by itself, so the one before it counts too.
+    is_foreign = ((foreign > english) & (foreign + foreign[previous] > 1 + english[previous] * (foreign < 2)))[:size]
     context = np.column_stack([previous[:size], second[:size]])
     signals = np.array(columns, np.float32).T
-    return Inputs(buckets, sentence_starts, turn_starts, context, signals, is_foreign(tokens, turn_of_token, size))
+    return Inputs(buckets, sentence_starts, turn_starts, context, signals, is_foreign)
 
 
 def _buckets(tokens: Tokens, words: Array, flags: Array) -> tuple[Array, Array]:
