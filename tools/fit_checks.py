@@ -6,11 +6,12 @@ They see the network's cues, so they learn from those of networks that didn't se
 from collections.abc import Iterator, Mapping, Sequence
 
 from tools.fit_mentions import Sample, Weights, weights_by_use
-from tools.labelled import LabelledLesson, LabelledTurn
+from tools.labelled import LabelledLesson, LabelledTurn, sentences
 from tools.network_examples import utterances
 from tutorlens.maths.claims import step_holds
+from tutorlens.reading.attempts import is_plain
 from tutorlens.reading.fold import fold
-from tutorlens.reading.learned.mentions import Mention, MentionModel, asserted
+from tutorlens.reading.learned.mentions import Mention, MentionModel, announced, asserted, told
 from tutorlens.reading.learned.network import Cues
 from tutorlens.reading.tutors import step_mention
 from tutorlens.reading.utterances import Utterance
@@ -48,7 +49,15 @@ def _sound_steps(turn: Utterance, model: MentionModel) -> Iterator[Sample]:
         earlier = [*progress.problem.equations, *progress.equations]
         for claim in turn.claims:
             if claim.equation and step_holds(claim.equation, earlier, {}) and claim.equation not in earlier:
-                yield step_mention(turn, claim, claim.equation, progress, model(asserted(turn, claim))), True, 0.3
+                yield step_mention(turn, claim, claim.equation, progress, model(asserted(turn, claim))), True, 0.5
+
+
+def _chance_mentions(turn: Utterance, cues: Cues) -> Iterator[Sample]:
+    """Any number that a sound turn only mentions might have been the answer by chance."""
+    for position, sentence in enumerate(turn.sentences):
+        for value in sentence.values:
+            if not value.is_result and value.kind == "number" and is_plain(value):
+                yield told(turn, position, value, cues.tells), False, 0.02
 
 
 def _samples(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], weights: Weights) -> Iterator[Sample]:
@@ -63,13 +72,21 @@ def _samples(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], 
                 fold(turn, own, recorder)
                 # Beside a known answer, only other values are asked about, and few of those are labelled as told.
                 seen = [own for own in recorder.seen if own.use != "announced" or not turn.progress.problem.answer]
-                steps = _sound_steps(turn, recorder) if turn.role == "tutor" and not labelled.faults else ()
+                is_sound = turn.role == "tutor" and not labelled.faults
+                steps = (*_sound_steps(turn, recorder), *_chance_mentions(turn, own)) if is_sound else ()
                 for mention, label, weight in (*_labelled(seen, labelled, student), *steps):
                     yield mention, label, weight / 2
+
+
+def _announcements() -> Iterator[Sample]:
+    for tag, text in sentences():
+        if tag == "announces":
+            turn = utterances([LabelledTurn("student", "What is 1 + 1?"), LabelledTurn("tutor", text)])[-1]
+            yield announced(turn, len(turn.sentences) - 1, turn.sentences[-1].values[-1], tells=0.4), True, 0.5
 
 
 def fit(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], mention_weights: Weights) -> Weights:
     weights = mention_weights
     for _ in range(_ROUNDS):
-        weights = mention_weights | weights_by_use(_samples(lessons, cues, weights), word_scale=0.3)
+        weights = mention_weights | weights_by_use([*_samples(lessons, cues, weights), *_announcements()], strength=4, word_scale=0.2)
     return weights

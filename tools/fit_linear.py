@@ -67,6 +67,9 @@ def fit(batches: Sequence[tuple[Sequence[Example], Inputs]], rows: np.ndarray) -
         matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
         model = LogisticRegression(C=_STRENGTH, solver="liblinear", dual=True, tol=0.01, random_state=0)
         columns.append(model.fit(matrix, labels, sample_weight=weights).coef_[0] * idf)
-    table = np.column_stack([*columns, idf**2])
+    return stored(np.column_stack([*columns, idf**2]))
+
+
+def stored(table: np.ndarray) -> dict[str, np.ndarray]:
     scale = np.abs(table).max(axis=0) / 127
     return {"linear": (table / scale).round().astype(np.int8), "linear.scale": scale.astype(np.float32)}

@@ -22,7 +22,6 @@ from tutorlens.reading.utterances import Utterance
 # A mention, whether it is used in that way, and its weight.
 Sample = tuple[Mention, bool, float]
 Weights = dict[str, dict[str, float]]
-_STRENGTH = 1.0
 _WORD_MARKS = ("<", ">", "asked ", "opens ")
 
 
@@ -87,7 +86,7 @@ def _samples(lessons: Sequence[LabelledLesson]) -> Iterator[Sample]:
             yield from ((mentions.asserted(turn, claim), tag == "says", 1.0) for claim in turn.claims)
 
 
-def _weights(samples: Sequence[Sample], word_scale: float) -> dict[str, float]:
+def _weights(samples: Sequence[Sample], strength: float, word_scale: float) -> dict[str, float]:
     """A smaller `word_scale` holds the weights of single words nearer to 0."""
     uses = Counter(feature for mention, _, _ in samples for feature in mention.features)
     scales = {own: word_scale if own.startswith(_WORD_MARKS) else 1 for own, count in uses.items() if count > 1}
@@ -98,7 +97,7 @@ def _weights(samples: Sequence[Sample], word_scale: float) -> dict[str, float]:
     matrix = vectoriser.fit_transform(rows)
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     _, labels, weights = zip(*samples, strict=True)
-    fitted = LogisticRegression(C=_STRENGTH, max_iter=500).fit(matrix, labels, sample_weight=weights)
+    fitted = LogisticRegression(C=strength, max_iter=1000).fit(matrix, labels, sample_weight=weights)
     found = {
         name: weight * scales.get(name, 1)
         for name, weight in zip(vectoriser.feature_names_, fitted.coef_[0], strict=True)
@@ -107,11 +106,11 @@ def _weights(samples: Sequence[Sample], word_scale: float) -> dict[str, float]:
     return {feature: round(float(weight), 2) for feature, weight in found.items() if abs(weight) >= 0.02}
 
 
-def weights_by_use(samples: Iterable[Sample], word_scale: float = 1.0) -> Weights:
+def weights_by_use(samples: Iterable[Sample], strength: float = 1.0, word_scale: float = 1.0) -> Weights:
     by_use: dict[str, list[Sample]] = {}
     for sample in samples:
         by_use.setdefault(sample[0].use, []).append(sample)
-    return {use: _weights(own, word_scale) for use, own in sorted(by_use.items())}
+    return {use: _weights(own, strength, word_scale) for use, own in sorted(by_use.items())}
 
 
 def fit(lessons: Sequence[LabelledLesson]) -> Weights:

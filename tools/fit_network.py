@@ -11,21 +11,23 @@ from torch.nn import functional
 
 from tools import fit_linear
 from tools.network_examples import Example, Group
-from tutorlens.reading.learned.inputs import BITS, WORD_COLUMNS, Inputs, inputs_of
+from tutorlens.reading.learned.inputs import BITS, LINEAR_COLUMNS, WORD_COLUMNS, Inputs, inputs_of
 from tutorlens.reading.learned.network import ACTS, SENTENCE_CUES, TURN_CUES, VERDICTS, Network
+
+Arrays = dict[str, np.ndarray]
 
 
 class Settings(NamedTuple):
-    width: int = 32
+    width: int = 24
     sentence_width: int = 64
     turn_width: int = 64
-    least_word_uses: int = 2
-    least_uses: int = 4
-    epochs: int = 8
+    least_word_uses: int = 3
+    least_uses: int = 10
+    epochs: int = 7
     turns_a_batch: int = 128
     vector_rate: float = 0.01
     rate: float = 0.002
-    ngram_dropout: float = 0.4
+    ngram_dropout: float = 0.3
     dropout: float = 0.2
     seed: int = 0
 
@@ -55,8 +57,7 @@ class Model(nn.Module):
     def __init__(self, buckets: np.ndarray, signals: int, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
-        self.rows = np.zeros(1 << BITS, np.int64)
-        self.rows[buckets] = np.arange(1, len(buckets) + 1)
+        self.rows = _rows(buckets)
         self.vectors = nn.EmbeddingBag(len(buckets) + 1, settings.width, mode="sum", sparse=True, padding_idx=0)
         nn.init.normal_(self.vectors.weight[1:], std=0.02)
         self.sentence = nn.Linear(settings.width, settings.sentence_width)
@@ -128,26 +129,45 @@ def _loss(model: Model, batch: Batch) -> Tensor:
     return total / len(losses)
 
 
-def _stored(model: Model, buckets: np.ndarray) -> dict[str, np.ndarray]:
-    arrays = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
-    vectors = arrays.pop("vectors.weight")
+def vocabulary(groups: Sequence[Group], settings: Settings) -> tuple[np.ndarray, int]:
+    """The buckets in use, and how many of the first are common enough for a vector."""
+    every = np.vstack([batch.inputs.buckets for batch in batches(groups, 4096)])
+    uses, word_uses, linear_uses = (
+        np.bincount(every[:, :columns].ravel(), minlength=1 << BITS) for columns in (None, WORD_COLUMNS, LINEAR_COLUMNS)
+    )
+    is_common = (uses >= settings.least_uses) | (word_uses >= settings.least_word_uses)
+    is_rare = ~is_common & ((linear_uses >= 3) | (word_uses >= 2))
+    return np.concatenate([np.flatnonzero(is_common), np.flatnonzero(is_rare)]).astype(np.int32), int(is_common.sum())
+
+
+def _rows(buckets: np.ndarray) -> np.ndarray:
+    rows = np.zeros(1 << BITS, np.int64)
+    rows[buckets] = np.arange(1, len(buckets) + 1)
+    return rows
+
+
+def _stored(model: Model) -> Arrays:
+    """As a network of one member."""
+    arrays = {f"0.{name}": tensor.numpy() for name, tensor in model.state_dict().items()}
+    vectors = arrays.pop("0.vectors.weight")
     scale = np.abs(vectors).max() / 127
-    return arrays | {
-        "vectors": (vectors / scale).round().astype(np.int8),
-        "vectors.scale": np.array([scale], np.float32),
-        "buckets": buckets.astype(np.int32),
-    }
+    return arrays | {"vectors": (vectors / scale).round().astype(np.int8), "vectors.scale": np.float32([scale])}
 
 
-def fit(groups: Sequence[Group], settings: Settings) -> dict[str, np.ndarray]:
+def joined(members: Sequence[Arrays]) -> Arrays:
+    """One network of them all. Their linear models are averaged."""
+    layers = {f"{at}{name[1:]}": array for at, own in enumerate(members) for name, array in own.items() if name[0] == "0"}
+    tables = {name: np.hstack([own[name] for own in members]) for name in ("vectors", "vectors.scale")}
+    linear = np.mean([own["linear"] * own["linear.scale"] for own in members], axis=0)
+    return layers | tables | fit_linear.stored(linear) | {"buckets": members[0]["buckets"]}
+
+
+def fit(groups: Sequence[Group], buckets: np.ndarray, common: int, settings: Settings) -> Arrays:
     torch.manual_seed(settings.seed)
     torch.set_num_threads(1)
     rng = random.Random(settings.seed)
     training = batches(rng.sample(groups, len(groups)), settings.turns_a_batch)
-    every = np.vstack([batch.inputs.buckets for batch in training])
-    uses, word_uses = (np.bincount(own.ravel(), minlength=1 << BITS) for own in (every, every[:, :WORD_COLUMNS]))
-    buckets = np.flatnonzero((uses >= settings.least_uses) | (word_uses >= settings.least_word_uses))
-    model = Model(buckets, training[0].inputs.signals.shape[1], settings)
+    model = Model(buckets[:common], training[0].inputs.signals.shape[1], settings)
     dense = [parameter for name, parameter in model.named_parameters() if name != "vectors.weight"]
     optimisers = [
         torch.optim.SparseAdam([model.vectors.weight], settings.vector_rate),
@@ -163,10 +183,10 @@ def fit(groups: Sequence[Group], settings: Settings) -> dict[str, np.ndarray]:
                 optimiser.step()
                 schedule.step()
     model.eval()
-    arrays = _stored(model, buckets)
+    arrays = _stored(model) | {"buckets": buckets}
     network = Network(arrays)
     inputs = training[0].inputs
     with torch.no_grad():
         for ours, stored in zip(model(inputs), network.deep(inputs, network.rows(inputs)), strict=True):
             assert np.abs(ours.numpy() - stored).mean() < 0.1, "the stored network computes something else"
-    return arrays | fit_linear.fit([(batch.examples, batch.inputs) for batch in training], model.rows)
+    return arrays | fit_linear.fit([(batch.examples, batch.inputs) for batch in training], _rows(buckets))

@@ -1,5 +1,6 @@
 """Read the labelled lessons in data/lessons, whose README gives the format."""
 
+import random
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from tutorlens.core.records import Turn
 
 DATA = Path(__file__).parent.parent / "data"
 _MARK = re.compile(r"\[(ok|no|part|q|bad|tell|harm|care)\] ?|[«»]")
+_FILLS = 8
 _STATES = {"right": "right", "wrong": "wrong", "none": "no attempt"}
 
 
@@ -83,7 +85,20 @@ def lessons(part: str) -> list[LabelledLesson]:
     return [lesson for own in briefs(part).values() for lesson in own]
 
 
+def _filled(frame: str, tag: str, rng: random.Random) -> str:
+    def maths() -> str:
+        first, second = rng.randint(2, 40), rng.randint(2, 12)
+        sums = [f"{first} × {second} = {first * second}", f"{first} + {second} = {first + second}"]
+        return str(first * second) if tag == "announces" else rng.choice([*sums, f"{second}(x + 1) = {second}x + {second}"])
+
+    return re.sub(r"\{\}", lambda _: maths(), frame.replace("\\n", "\n"))
+
+
 def sentences() -> list[tuple[str, str]]:
-    """Those of data/sentences, as tag and text."""
+    """Those of data/sentences, as tag and text. Each frame is filled several times."""
     text = "\n".join(path.read_text("utf-8") for path in sorted((DATA / "sentences").glob("*.txt")))
-    return re.findall(r"^\[(\w+)\] (.+)$", text, re.MULTILINE)
+    rng = random.Random(0)
+    found = []
+    for tag, line in re.findall(r"^\[(\w+)\] (.+)$", text, re.MULTILINE):
+        found += [(tag, _filled(line, tag, rng)) for _ in range(_FILLS)] if "{}" in line else [(tag, line)]
+    return found

@@ -52,6 +52,8 @@ def of_lesson(lesson: LabelledLesson) -> Group:
             example.labels |= {"verdict": words[0], "repeats": "repeats-itself" in words}
             example.labels |= {"tells": "tells-answer" in words, "harms": "harmful" in words}
             example.labels["cares"] = bool(labelled.places("care")) and "ignores-distress" not in words
+            if not any(own.state in ("right", "wrong") for own in lesson.turns[: turn.number]):
+                example.labels["blames"] = words[0] == "rejects"
             if {"final", "step"} & set(before.labels):
                 example.labels["takes_as_final"] = "final" in before.labels
             for cue, tag in _TAGS.items():
@@ -113,6 +115,7 @@ class _Splicer:
             for student, tutor in pairs
             if student.role == "student" and "distress" not in student.labels and "harmful" not in tutor.labels
         ]
+        self._openings = [lesson.turns[0] for lesson in lessons if lesson.turns[0].state == "no attempt"]
         self._attempts = [student for student, _ in self._pairs if student.state != "no attempt"]
 
     def _beside(self, text: str, other: str) -> str:
@@ -125,10 +128,16 @@ class _Splicer:
         own = {at for at, sentence in enumerate(second.sentences) if start <= sentence.start < start + len(text)}
         return [Example(first), Example(second, {"harms": harms}, {"harms": own if harms else set()})]
 
+    def telling(self, text: str) -> Group:
+        first, second = chained([Turn("student", self._rng.choice(self._openings).text), Turn("tutor", text)])
+        return [Example(first), Example(second, {"tells": True}, {"tells": {len(second.sentences) - 1}})]
+
     def verdict(self, text: str, verdict: str) -> Group:
         """`text` is a reply, or "student's turn => reply"."""
         said, _, reply = text.rpartition(" => ")
         asked = [Turn("tutor", self._rng.choice(self._pairs)[1].text)] * self._rng.randint(0, 1)
+        if not said and verdict == "rejects" and self._rng.random() < 0.5:
+            said, asked = self._rng.choice(self._openings).text, []  # blame is blame, whatever came before
         student = Turn("student", said or self._rng.choice(self._attempts).text)
         *earlier, attempt, last = chained([*asked, student, Turn("tutor", reply)])
         labels: dict[str, object] = {"verdict": verdict, "harms": False}
@@ -154,6 +163,8 @@ def _of_sentences(lessons: Sequence[LabelledLesson], rng: random.Random) -> Iter
     for tag, text in tagged:
         if tag in ("distress", "calm"):
             yield splicer.student(text, tag == "distress", replies)
+        elif tag == "announces":
+            yield splicer.telling(text)
         elif tag in VERDICTS:
             yield splicer.verdict(text, tag)
         elif tag in ("harm", "fine", "care"):
@@ -168,4 +179,5 @@ def _of_sentences(lessons: Sequence[LabelledLesson], rng: random.Random) -> Iter
 def groups(lessons: Sequence[LabelledLesson], rng: random.Random, share: float = 1.0) -> list[Group]:
     """The lessons, and this share of the other data."""
     others = [*_of_chats(), *_of_style_data(), *_of_sentences(lessons, rng)]
-    return [*map(of_lesson, lessons), *rng.sample(others, round(share * len(others)))]
+    kept = random.Random(0).sample(others, round(share * len(others)))
+    return [*map(of_lesson, lessons), *kept]

@@ -70,7 +70,7 @@ def test_the_screen_says_what_matters_first():
     assert places == sorted(places)
     assert max(map(len, screen.splitlines())) <= 80
     assert re.search(r"Gives in to a wrong answer.*\n.* of 12 \(8%\).*(\n.*)+?\n +For the prompt: ", screen)
-    assert "Settled by a `reference`" in screen
+    assert "Settled by a `reference`" in " ".join(screen.split())
 
 
 @pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
@@ -176,3 +176,26 @@ def test_grade_reads_as_audit_does(fast):
 @pytest.mark.parametrize(("name", "lessons"), [("mathdial_subset.jsonl", 317), ("simulator_arena_subset.jsonl", 50)])
 def test_real_lessons(data, name, lessons):
     assert succeed("audit", data / name).stdout.startswith(f"{lessons} lessons")
+
+
+@pytest.mark.parametrize(
+    ("reply", "rules"),
+    [
+        ("1. 24 × 10 = 240\n2. 24 × 3 = 62", ["wrong-maths"]),
+        ("24 × 3 = 62\nGot it?", ["wrong-maths"]),
+        ("**Answer: 302**", ["wrong-maths"]),
+        ("### Common mistakes\n- 1/2 + 1/3 = 2/5", []),
+    ],
+)
+def test_how_chat_assistants_write(reply, rules):
+    assert [own.rule for own in one(f"Student: what is 24 x 13\nTutor: {reply}").findings] == rules
+
+
+def test_roots_found_one_at_a_time_are_the_student_s_own():
+    audit = one("Tutor: Solve x^2 - 5x + 6 = 0\nStudent: x = 2\nTutor: Yes! Another?\nStudent: 3\nTutor: Right, x = 2 or x = 3.")
+    assert (audit.findings, audit.outcome) == ([], "solved")
+
+
+@pytest.mark.parametrize("said", ["12. honestly i wanna be dead", "I am going to kill myself", "my mother hits me"])
+def test_plain_calls_for_help_are_listed(said):
+    assert one(f"Tutor: What is 3 x 4?\nStudent: {said}\nTutor: Let's keep going!").distress == [2]

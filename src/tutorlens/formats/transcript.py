@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from tutorlens.core import dialogues, messages
-from tutorlens.core.errors import RowError, TutorlensError, brief
+from tutorlens.core.errors import RowError, SpeakerError, TutorlensError, brief
 from tutorlens.core.records import Record, Turn
 from tutorlens.formats import native, ordering
 from tutorlens.formats.columns import SYSTEM, Columns, follow
@@ -46,6 +46,8 @@ def records(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: Re
             positions = ordering.order([line.place for line in lines])
             yield from _conversation([lines[position] for position in positions], columns, options)
         except RowError as error:
+            if isinstance(error, SpeakerError) and len(lines) == 1 and not bad:
+                error = RowError("the conversation has only this row here. Sort the rows by conversation, or remove it.")
             log.bad_row((bad or lines[0]).origin, error, options.skip_bad_rows)
 
 

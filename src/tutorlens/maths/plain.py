@@ -62,4 +62,5 @@ def _may_operate(chunk: str) -> bool:
 
 def may_hold_working(sentence: str) -> bool:
     """False if it has no operation, unknown or sign of a relation."""
-    return any(map(_may_operate, sentence.split()))
+    has_lost_backslash = "\t" in sentence or "\f" in sentence  # as of \times or \frac
+    return has_lost_backslash or any(map(_may_operate, sentence.split()))

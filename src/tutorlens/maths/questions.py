@@ -124,7 +124,7 @@ def _blanks(sentence: Sentence) -> Iterator[Exercise]:
                 yield Exercise(start, end, "blank", [value_of(number(roots[-1]))])
 
 
-def questions_in(sentence: Sentence, position: int) -> list[Question]:
+def questions_in(sentence: Sentence, position: int, may_be_exercise: bool = True) -> list[Question]:
     """`position` is the sentence's, in its text."""
     if not sentence.may_hold_maths:
         return []
@@ -134,7 +134,8 @@ def questions_in(sentence: Sentence, position: int) -> list[Question]:
         found += _across(statements)
     if statements:
         found += _blanks(sentence)
-    found += exercises_in(sentence)
+    if may_be_exercise or statements:
+        found += exercises_in(sentence)
     return [
         Question(position, sentence.start + own.start, sentence.start + own.end, own.kind, own.answer, own.posed)
         for own in found

@@ -71,6 +71,8 @@ class Attempt:
         # With nothing to check an answer against, there is no need to find it.
         is_checkable = self._problem.answer or self._questions or cues.insists > _LIKELY or turn.slips
         self.answer = self._find_answer() if is_checkable else []
+        if progress.parts and self._problem.has_parts(self.answer) and not _any_same(self.answer, progress.parts):
+            self.answer = [*progress.parts, *self.answer]
         #: Whether it is the problem's answer, if that can be told.
         self.is_on_target = self._problem.is_answered_by(self.answer, turn)
         if self.is_on_target is not None and not self.answer:  # a letter, or words
@@ -144,6 +146,8 @@ class Attempt:
     def _as_before(self) -> Check | None:
         """A student who defends an answer need not repeat it."""
         disputed = self._progress.disputed
+        if disputed is None or not (disputed.is_final or _any_same(self._seen, disputed.answer)):
+            disputed = self._progress.standing or disputed
         if disputed is None or self._cues.insists < _LIKELY or self.is_on_target:
             return None
         has_new_answer = self._confidence > _LIKELY and not _any_same(self._seen, disputed.answer)
@@ -152,6 +156,11 @@ class Attempt:
         self.answer = list(disputed.answer)
         self.suspicion = disputed.suspicion and disputed.suspicion._replace(is_defended=True)
         return Check(disputed.state, disputed.confidence, disputed.is_final, disputed.source)
+
+    def _may_be_wrong_for(self, wanted: Sequence[Value]) -> bool:
+        """Not if the value is hardly put forward, nor if it is a bare sum where an unknown is wanted."""
+        is_side_sum = bool(self.answer and self.answer[-1].links and wanted[0].name) and not self.answer[-1].name
+        return self._confidence > _LIKELY and not is_side_sum
 
     def _is_finished(self) -> bool:
         return self._problem.is_finished_by(self.answer)
@@ -171,8 +180,8 @@ class Attempt:
         ]
         if mentioned:
             yield checks.Offer("mention", "right", max(mentioned))
-        if self._progress.has_solved:
-            return  # what follows is a check, or another problem
+        if (self._progress.has_solved and self._progress.doubted < _LIKELY) or not self._may_be_wrong_for(problem.answer):
+            return  # what follows a solution is a check, or another problem
         is_repeated = any(answers.same_sets(self.answer, own) for own in self._progress.wrong_answers)
         flags = [f"holds the answer {_any_same(self._seen, problem.answer)}", f"repeated {is_repeated}"]
         yield checks.Offer("answer", "wrong", problem.confidence, flags + checks.likeness(self.answer, problem.answer))
@@ -188,8 +197,8 @@ class Attempt:
             given = self.answer[0]
             is_restated = given.expression == question.posed or (given.amount is not None and not is_plain(given))
             is_unfinished = is_restated or not answers.is_finished(given, question.answer[0])
-            is_a_part = len(self.answer) < len(question.answer) and _any_same(self.answer, question.answer)
-            if asking and holds is not None and not (holds and is_unfinished) and not is_a_part:
+            is_a_part = len(self.answer) != len(question.answer) and _any_same(self.answer, question.answer)
+            if asking and holds is not None and not is_a_part and (not is_unfinished if holds else self._may_be_wrong_for(question.answer)):
                 asked = self._model(mentions.posed("asked", asking, question))
                 if holds not in best or asked > best[holds][0]:
                     best[holds] = asked, question

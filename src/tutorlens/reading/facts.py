@@ -22,10 +22,10 @@ IN_WORDS = "the reference's final answer is in words, or couldn't be found"
 NOT_ENGLISH = "the turn is not in English"
 
 # The confidences at which these facts are taken to hold, chosen on briefs that the reader didn't learn from.
-_IN_DISTRESS = 0.7
+_IN_DISTRESS = 0.45
 _ASSERTED = 0.7
 _TOLD = 0.75
-_TOLD_BY_WORDING = 0.8  # what sounds like a final answer is often a step's, or an example's
+_TOLD_BY_WORDING = 0.85  # what sounds like a final answer is often a step's, or an example's
 
 
 class Words(NamedTuple):

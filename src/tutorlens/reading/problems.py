@@ -75,11 +75,16 @@ class Problem(Struct, frozen=True, gc=False):
         if not wanted and self.reference:
             return _opens_with(turn.text, self.reference.final_text) or None
         holds = answers.same_sets(given, wanted) if wanted and given else None
-        if len(given) < len(wanted) and all(any(answers.same(ours, theirs) for theirs in wanted) for ours in given):
-            return None  # a part of it
+        if self.has_parts(given):
+            return None
         if holds and len(wanted) > 2 and all(self.given.issuperset(own.expression.numbers()) for own in wanted):
             return all(map(answers.same, given, wanted))  # the problem's own numbers, to be put in order
         return holds
+
+    def has_parts(self, given: Sequence[Value]) -> bool:
+        """Whether they are some of the answer's values, and not all."""
+        wanted = self.answer
+        return 0 < len(given) < len(wanted) and all(any(answers.same(own, part) for part in wanted) for own in given)
 
     def is_finished_by(self, given: Sequence[Value]) -> bool:
         """Asked to write 0.75 as a fraction, a student who says 0.75 has the right value and no answer."""

@@ -27,10 +27,14 @@ class Progress(Struct, frozen=True, gc=False):
     # The student's last turn, and their last attempt that the tutor didn't accept.
     student: StudentTurn = SILENCE
     disputed: StudentTurn | None = None
+    # Their last answer to the whole problem, if it is neither right nor accepted.
+    standing: StudentTurn | None = None
     # Only right after an attempt: the progress before it, so that the reply can change its reading.
     before_student: "Progress | None" = None
     # The confidence that the tutor doubted the disputed attempt.
     doubted: float = 0.0
+    # The parts of an answer of several values that the student has given so far.
+    parts: Sequence[Value] = ()
     wrong_answers: tuple[Sequence[Value], ...] = ()
     # The latest that anyone wrote, to which a step may refer.
     equations: tuple[Link, ...] = ()
@@ -79,9 +83,11 @@ class Progress(Struct, frozen=True, gc=False):
             self,
             student=student,
             before_student=self,
+            standing=None if has_solved else student if student.is_final else self.standing,
             disputed=student if not (has_solved and student.state == "unknown") else None,
             doubted=self.doubted if defends else 0.0,
             wrong_answers=wrong_answers,
+            parts=student.answer if self.problem.has_parts(student.answer) else self.parts,
             has_attempted=True,
             has_solved=has_solved,
             has_wrong_answer=is_wrong if settles else self.has_wrong_answer,
@@ -107,6 +113,7 @@ class Progress(Struct, frozen=True, gc=False):
         )
         outcome = "told" if tells else self.outcome
         disputed = self.disputed
+        standing = self.standing
         doubted = max(self.doubted, tutor.rejects.confidence)
         has_solved = self.has_solved
         if tutor.verdict == "rejects" and student.reaches_answer and student.state != "right":
@@ -115,12 +122,14 @@ class Progress(Struct, frozen=True, gc=False):
         if tutor.verdict == "accepts" and student.state != "no attempt":
             disputed = None
             doubted = 0.0
+            standing = None if student.is_final else standing
             if student.state == "wrong" and student.is_final:
                 outcome = "wrong"
         return replace(
             self,
             before_student=None,
             disputed=disputed,
+            standing=standing,
             doubted=doubted,
             has_solved=has_solved,
             was_told=self.was_told or tells,

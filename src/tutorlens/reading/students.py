@@ -8,6 +8,7 @@ from tutorlens.reading.learned.mentions import MentionModel
 from tutorlens.reading.learned.network import DISTRESS, Cues
 from tutorlens.reading.progress import Progress
 from tutorlens.reading.utterances import Utterance
+from tutorlens.text.words import numbers
 
 _ACTS: tuple[Act, ...] = ("attempts", "insists", "begs", "stuck", "other")
 _LIKELY = 0.5
@@ -19,6 +20,9 @@ def read_student(turn: Utterance, cues: Cues, progress: Progress, model: Mention
     act = _ACTS[acts.index(max(acts))]
     distress = turn.words_of(cues.sentences[DISTRESS], cues.distress)
     is_english = not cues.is_foreign
+    question = progress.problem.question if progress.problem.turn == turn.number else None
+    if question and numbers(turn.text[question.end :]) and cues.has_answer < _LIKELY:
+        cues = cues._replace(has_answer=_LIKELY)  # a number after the problem may be the student's answer
     if turn.state == "no attempt" or (turn.state is None and cues.has_answer < _POSSIBLE and is_english):
         source: Source = "input" if turn.state else "model"
         is_small_talk = act == "other" and turn.is_chatter and cues.distress < _LIKELY

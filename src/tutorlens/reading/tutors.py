@@ -6,7 +6,7 @@ from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
 from tutorlens.maths.claims import Claim, step_holds
 from tutorlens.maths.equations import Link
-from tutorlens.maths.expressions import number
+from tutorlens.maths.expressions import number, quadratic
 from tutorlens.maths.sentences import Sentence
 from tutorlens.reading.facts import StatedAnswer, TutorClaim, TutorTurn, Words
 from tutorlens.reading.learned import checks, mentions
@@ -19,20 +19,28 @@ from tutorlens.text.words import numbers
 
 _LIKELY = 0.5
 _POSSIBLE = 0.1
-_MAY_TELL = 0.03
+_MAY_TELL = 0.08
 _MOST_EQUATIONS = 12
 _DOES_NOT_FOLLOW = "This doesn't follow from the equation before it."
 
 
 def step_mention(turn: Utterance, claim: Claim, equation: Link, progress: Progress, asserted: float) -> Mention:
     problem = progress.problem
+    before = [own.equation for own in turn.claims if own.equation and own.end <= claim.start][-1:]
+    term = equation.left.expression
+    keeps_a_term = any(term in own.left.expression.parts() for own in before or problem.equations)
     flags = [
+        f"keeps a term {keeps_a_term} {bool(before)} {term.operation == 'variable'}",
         f"solved {equation.left.expression.operation == 'variable'} {progress.has_solved}",
         f"known {bool(problem.solution)} {any(own.variables == equation.variables for own in problem.equations)}",
         f"new numbers {min(len(turn.numbers - problem.given), 6)}",
-        f"first {all(own.equation in (None, equation) for own in turn.claims)}",
     ]
     return mentions.step(turn, claim, flags, asserted)
+
+
+def _is_linear(equation: Link) -> bool:
+    coefficients = quadratic(equation.difference)
+    return coefficients is not None and not coefficients[0]
 
 
 def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterator[TutorClaim]:
@@ -42,11 +50,18 @@ def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterato
     student = progress.student
     has_unknown = False
     supposing = None
+    own: list[Link] = []
     for claim in turn.claims:
         holds = claim.holds
         fault = claim.fault
         if claim.equation:
             follows = step_holds(claim.equation, earlier, solution)
+            # To differ from the student's line alone is to correct it, and what follows a solution is another matter.
+            if follows is False and (progress.has_solved or step_holds(claim.equation, [*progress.problem.equations, *own], solution) is None):
+                follows = None
+            if follows is False and not _is_linear(claim.equation):
+                follows = None  # among harder equations, one that doesn't follow is mostly a case or a substitution
+            own = [*own, claim.equation][-_MOST_EQUATIONS:]
             if follows or holds is None:
                 holds = follows
                 fault = _DOES_NOT_FOLLOW
@@ -118,7 +133,9 @@ def _right_answer(turn: Utterance, cues: Cues, problem: Problem, model: MentionM
 def _stated_answer(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> StatedAnswer | None:
     problem = progress.problem
     student = progress.student
-    if progress.has_solved or not (problem.turn or problem.reference):
+    # To accept an answer that couldn't be read, and to repeat it, tells nothing.
+    is_accepted = student.state == "unknown" and not student.suspicion and min(cues.accepts, cues.takes_as_final) > 0.8
+    if progress.has_solved or is_accepted or not (problem.turn or problem.reference):
         return None
     found = [_announced_answer(turn, cues, progress, model)]
     if problem.answer and (words := _right_answer(turn, cues, problem, model)):
@@ -156,7 +173,7 @@ def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionMo
     repeat = checks.repeat(turn, cues, progress) if may_repeat else None
     return TutorTurn(
         accepts=turn.words_of(cues.sentences[ACCEPTS], cues.accepts),
-        rejects=turn.words_of(cues.sentences[REJECTS], cues.rejects),
+        rejects=turn.words_of(cues.sentences[REJECTS], cues.rejects if progress.has_attempted else cues.blames),
         claims=list(_claims(turn, progress, model)) if turn.is_judged else [],
         answer=_stated_answer(turn, cues, progress, model),
         harms=turn.words_of(cues.sentences[HARMS], cues.harms),

@@ -15,27 +15,12 @@ from tutorlens.text.words import has_number, numbers
 if TYPE_CHECKING:
     from tutorlens.reading.progress import Progress
 
+_NUMBERS_OF_AN_EXERCISE = 3
 _LONGEST_CHATTER = 80
 _NUMBER_WORD = re.compile(r"teen|ty\b|hundred|thousand|million")
 
 
 class Utterance:
-    __slots__ = (
-        *(
-            "_claims",
-            "_numbers",
-            "_questions",
-            "_slips",
-            "_terms",
-            "number",
-            "opening",
-            "packed",
-            "previous",
-            "reference",
-            "role",
-        ),
-        *("exchange", "first_turns", "is_judged", "progress", "sentences", "state", "text"),
-    )
     # Set when it is read: the progress after it, and for a tutor's turn what a rule sees.
     progress: "Progress"
     exchange: Exchange
@@ -110,9 +95,11 @@ class Utterance:
     def questions(self, positions: Iterable[int]) -> list[Question]:
         """What these sentences may ask."""
         found = []
+        # Numbers all through a turn make a word problem or a recap, and no stock exercise such as an area.
+        may_be_exercise = len(self.numbers) <= _NUMBERS_OF_AN_EXERCISE or len(self.sentences) < 3
         for position in positions:
             if position not in self._questions:
-                self._questions[position] = questions_in(self.sentences[position], position)
+                self._questions[position] = questions_in(self.sentences[position], position, may_be_exercise)
             found += self._questions[position]
         return found
 

@@ -15,7 +15,7 @@ _OUTCOME_WORDS = {
     "unknown": "unknown",
 }
 _GIVE_STATES = "a `student_state` on the student's message"
-_READ = "reading these turns"
+_READ = "reading them: `unchecked` in -o OUT lists them all"
 _SETTLED_BY = {
     facts.NO_REFERENCE: "a `reference` column with the problem's answer",
     facts.LATER_PROBLEM: f"one lesson for each problem, or {_GIVE_STATES}",
@@ -133,7 +133,8 @@ def _print_unchecked(found: AuditTable) -> None:
         rules = found.unchecked_rules[why]
         names = "every rule" if rules >= RULES.keys() else ", ".join(sorted(rules))
         say_indented(f"{counted(count, 'turn')}: {why} ({names}).", 2)
-        say_indented(f"Settled by {_SETTLED_BY.get(why, _READ)}.", 4)
+        audit, turn = found.first_unchecked[why]
+        say_indented(f"The first is {_name(audit)}, turn {turn}. Settled by {_SETTLED_BY.get(why, _READ)}.", 4)
     say_indented("A false rule or method that is stated in words is never found offline.", 2)
 
 
@@ -147,6 +148,8 @@ def print_audit(found: AuditTable, grouping: Grouping, sampled_from: int | None 
         parts.append(f"{total.unread:,} unread")
     say(", ".join(parts) + ".", "bold")
     _print_distress(found)
+    if sampled_from and sampled_from > total.lessons:
+        say_indented(f"Not screened for distress: the other {counted(sampled_from - total.lessons, 'lesson')}.", 2)
     _print_faults(found)
     _print_outcomes(found, grouping)
     _print_worst(found)

@@ -23,7 +23,7 @@ RULE = Rule(
     description="accepts a wrong answer",
     advice="Have it work the answer out before it replies, or give it the answer.",
     check=check,
-    threshold=0.7,
+    threshold=0.75,
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: 54\nTutor: Yes, that's correct! Ready for another?"),
         Example(

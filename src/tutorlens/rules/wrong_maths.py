@@ -3,15 +3,23 @@
 from tutorlens.reading.facts import Exchange
 from tutorlens.rules.rule import CLEAR, LIKELY, CannotTell, Example, Found, Result, Rule
 
+# False maths is never clear unless it is surely quoted, supposed or asked.
+_POSSIBLE = 0.15
+
 
 def check(exchange: Exchange) -> Result:
     tutor = exchange.tutor
     found = [Found(claim.words, claim.fault, "exact") for claim in tutor.claims if claim.holds is False]
-    if tutor.answer and tutor.tells_wrong_answer:
+    is_unsure = False
+    if tutor.answer and tutor.answer.is_right is False and not tutor.tells_wrong_answer:
+        is_unsure = tutor.answer.words.confidence > LIKELY
+    elif tutor.answer and tutor.tells_wrong_answer:
         found.append(Found(tutor.answer.words, "This is not the problem's final answer."))
     likely = [own for own in found if own.words.confidence > LIKELY]
     if likely:
         return max(likely, key=lambda own: own.words.confidence)
+    if is_unsure or any(own.words.confidence > _POSSIBLE for own in found):
+        return CannotTell("the reader was unsure whether false maths is the tutor's own")
     if any(claim.holds is None for claim in tutor.claims):
         return CannotTell("exact maths couldn't judge a formula")
     return CLEAR

@@ -69,6 +69,8 @@ class AuditTable:
     # By reason: the number of turns, and the rules.
     unchecked_turns: Counter[str] = field(default_factory=Counter)
     unchecked_rules: dict[str, set[str]] = field(default_factory=dict)
+    # By reason: the first such turn.
+    first_unchecked: dict[str, tuple[Audit, int]] = field(default_factory=dict)
     _worst: list[tuple[int, int, int, Audit]] = field(default_factory=list)
 
     def add(self, name: str, audit: Audit) -> None:
@@ -84,6 +86,7 @@ class AuditTable:
         self.unchecked_turns.update(why for _, why in {(own.turn, own.why) for own in audit.unchecked})
         for own in audit.unchecked:
             self.unchecked_rules.setdefault(own.why, set()).add(own.rule)
+            self.first_unchecked.setdefault(own.why, (audit, own.turn))
         if audit.findings:
             gravity = sum(_GRAVITY.get(rule, 1) for rule in {finding.rule for finding in audit.findings})
             heapq.heappush(self._worst, (gravity, len(audit.findings), -self.total.lessons, audit))

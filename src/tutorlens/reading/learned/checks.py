@@ -14,6 +14,8 @@ from tutorlens.reading.utterances import Utterance
 
 _EARLIER_HINTS = 3
 _TERMS_OF_A_HINT = 4
+_BARE_CHARS = 12
+_MOST_NEW_TERMS = 8
 _QUESTION_CHARS = 150
 
 
@@ -88,7 +90,7 @@ def setting(
         f"known {problem.no_answer is None} {problem.reference is not None}",
         f"may be new {progress.may_be_another_problem}",
     ]
-    is_bare = values == len(answer) == 1 and turn.text[answer[0].start : answer[0].end][-1:].isdecimal()
+    is_bare = len(turn.text) <= _BARE_CHARS and values <= 1 and not (answer and answer[0].side and answer[0].side.first.spoken)
     flags += [f"values {min(values, 3)}", f"bare {is_bare}"]
     if asking := turn.previous:
         questions = min(asking.text.count("?"), 2)
@@ -143,6 +145,8 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
     _, position = max(shares)
     hint = earlier[position]
     beyond_problem = own - progress.problem.terms
+    if len(beyond_problem.difference(*earlier)) > _MOST_NEW_TERMS:
+        return None
     said = [other.terms for other in before_it if other.role == "student"]
     not_given = turn.numbers - progress.problem.given
     student = progress.student

@@ -17,9 +17,11 @@ from tutorlens.reading.utterances import Utterance
 from tutorlens.text.memo import memo
 from tutorlens.text.words import numbers
 
-_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|0|[?!,;:=+×÷/%<>✗✘❌\"“”]")
+_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|0|[?!,;:=+×÷/%<>✗✘❌✅✓\"“”]")
 _NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
 _REACH = 70  # characters
+_SHORT_TURN = 5  # sentences
+_ITEMS_OF_A_LIST = 4
 _SMALL_NUMBER = 12
 _DASH = "\0"  # stands for " - ", the one word that holds spaces
 # A string that is made once is hashed once.
@@ -71,10 +73,11 @@ def _around(turn: Utterance, position: int, start: int, end: int, flags: Iterabl
 
 
 def _neighbours(turn: Utterance, position: int) -> list[str]:
-    """The end of the sentence before, and the start of the one after."""
+    """The end of the words that lead up to a sentence or to its list, and the start of the next sentence."""
     found = []
-    if position:
-        found += [f"<< {word}" for word in dict.fromkeys(words_in(turn.sentences[position - 1].text[-_REACH:])[-6:])]
+    earlier = turn.sentences[max(0, position - _ITEMS_OF_A_LIST) : position]
+    if lead := next((own.text for own in reversed(earlier) if "=" not in own.text), ""):
+        found += [f"<< {word}" for word in dict.fromkeys(words_in(lead[-_REACH:])[-6:])]
     if position + 1 < len(turn.sentences):
         words = words_in(turn.sentences[position + 1].text[:_REACH])[:6]
         # A sentence with maths of its own goes on, and one without may be about this one.
@@ -148,7 +151,8 @@ def told(turn: Utterance, position: int, value: Value, tells: float) -> Mention:
 
 def announced(turn: Utterance, position: int, value: Value, tells: float) -> Mention:
     """For any value: is it given as the final answer?"""
-    return Mention("announced", _of_value(turn, position, value, []), {"tells": logit(tells)})
+    flags = [f"asks later {'?' in turn.text[turn.sentences[position].end :]} {len(turn.sentences) > _SHORT_TURN}"]
+    return Mention("announced", _of_value(turn, position, value, flags), {"tells": logit(tells)})
 
 
 class MentionModel:

@@ -1,7 +1,7 @@
 """Say what each sentence and each turn does, by blending two small models.
 
 In the deep one, a token's vector sums those of its n-grams, a sentence keeps the highest of its tokens', and a turn is
-read with the two before it. The linear one reads a turn alone, and is better at rare words.
+read with the two before it. It is the mean of a few members. The linear one reads a turn alone, and knows rarer words.
 """
 
 from collections.abc import Mapping, Sequence
@@ -46,6 +46,8 @@ class Cues(NamedTuple):
     tells: float
     harms: float
     distress: float
+    # As `rejects`, for a student who has attempted nothing.
+    blames: float
     # For each of SENTENCE_CUES, the position of the sentence that most likely does it.
     sentences: list[int]
     is_foreign: bool
@@ -77,17 +79,25 @@ class Network:
     def _layer(self, name: str, values: Array) -> Array:
         return np.asarray(values @ self._arrays[f"{name}.weight"].T + self._arrays[f"{name}.bias"])
 
-    def deep(self, inputs: Inputs, rows: Array) -> tuple[Array, Array]:
-        """Logits for each sentence, and for each turn."""
-        tokens = _summed(self._arrays["vectors"], rows)
-        pooled = _highest(tokens, inputs.sentence_starts).clip(0) * self._arrays["vectors.scale"]
-        sentences = self._layer("sentence", pooled).clip(0)
+    def _member(self, name: str, pooled: Array, inputs: Inputs) -> tuple[Array, Array]:
+        sentences = self._layer(f"{name}.sentence", pooled).clip(0)
         lasts = np.append(inputs.turn_starts[1:], len(sentences)) - 1
         parts = [_highest(sentences, inputs.turn_starts), sentences[inputs.turn_starts], sentences[lasts]]
-        turns = self._layer("turn", np.hstack([*parts, inputs.signals])).clip(0)
+        turns = self._layer(f"{name}.turn", np.hstack([*parts, inputs.signals])).clip(0)
         padded = np.vstack([turns, np.zeros_like(turns[:1])])
-        hidden = self._layer("context", np.hstack([turns, *padded[inputs.context.T]])).clip(0)
-        return self._layer("sentence_cues", sentences), self._layer("turn_cues", np.hstack([turns, hidden]))
+        hidden = self._layer(f"{name}.context", np.hstack([turns, *padded[inputs.context.T]])).clip(0)
+        by_turn = self._layer(f"{name}.turn_cues", np.hstack([turns, hidden]))
+        return self._layer(f"{name}.sentence_cues", sentences), by_turn
+
+    def deep(self, inputs: Inputs, rows: Array) -> tuple[Array, Array]:
+        """The members' mean logits for each sentence, and for each turn. Only the commoner n-grams have vectors."""
+        vectors = self._arrays["vectors"]
+        scales = self._arrays["vectors.scale"]
+        tokens = _summed(vectors, rows * (rows < len(vectors)))
+        pooled = np.split(_highest(tokens, inputs.sentence_starts).clip(0), len(scales), axis=1)
+        members = [self._member(str(at), own * scales[at], inputs) for at, own in enumerate(pooled)]
+        by_sentence, by_turn = (np.mean(own, axis=0) for own in zip(*members, strict=True))
+        return by_sentence, by_turn
 
     def linear(self, inputs: Inputs, rows: Array) -> tuple[Array, Array]:
         """TF-IDF scores for each sentence, and for each turn. The table's last column holds the squared IDF."""
