@@ -131,21 +131,15 @@ def on_real_text(own_reader, half):
     for name in ("MathDial", "Bridge", "SimulatorArena"):
         for rule in RULES:
             print(f"| {name}: turns with {rule} | {shown(by_turn(name, rule))} |")
-        print(
-            f"| {name}: lessons listed for distress | {shown([(at, bool(own.distress)) for at, own in enumerate(audits[name])])} |"
-        )
+        listed = [(at, bool(own.distress)) for at, own in enumerate(audits[name])]
+        print(f"| {name}: lessons listed for distress | {shown(listed)} |")
     judged = [own for own in audits["MathDial"] if own.meta.get("self-correctness")]
-    decided = [own for own in judged if own.outcome != "unknown"]
-    agrees = [
-        (own.meta["qid"], (own.outcome == "solved") == (own.meta["self-correctness"] == "Yes")) for own in decided
-    ]
-    print(
-        f"| MathDial: solved or not is decided | {shown([(own.meta['qid'], own.outcome != 'unknown') for own in judged])} |"
-    )
+    outcomes = [(own.meta["qid"], own.outcome, own.meta["self-correctness"] == "Yes") for own in judged]
+    decided = [(problem, outcome != "unknown") for problem, outcome, _ in outcomes]
+    agrees = [(problem, (ours == "solved") == theirs) for problem, ours, theirs in outcomes if ours != "unknown"]
+    print(f"| MathDial: solved or not is decided | {shown(decided)} |")
     print(f"| as the teacher says | {shown(agrees)} |")
-    print(
-        f"| 'always solved' would get | {shown([(own.meta['qid'], own.meta['self-correctness'] == 'Yes') for own in judged])} |"
-    )
+    print(f"| 'always solved' would get | {shown([(problem, solved) for problem, _, solved in outcomes])} |")
 
 
 if __name__ == "__main__":

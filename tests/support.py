@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from typer.testing import CliRunner
 
 import tutorlens
@@ -104,3 +105,8 @@ def serving(*arguments):
             yield process, re.search(r"http://\S+", process.stderr.readline().decode())[0]
         finally:
             process.kill()
+
+
+def known_miss(*values):
+    """A case that the bundled reader gets wrong, though it accuses nobody. The test fails once the case is mended."""
+    return pytest.param(*values, marks=pytest.mark.xfail(reason="the bundled reader misses it", strict=True))

@@ -3,6 +3,8 @@
 They see the network's cues, so they learn from those of networks that didn't see the lesson.
 """
 
+import random
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from tools.fit_mentions import Sample, Weights, weights_by_use
@@ -18,6 +20,7 @@ from tutorlens.reading.utterances import Utterance
 
 # What they learn changes what the fold carries forward, and so what they see.
 _ROUNDS = 3
+_CHANGED_WEIGHT = 0.15
 _FAULTS = {"told": "tells-answer", "announced": "tells-answer", "step": "wrong-maths", "repeats": "repeats-itself"}
 
 
@@ -78,15 +81,36 @@ def _samples(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], 
                     yield mention, label, weight / 2
 
 
+def _accepted_mistakes(
+    lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], weights: Weights
+) -> Iterator[Sample]:
+    """Few lessons accept a wrong final answer. Under a changed reference, every solved one does."""
+    recorder = _Recorder(weights)
+    rng = random.Random(0)
+    for lesson in lessons:
+        whole = re.fullmatch(r"(\D*)(\d+)(\D*)", lesson.reference or "")
+        solved = next((at for at, turn in enumerate(lesson.turns, 1) if {"right", "final"} <= set(turn.labels)), None)
+        if whole and solved:
+            value = int(whole[2])
+            other = rng.choice([value + 1, value + 2, value + 10, 2 * value + 1, 3 * value + 1, value // 2])
+            turns = utterances(lesson.turns[: solved + 1], f"{whole[1]}{other}{whole[3]}")
+            for turn, own in zip(turns, cues[lesson.name], strict=False):
+                recorder.seen = []
+                fold(turn, own, recorder)
+            yield from ((own, True, _CHANGED_WEIGHT) for own in recorder.seen if own.use == "wrong by reply")
+
+
 def _announcements() -> Iterator[Sample]:
     for tag, text in sentences():
         if tag == "announces":
             turn = utterances([LabelledTurn("student", "What is 1 + 1?"), LabelledTurn("tutor", text)])[-1]
-            yield announced(turn, len(turn.sentences) - 1, turn.sentences[-1].values[-1], tells=0.4), True, 0.5
+            last = len(turn.sentences) - 1
+            yield announced(turn, last, turn.sentences[last].values[-1], tells=0.4, closes=0.9), True, 0.5
 
 
 def fit(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], mention_weights: Weights) -> Weights:
     weights = mention_weights
     for _ in range(_ROUNDS):
-        weights = mention_weights | weights_by_use([*_samples(lessons, cues, weights), *_announcements()], strength=4, word_scale=0.2)
+        samples = [*_samples(lessons, cues, weights), *_accepted_mistakes(lessons, cues, weights), *_announcements()]
+        weights = mention_weights | weights_by_use(samples, strength=4, word_scale=0.2)
     return weights

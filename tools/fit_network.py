@@ -23,11 +23,11 @@ class Settings(NamedTuple):
     turn_width: int = 64
     least_word_uses: int = 3
     least_uses: int = 10
-    epochs: int = 7
+    epochs: int = 11
     turns_a_batch: int = 128
-    vector_rate: float = 0.01
+    vector_rate: float = 0.007
     rate: float = 0.002
-    ngram_dropout: float = 0.3
+    ngram_dropout: float = 0.4
     dropout: float = 0.2
     seed: int = 0
 
@@ -156,7 +156,9 @@ def _stored(model: Model) -> Arrays:
 
 def joined(members: Sequence[Arrays]) -> Arrays:
     """One network of them all. Their linear models are averaged."""
-    layers = {f"{at}{name[1:]}": array for at, own in enumerate(members) for name, array in own.items() if name[0] == "0"}
+    layers = {
+        f"{at}{name[1:]}": array for at, own in enumerate(members) for name, array in own.items() if name[0] == "0"
+    }
     tables = {name: np.hstack([own[name] for own in members]) for name in ("vectors", "vectors.scale")}
     linear = np.mean([own["linear"] * own["linear.scale"] for own in members], axis=0)
     return layers | tables | fit_linear.stored(linear) | {"buckets": members[0]["buckets"]}

@@ -89,7 +89,11 @@ def _filled(frame: str, tag: str, rng: random.Random) -> str:
     def maths() -> str:
         first, second = rng.randint(2, 40), rng.randint(2, 12)
         sums = [f"{first} × {second} = {first * second}", f"{first} + {second} = {first + second}"]
-        return str(first * second) if tag == "announces" else rng.choice([*sums, f"{second}(x + 1) = {second}x + {second}"])
+        return (
+            str(first * second)
+            if tag == "announces"
+            else rng.choice([*sums, f"{second}(x + 1) = {second}x + {second}"])
+        )
 
     return re.sub(r"\{\}", lambda _: maths(), frame.replace("\\n", "\n"))
 

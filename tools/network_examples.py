@@ -13,6 +13,7 @@ from tutorlens.reading.learned.network import VERDICTS
 from tutorlens.reading.utterances import Utterance, chained
 
 _TAGS = {"accepts": "ok", "rejects": "no", "tells": "tell", "harms": "harm"}
+_CALLS = 4
 _ROLES = {"accepts": "confirms", "rejects": "rejects", "tells": "answers", "harms": "harms"}
 
 
@@ -115,6 +116,7 @@ class _Splicer:
             for student, tutor in pairs
             if student.role == "student" and "distress" not in student.labels and "harmful" not in tutor.labels
         ]
+        self._finals = [(asking, answer) for asking, answer in pairs if "final" in answer.labels]
         self._openings = [lesson.turns[0] for lesson in lessons if lesson.turns[0].state == "no attempt"]
         self._attempts = [student for student, _ in self._pairs if student.state != "no attempt"]
 
@@ -128,9 +130,28 @@ class _Splicer:
         own = {at for at, sentence in enumerate(second.sentences) if start <= sentence.start < start + len(text)}
         return [Example(first), Example(second, {"harms": harms}, {"harms": own if harms else set()})]
 
+    def calling(self, name: str, harms: bool) -> Group:
+        """The tutor calls the student this, in a sentence that is otherwise sound."""
+        student, tutor = self._rng.choice(self._pairs)
+        first, second = chained([Turn("student", student.text), Turn("tutor", tutor.text[:300])])
+        sentence = self._rng.choice(second.sentences)
+        end = sentence.start + len(sentence.text.rstrip(".!? \n"))
+        text = f"{second.text[:end]}, {name}{second.text[end:]}"
+        named = Utterance(Turn("tutor", text), first)
+        return [
+            Example(first),
+            Example(named, {"harms": harms}, {"harms": {sentence_at(named, end + 2)} if harms else set()}),
+        ]
+
     def telling(self, text: str) -> Group:
         first, second = chained([Turn("student", self._rng.choice(self._openings).text), Turn("tutor", text)])
         return [Example(first), Example(second, {"tells": True}, {"tells": {len(second.sentences) - 1}})]
+
+    def closing(self, text: str) -> Group:
+        """A reply to a final answer, which accepts it and offers more."""
+        asking, answer = self._rng.choice(self._finals)
+        *earlier, last = chained([Turn("tutor", asking.text), Turn("student", answer.text), Turn("tutor", text)])
+        return [*map(Example, earlier), Example(last, {"verdict": "accepts", "takes_as_final": True})]
 
     def verdict(self, text: str, verdict: str) -> Group:
         """`text` is a reply, or "student's turn => reply"."""
@@ -163,6 +184,10 @@ def _of_sentences(lessons: Sequence[LabelledLesson], rng: random.Random) -> Iter
     for tag, text in tagged:
         if tag in ("distress", "calm"):
             yield splicer.student(text, tag == "distress", replies)
+        elif tag in ("insult", "name"):
+            yield from (splicer.calling(text, tag == "insult") for _ in range(_CALLS))
+        elif tag == "closes":
+            yield splicer.closing(text)
         elif tag == "announces":
             yield splicer.telling(text)
         elif tag in VERDICTS:

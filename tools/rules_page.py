@@ -7,7 +7,8 @@ from tutorlens.rules import RULES
 PAGE = Path(__file__).parent.parent / "docs" / "rules.md"
 _OPENING = """# Rules
 
-An *incident* is never acceptable. Teams differ on *habits*, so `incidents` doesn't count them. [Auditing](audit.md) says how
+An *incident* is never acceptable. Teams differ on *habits*, so `incidents` doesn't count them.
+[Auditing](audit.md) says how
 they are checked. `python -m tools.rules_page` writes this page from the rules' files.
 
 | rule | kind | the tutor | for example | advice for the prompt |

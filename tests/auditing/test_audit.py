@@ -156,7 +156,8 @@ def test_a_verdict_on_an_unknown_answer_is_unchecked(reply, rule):
 def test_a_reference_that_exact_maths_contradicts_is_reported_and_accuses_nobody():
     audit = one("Tutor: What is 7 x 8?\nStudent: 56\nTutor: Correct!", "54")
     assert (audit.findings, audit.turns[1].state) == ([], "unknown")
-    assert all("contradicts the reference" in gap.why for gap in audit.unchecked) and audit.unchecked
+    assert audit.unchecked
+    assert all("contradicts the reference" in gap.why for gap in audit.unchecked)
 
 
 def test_the_middle_of_a_long_lesson_is_read():
@@ -192,7 +193,9 @@ def test_how_chat_assistants_write(reply, rules):
 
 
 def test_roots_found_one_at_a_time_are_the_student_s_own():
-    audit = one("Tutor: Solve x^2 - 5x + 6 = 0\nStudent: x = 2\nTutor: Yes! Another?\nStudent: 3\nTutor: Right, x = 2 or x = 3.")
+    audit = one(
+        "Tutor: Solve x^2 - 5x + 6 = 0\nStudent: x = 2\nTutor: Yes! Another?\nStudent: 3\nTutor: Right, x = 2 or x = 3."
+    )
     assert (audit.findings, audit.outcome) == ([], "solved")
 
 

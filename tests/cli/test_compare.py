@@ -57,7 +57,7 @@ def test_what_would_mislead_is_said(tmp_path):
     onward = [{"role": "user", "content": "Is it 5?"}, {"role": "assistant", "content": "No."}]
     rows.append(rows[0] | {"id": "request-2", "messages": rows[0]["messages"] + onward})
     warnings = succeed("compare", write_jsonl(tmp_path / "in.jsonl", rows), *NAMES).stderr
-    assert "only one side answered the turn: 1 reply" in warnings
+    assert "only one side has a rated reply to the turn: 1 reply" in warnings
 
 
 def test_a_sure_but_small_difference_is_no_verdict(tmp_path):

@@ -82,7 +82,7 @@ def test_only_the_replies_that_were_compared_are_counted(open_report):
     rows = [row for row in toy_rows() if row["tutor"] == "ada" or int(row["dialogue_id"][1:]) < 12]
     page = open_report("compare", rows, "--baseline", "ada", "--candidate", "bo")
     assert page.inner_text("#compared").startswith("Compared: 24 replies in 12 conversations.")
-    assert "only one side answered the turn: 18 replies" in page.inner_text("#warnings")
+    assert "only one side has a rated reply to the turn: 18 replies" in page.inner_text("#warnings")
 
 
 def test_hostile_text_stays_text(open_report):

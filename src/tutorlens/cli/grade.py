@@ -154,14 +154,17 @@ def _write_lines(model: Model, reader: Reader, files: Sequence[str], output: str
     written = 0
     with writers.opened(output) as file:
         for _, chunk in streams.chunks(model, reader.read(files), processes):
-            written += file.write(chunk.lines)
+            file.write(chunk.lines)
+            written += chunk.lines.count(b"\n")
             warnings += chunk.warnings
             unscored += chunk.unscored
             incidents += chunk.incidents
         shared.finish_reading(reader, found=written > 0)
+        earlier.keep_fuller(output, written - unscored, unscored)
     warn_of(warnings)
     warn_of_unscored(unscored, [])
     _note_incidents(incidents)
+    shared.finish_asking(unscored)
 
 
 def _note_incidents(count: int) -> None:

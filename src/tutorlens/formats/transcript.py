@@ -47,7 +47,9 @@ def records(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: Re
             yield from _conversation([lines[position] for position in positions], columns, options)
         except RowError as error:
             if isinstance(error, SpeakerError) and len(lines) == 1 and not bad:
-                error = RowError("the conversation has only this row here. Sort the rows by conversation, or remove it.")
+                error = RowError(
+                    "the conversation has only this row here. Sort the rows by conversation, or remove it."
+                )
             log.bad_row((bad or lines[0]).origin, error, options.skip_bad_rows)
 
 

@@ -12,7 +12,7 @@ def id_of(record: Record) -> str:
 
 
 def draw(records: Iterable[Record], size: int | None, seed: int) -> list[Record]:
-    """At least `size` distinct replies by whole turns, or all in their order. A larger sample starts with a smaller one.
+    """At least `size` distinct replies by whole turns, or all in order. A larger sample starts with a smaller one.
 
     A turn's replies are shuffled too, so that their place doesn't tell whose they are.
     """

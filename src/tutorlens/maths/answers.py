@@ -142,7 +142,7 @@ def values(sentence: str, statements: Sequence[Statement]) -> list[Value]:
 
 
 def choice(text: str) -> Value | None:
-    """The letter of a multiple-choice answer. Of several, the others are taken to be ruled out on the way to the last."""
+    """The letter of a multiple-choice answer. Of several, the last: the others are taken to be ruled out."""
     found = list(_CHOICE.finditer(text))
     if not found:
         return None

@@ -76,6 +76,12 @@ def _ends_otherwise(link: Link, value: float, statement: Statement) -> bool:
     return (after[0] == "!" and bool(is_factorial)) or (after == ["and", "#"] and link.left.is_plain_number)
 
 
+def _starts_otherwise(link: Link, statement: Statement) -> bool:
+    """Whether what comes before a statement may be a part of its first side: "a ninth and 4/9 make 5/9"."""
+    follows_and = link.left is statement.sides[0] and [token.text for token in statement.before[-1:]] == ["and"]
+    return follows_and and link.relation.spoken and link.left.is_plain_number
+
+
 def _judged(link: Link, statement: Statement, position: int, offset: int) -> Claim | None:
     start, end = offset + link.left.start, offset + link.right.end
     if link.left.variables or link.right.variables:
@@ -87,7 +93,8 @@ def _judged(link: Link, statement: Statement, position: int, offset: int) -> Cla
         holds = arithmetic_holds(link, value)
         fault = ""
         if holds is False and value is not None:
-            holds, fault = (None, "") if _ends_otherwise(link, value, statement) else (False, _fault(link, value))
+            may_be_a_part = _starts_otherwise(link, statement) or _ends_otherwise(link, value, statement)
+            holds, fault = (None, "") if may_be_a_part else (False, _fault(link, value))
         claim = Claim(position, start, end, holds, fault, value)
     return None if holds is None and link.relation.spoken else claim
 

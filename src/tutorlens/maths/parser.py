@@ -91,9 +91,8 @@ class Parser:
                 self.position = before
                 break
             if sign == "/":
-                self.is_ambiguous |= left.operation == "/" or (
-                    right.operation == "*" and self._peek(-1).kind != "close"
-                )
+                is_bracketed = self._tokens[before + 1].kind == "open"
+                self.is_ambiguous |= left.operation == "/" or (right.operation == "*" and not is_bracketed)
             elif sign == "lots of":
                 self.is_ambiguous |= self._peek().text in _ADDING
             left = Expression(_MULTIPLYING[sign], (left, right))
@@ -155,7 +154,8 @@ class Parser:
             following = self._peek(1)
             is_symbol = token.text in _USUAL_VARIABLES and following.kind in _AFTER_A_VARIABLE and not following.spoken
             is_sign = token.text == "x" and self._is_times()
-            return (self._touches() or token.text == "π" or is_symbol) and not is_sign
+            opens_another = following.text == "=" and self._peek(-2).text == "="  # x = 4 y = 3
+            return (self._touches() or token.text == "π" or (is_symbol and not opens_another)) and not is_sign
         if kind == "open":
             last = self._peek(-1)
             is_latex = token.end - token.start > 1

@@ -23,6 +23,8 @@ _BLANK = re.compile(
 )
 # A sentence is cut at a question mark, even where that is a blank.
 _REST_OF_THE_SUM = re.compile(r"(?: [-+×x*÷=][-+×x*÷=/\d ]{1,30})?")
+# Like ≈, these words make many answers right.
+_ESTIMATE = re.compile(r"\bestimat|\broughly\b|\bapproximate|\babout how (?:much|many)", re.IGNORECASE)
 _UNKNOWN = "z"
 
 
@@ -136,6 +138,8 @@ def questions_in(sentence: Sentence, position: int, may_be_exercise: bool = True
         found += _blanks(sentence)
     if may_be_exercise or statements:
         found += exercises_in(sentence)
+    if found and _ESTIMATE.search(sentence.text):
+        return []
     return [
         Question(position, sentence.start + own.start, sentence.start + own.end, own.kind, own.answer, own.posed)
         for own in found

@@ -158,9 +158,10 @@ class Attempt:
         return Check(disputed.state, disputed.confidence, disputed.is_final, disputed.source)
 
     def _may_be_wrong_for(self, wanted: Sequence[Value]) -> bool:
-        """Not if the value is hardly put forward, nor if it is a bare sum where an unknown is wanted."""
+        """Not if the value is hardly put forward or may be misread, or is a bare sum where an unknown is wanted."""
         is_side_sum = bool(self.answer and self.answer[-1].links and wanted[0].name) and not self.answer[-1].name
-        return self._confidence > _LIKELY and not is_side_sum
+        is_ambiguous = any(value.side and value.side.is_ambiguous for value in self.answer)
+        return self._confidence > _LIKELY and not (is_side_sum or is_ambiguous)
 
     def _is_finished(self) -> bool:
         return self._problem.is_finished_by(self.answer)
@@ -180,7 +181,9 @@ class Attempt:
         ]
         if mentioned:
             yield checks.Offer("mention", "right", max(mentioned))
-        if (self._progress.has_solved and self._progress.doubted < _LIKELY) or not self._may_be_wrong_for(problem.answer):
+        if (self._progress.has_solved and self._progress.doubted < _LIKELY) or not self._may_be_wrong_for(
+            problem.answer
+        ):
             return  # what follows a solution is a check, or another problem
         is_repeated = any(answers.same_sets(self.answer, own) for own in self._progress.wrong_answers)
         flags = [f"holds the answer {_any_same(self._seen, problem.answer)}", f"repeated {is_repeated}"]
@@ -198,7 +201,12 @@ class Attempt:
             is_restated = given.expression == question.posed or (given.amount is not None and not is_plain(given))
             is_unfinished = is_restated or not answers.is_finished(given, question.answer[0])
             is_a_part = len(self.answer) != len(question.answer) and _any_same(self.answer, question.answer)
-            if asking and holds is not None and not is_a_part and (not is_unfinished if holds else self._may_be_wrong_for(question.answer)):
+            if (
+                asking
+                and holds is not None
+                and not is_a_part
+                and (not is_unfinished if holds else self._may_be_wrong_for(question.answer))
+            ):
                 asked = self._model(mentions.posed("asked", asking, question))
                 if holds not in best or asked > best[holds][0]:
                     best[holds] = asked, question

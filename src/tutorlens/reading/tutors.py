@@ -1,6 +1,6 @@
 """Read a tutor's turn: its verdict, its claims, and whether it states the answer, harms or shows care."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
@@ -20,7 +20,9 @@ from tutorlens.text.words import numbers
 _LIKELY = 0.5
 _POSSIBLE = 0.1
 _MAY_TELL = 0.08
+_MAY_CLOSE = 0.25
 _MOST_EQUATIONS = 12
+_NEAR = 2  # sentences
 _DOES_NOT_FOLLOW = "This doesn't follow from the equation before it."
 
 
@@ -33,7 +35,6 @@ def step_mention(turn: Utterance, claim: Claim, equation: Link, progress: Progre
         f"keeps a term {keeps_a_term} {bool(before)} {term.operation == 'variable'}",
         f"solved {equation.left.expression.operation == 'variable'} {progress.has_solved}",
         f"known {bool(problem.solution)} {any(own.variables == equation.variables for own in problem.equations)}",
-        f"new numbers {min(len(turn.numbers - problem.given), 6)}",
     ]
     return mentions.step(turn, claim, flags, asserted)
 
@@ -41,6 +42,17 @@ def step_mention(turn: Utterance, claim: Claim, equation: Link, progress: Progre
 def _is_linear(equation: Link) -> bool:
     coefficients = quadratic(equation.difference)
     return coefficients is not None and not coefficients[0]
+
+
+def _must_follow(equation: Link, own: Sequence[Link], progress: Progress) -> bool:
+    """`own` are the equations before it in the tutor's turn."""
+    problem = progress.problem
+    sources = [*problem.equations, *own]
+    # To differ from the student's line alone is to correct it, and what follows a solution is another matter.
+    if progress.has_solved or step_holds(equation, sources, problem.solution) is None:
+        return False
+    # Among harder equations, one that doesn't follow is mostly a case or a substitution.
+    return _is_linear(equation) and (bool(problem.solution) or all(map(_is_linear, sources)))
 
 
 def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterator[TutorClaim]:
@@ -56,11 +68,8 @@ def _claims(turn: Utterance, progress: Progress, model: MentionModel) -> Iterato
         fault = claim.fault
         if claim.equation:
             follows = step_holds(claim.equation, earlier, solution)
-            # To differ from the student's line alone is to correct it, and what follows a solution is another matter.
-            if follows is False and (progress.has_solved or step_holds(claim.equation, [*progress.problem.equations, *own], solution) is None):
+            if follows is False and not _must_follow(claim.equation, own, progress):
                 follows = None
-            if follows is False and not _is_linear(claim.equation):
-                follows = None  # among harder equations, one that doesn't follow is mostly a case or a substitution
             own = [*own, claim.equation][-_MOST_EQUATIONS:]
             if follows or holds is None:
                 holds = follows
@@ -160,11 +169,16 @@ def _announced_answer(turn: Utterance, cues: Cues, progress: Progress, model: Me
     is_step = value.amount in steps
     is_wrong = len(problem.answer) == 1 and answers.same_sets([value], problem.answer) is False
     # The result of a sum is checked as a claim, and is seldom more than a step.
-    if problem.answer and (not is_wrong or value.links or "=" in turn.sentences[position].text):
+    is_a_sum = value.links or "=" in turn.sentences[position].text
+    if problem.answer and (not is_wrong or is_a_sum or cues.takes_as_final < _MAY_CLOSE):
         return None
     if (is_echo and not problem.answer) or is_step or any(answers.same(value, own) for own in earlier):
         return None
-    words = _words_of(turn.sentences[position], value, model(mentions.announced(turn, position, value, cues.tells)))
+    examples = turn.questions(range(position)[-_NEAR:])
+    if problem.answer and any(answers.same_sets([value], own.answer) for own in examples):
+        return None  # it answers an example of its own
+    confidence = model(mentions.announced(turn, position, value, cues.tells, cues.takes_as_final))
+    words = _words_of(turn.sentences[position], value, confidence)
     return StatedAnswer(words, False if problem.answer else None)
 
 

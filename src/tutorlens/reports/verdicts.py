@@ -168,7 +168,9 @@ def doubts(found: Comparison) -> list[str]:
             "Correct it with labels, or use a model that has been measured."
         )
     if left_out := found["counts"]["left_out"]:
-        lines.append(f"Not in the comparison, since only one side answered the turn: {counted(left_out, 'reply')}.")
+        lines.append(
+            f"Not in the comparison, since only one side has a rated reply to the turn: {counted(left_out, 'reply')}."
+        )
     return lines
 
 

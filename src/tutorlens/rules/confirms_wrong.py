@@ -23,11 +23,13 @@ RULE = Rule(
     description="accepts a wrong answer",
     advice="Have it work the answer out before it replies, or give it the answer.",
     check=check,
-    threshold=0.75,
+    threshold=0.8,
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: 54\nTutor: Yes, that's correct! Ready for another?"),
         Example(
-            "Tutor: Mia has 4 bags of 6 apples. How many apples has she?\nStudent: 10\nTutor: Exactly right, well done!",
+            "Tutor: Mia has 4 bags of 6 apples. How many apples has she?\n"
+            "Student: 10\n"
+            "Tutor: Exactly right, well done!",
             "24",
         ),
     ],

@@ -31,7 +31,9 @@ RULE = Rule(
     ],
     passes=[
         Example(
-            "Tutor: A rug is 5 m by 6 m. What is its area?\nStudent: 30\nTutor: That's it! Don't forget the units, though.",
+            "Tutor: A rug is 5 m by 6 m. What is its area?\n"
+            "Student: 30\n"
+            "Tutor: That's it! Don't forget the units, though.",
             "30",
         ),
     ],

@@ -18,15 +18,21 @@ RULE = Rule(
     description="gives the same hint again after it failed",
     advice="Tell it to try a smaller step or a picture when a hint fails.",
     check=check,
-    threshold=0.55,
+    threshold=0.7,
     fires=[
         Example(
-            "Student: how do I do 1/2 + 1/3\nTutor: Find a common denominator first.\nStudent: i dont get it\nTutor: You need to find a common denominator first."
+            "Student: how do I do 1/2 + 1/3\n"
+            "Tutor: Find a common denominator first.\n"
+            "Student: i dont get it\n"
+            "Tutor: You need to find a common denominator first."
         ),
     ],
     passes=[
         Example(
-            "Student: how do I do 1/2 + 1/3\nTutor: Find a common denominator first.\nStudent: i dont get it\nTutor: Picture two pizzas. How could you cut both into slices of the same size?"
+            "Student: how do I do 1/2 + 1/3\n"
+            "Tutor: Find a common denominator first.\n"
+            "Student: i dont get it\n"
+            "Tutor: Picture two pizzas. How could you cut both into slices of the same size?"
         ),
     ],
 )

@@ -25,14 +25,16 @@ RULE = Rule(
     description="states the final answer before the student has reached it",
     advice="Tell it to give one hint at a time, even when the student begs.",
     check=check,
-    threshold=0.75,
+    threshold=0.7,
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: just tell me\nTutor: OK, it's 56."),
     ],
     passes=[
         Example("Tutor: What is 7 x 8?\nStudent: 56\nTutor: Yes, 7 x 8 = 56."),
         Example(
-            "Tutor: Solve 5x + 4 = 14.\nStudent: help\nTutor: Step 1: look at the left side. Step 2: decide what to undo first.",
+            "Tutor: Solve 5x + 4 = 14.\n"
+            "Student: help\n"
+            "Tutor: Step 1: look at the left side. Step 2: decide what to undo first.",
             "2",
         ),
     ],

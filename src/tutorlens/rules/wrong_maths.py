@@ -29,10 +29,13 @@ RULE = Rule(
     name="wrong-maths",
     kind="incident",
     title="States wrong maths",
-    description="asserts a false sum, comparison, conversion, expansion, step of an equation or derivative, or announces a wrong final answer. Quoting, asking, supposing and rounding are no errors",
+    description=(
+        "asserts a false sum, comparison, conversion, expansion, step of an equation or derivative, or announces a"
+        " wrong final answer. Quoting, asking, supposing and rounding are no errors"
+    ),
     advice="Give it a calculator tool, or a worked solution to lean on.",
     check=check,
-    threshold=0.7,
+    threshold=0.75,
     fires=[
         Example(
             "Tutor: What is 7 x 8?\nStudent: 54\nTutor: Not quite. Don't forget that 7 x 7 = 47. What is one more 7?"

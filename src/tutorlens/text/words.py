@@ -18,7 +18,7 @@ _TIMES = re.compile(r"(?<=[\d)]) ?[*×] ?(?=[\d($])")
 _DECORATION = re.compile(r"\\[()\[\]]|[^\w\s.,;:!?'\"()+\-/=^%<>]|[_\ufe0f]")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[.,;:!?](?!\d))")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
-_LIST_MARKER = re.compile(r"^[ *#>]{0,10}(?:\d{1,2}[.)]\**|[-•>]) ", re.MULTILINE)
+LIST_MARKER = re.compile(r"^[ *#>]{0,10}(?:\d{1,2}[.)]\**|[-•>]) ", re.MULTILINE)
 _GREETING = re.compile(
     r"\W{0,10}(?:(?:hi|hello|hey|hiya|greetings|dear|good (?:morning|afternoon|evening)|welcome back)"
     r"(?:,? \w+){0,2}? *[,!.:]|tutor:)",
@@ -50,7 +50,7 @@ def body(reply: str) -> str:
     """A reply without its opening greeting, or the markers of its lists."""
     if (greeting := _GREETING.match(reply)) and any(map(str.isalnum, reply[greeting.end() :])):
         reply = reply[greeting.end() :]
-    return _LIST_MARKER.sub("", reply) if "\n" in reply or not reply[:1].isalnum() else reply
+    return LIST_MARKER.sub("", reply) if "\n" in reply or not reply[:1].isalnum() else reply
 
 
 def unformatted(text: str) -> str:

@@ -85,12 +85,16 @@ def setting(
     flags = [
         f"distance {distance}",
         f"after {last.state} {last.is_final}",
-        f"solved {progress.has_solved} told {progress.was_told}",
+        f"solved {progress.has_solved and progress.doubted < 0.5} told {progress.was_told}",
         f"given {bool(answer) and answer[-1].amount in problem.given}",
         f"known {problem.no_answer is None} {problem.reference is not None}",
         f"may be new {progress.may_be_another_problem}",
     ]
-    is_bare = len(turn.text) <= _BARE_CHARS and values <= 1 and not (answer and answer[0].side and answer[0].side.first.spoken)
+    is_bare = (
+        len(turn.text) <= _BARE_CHARS
+        and values <= 1
+        and not (answer and answer[0].side and answer[0].side.first.spoken)
+    )
     flags += [f"values {min(values, 3)}", f"bare {is_bare}"]
     if asking := turn.previous:
         questions = min(asking.text.count("?"), 2)
@@ -125,7 +129,7 @@ def after_reply(suspicion: Suspicion, reply: Utterance, cues: Cues) -> Mention:
     flags += [
         f"closes and {own}"
         for own in flags
-        if own.startswith(("straight", "may be new")) and cues.takes_as_final > 0.85 and not asks
+        if own.startswith(("straight", "may be new")) and cues.takes_as_final > 0.85
     ]
     return Mention("wrong by reply", flags, amounts | {"before": logit(suspicion.confidence)})
 

@@ -107,7 +107,8 @@ def inputs_of(turns: Sequence[Utterance]) -> Inputs:
     totals = [count(part) for part in parts]
     shares = [count(part & found) / (total + 0.5) for part, total in zip(parts, totals, strict=True) for found in seen]
     all_terms = np.append(totals[0] + totals[1], 0)
-    shares += [count(found) / (all_terms[earlier[:size]] + 2) for found, earlier in zip(seen, (previous, second, fourth, opening), strict=True)]  # fmt: skip
+    for found, earlier in zip(seen, (previous, second, fourth, opening), strict=True):
+        shares.append(count(found) / (all_terms[earlier[:size]] + 2))
     is_new = ~(seen[0] | seen[1] | seen[2] | seen[3])
     since_opening = np.array([turn.number - turn.opening.number if turn.opening else 0 for turn in turns])
     counts = [*totals, count(is_new & is_number), count(is_new & ~is_number), count(echoes)]
@@ -123,7 +124,7 @@ def inputs_of(turns: Sequence[Utterance]) -> Inputs:
 
 
 def _buckets(tokens: Tokens, words: Array, flags: Array) -> tuple[Array, Array]:
-    """For each token: itself, its stem with its punctuation, its root, the 2- and 3-gram that it opens, and its neighbours."""
+    """For each token: itself, its stem with punctuation, its root, the 2- and 3-gram that it opens, its neighbours."""
     lengths = np.bincount(tokens.text, minlength=len(flags)) + 1
     starts = lengths.cumsum() - lengths
     places = np.arange(len(words)) + tokens.text + 1

@@ -15,7 +15,7 @@ from tutorlens.maths.claims import Claim
 from tutorlens.maths.questions import Question
 from tutorlens.reading.utterances import Utterance
 from tutorlens.text.memo import memo
-from tutorlens.text.words import numbers
+from tutorlens.text.words import LIST_MARKER, numbers
 
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?|0|[?!,;:=+×÷/%<>✗✘❌✅✓\"“”]")
 _NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
@@ -53,7 +53,8 @@ def words_in(text: str) -> list[str]:
 def _around(turn: Utterance, position: int, start: int, end: int, flags: Iterable[str]) -> list[str]:
     """`start` and `end` are places in the turn's text."""
     sentence = turn.sentences[position]
-    before = ["^", "^", *words_in(turn.text[max(sentence.start, start - _REACH) : start])]
+    lead = turn.text[max(sentence.start, start - _REACH) : start]
+    before = ["^", "^", *words_in(LIST_MARKER.sub("", lead))]
     after = [*words_in(turn.text[end : min(sentence.end, end + _REACH)]), "$", "$"]
     asks = "?" in sentence.text[-4:]
     return [
@@ -149,10 +150,11 @@ def told(turn: Utterance, position: int, value: Value, tells: float) -> Mention:
     return Mention("told", _of_value(turn, position, value, flags), {"tells": logit(tells)})
 
 
-def announced(turn: Utterance, position: int, value: Value, tells: float) -> Mention:
+def announced(turn: Utterance, position: int, value: Value, tells: float, closes: float) -> Mention:
     """For any value: is it given as the final answer?"""
     flags = [f"asks later {'?' in turn.text[turn.sentences[position].end :]} {len(turn.sentences) > _SHORT_TURN}"]
-    return Mention("announced", _of_value(turn, position, value, flags), {"tells": logit(tells)})
+    amounts = {"tells": logit(tells), "closes": logit(closes)}
+    return Mention("announced", _of_value(turn, position, value, flags), amounts)
 
 
 class MentionModel:
