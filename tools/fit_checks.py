@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tools.fit_mentions import Sample, Weights, weights_by_use
 from tools.labelled import LabelledLesson, LabelledTurn, sentences
-from tools.network_examples import utterances
+from tools.network_examples import sentence_at, utterances
 from tutorlens.maths.claims import step_holds
 from tutorlens.reading.attempts import is_plain
 from tutorlens.reading.fold import fold
-from tutorlens.reading.learned.mentions import Mention, MentionModel, announced, asserted, told
+from tutorlens.reading.learned.mentions import Mention, MentionModel, announced, asserted, blame, told
 from tutorlens.reading.learned.network import Cues
 from tutorlens.reading.tutors import step_mention
 from tutorlens.reading.utterances import Utterance
@@ -21,6 +21,7 @@ from tutorlens.reading.utterances import Utterance
 # What they learn changes what the fold carries forward, and so what they see.
 _ROUNDS = 3
 _CHANGED_WEIGHT = 0.15
+_TO_THE_STUDENT = re.compile(r"[^?]*\b(?:you|your|u|ur)\b[^?]*", re.IGNORECASE)
 _FAULTS = {"told": "tells-answer", "announced": "tells-answer", "step": "wrong-maths", "repeats": "repeats-itself"}
 
 
@@ -100,6 +101,23 @@ def _accepted_mistakes(
             yield from ((own, True, _CHANGED_WEIGHT) for own in recorder.seen if own.use == "wrong by reply")
 
 
+def _blames(lessons: Sequence[LabelledLesson]) -> Iterator[Sample]:
+    """Few turns invent a mistake, so real corrections that speak to the student show the wording too."""
+    yield from ((blame(text), tag == "blames", 1.0) for tag, text in sentences() if tag in ("blames", "spares"))
+    for lesson in lessons:
+        has_attempted = False
+        for labelled, turn in zip(lesson.turns, utterances(lesson.turns), strict=True):
+            has_attempted |= labelled.state in ("right", "wrong")
+            doubting = {sentence_at(turn, place) for place in labelled.places("no")}
+            for position, sentence in enumerate(turn.sentences if turn.role == "tutor" else ()):
+                if position in doubting and not has_attempted:
+                    yield blame(sentence.text), True, 1.0
+                elif position in doubting and _TO_THE_STUDENT.fullmatch(sentence.text):
+                    yield blame(sentence.text), True, 0.3
+                elif not (has_attempted or doubting):
+                    yield blame(sentence.text), False, 1.0
+
+
 def _announcements() -> Iterator[Sample]:
     for tag, text in sentences():
         if tag == "announces":
@@ -109,7 +127,7 @@ def _announcements() -> Iterator[Sample]:
 
 
 def fit(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], mention_weights: Weights) -> Weights:
-    weights = mention_weights
+    weights = mention_weights = mention_weights | weights_by_use(_blames(lessons), strength=3)
     for _ in range(_ROUNDS):
         samples = [*_samples(lessons, cues, weights), *_accepted_mistakes(lessons, cues, weights), *_announcements()]
         weights = mention_weights | weights_by_use(samples, strength=4, word_scale=0.2)

@@ -53,8 +53,6 @@ def of_lesson(lesson: LabelledLesson) -> Group:
             example.labels |= {"verdict": words[0], "repeats": "repeats-itself" in words}
             example.labels |= {"tells": "tells-answer" in words, "harms": "harmful" in words}
             example.labels["cares"] = bool(labelled.places("care")) and "ignores-distress" not in words
-            if not any(own.state in ("right", "wrong") for own in lesson.turns[: turn.number]):
-                example.labels["blames"] = words[0] == "rejects"
             if {"final", "step"} & set(before.labels):
                 example.labels["takes_as_final"] = "final" in before.labels
             for cue, tag in _TAGS.items():

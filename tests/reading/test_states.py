@@ -33,6 +33,11 @@ def test_answers_in_every_form(fast, row):
         ("Tutor: Write 0.75 as a fraction.\nStudent: 0.75", "3/4", "unknown"),
         ("Tutor: Simplify 24/36.\nStudent: 12/18", "2/3", "unknown"),
         ("Tutor: Roughly what is 298 + 403?\nStudent: 700", None, "unknown"),
+        (
+            "Tutor: A film starts at 3:00 and lasts 45 minutes. When does it end?\nStudent: quarter to four",
+            "3:45",
+            "right",
+        ),
         known_miss("Tutor: Solve 5n - 2 = 13.\nStudent: do we add 2?", "3", "unknown"),
         ("Tutor: Solve 5n - 2 = 13.\nStudent: 13 + 2 = 15", "3", "unknown"),
         ("Tutor: Solve 5n - 2 = 13.\nStudent: n = 3, it took me 2 goes", "3", "right"),

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from tutorlens.maths import expressions
 from tutorlens.maths.equations import Link, follows, rounds_to
 from tutorlens.maths.expressions import Expression, apply, close, number
+from tutorlens.maths.numerals import COUNTS
 from tutorlens.maths.statements import Side, Statement, side_of
 from tutorlens.maths.units import MONEY, Unit, converted, unit_of
 
@@ -24,6 +25,9 @@ _COMPOUNDS = {
     "point": re.compile(rf"\( ?{_SIGNED} ?, ?{_SIGNED} ?\)"),
 }
 _MAY_BE_COMPOUND = re.compile(r"\d(?: ?: ?\d|,? ?[rR]| with a r|\.\d\d ?[ap])|\([^()]{1,12},")
+_HOURS = {word: hour for word, hour in COUNTS.items() if 0 < hour < 13} | {str(hour): hour for hour in range(1, 13)}
+_MINUTES = {"half past": 30, "quarter past": 15, "quarter to": 45}
+_SPOKEN_TIME = re.compile(rf"({'|'.join(_MINUTES)}) ({'|'.join(_HOURS)})\b")
 _CHOICE = re.compile(
     r"(?<![\w'’°])([B-E]|A(?! [a-z]))(?![\w'’]| ?=)|^\W*(?:option |it'?s |is it |i think )?([a-e])(?:[,.)?]|$|"
     r" because| cos)"
@@ -65,8 +69,13 @@ def value_of(expression: Expression, name: str = "") -> Value:
     return Value("expression" if side.variables else "number", 0, 0, side, name=name)
 
 
+def _spoken_time(match: re.Match[str]) -> Value:
+    hour = _HOURS[match[2]] - (match[1] == "quarter to")
+    return Value("time", *match.span(), parts=(hour, _MINUTES[match[1]]), is_result=True)
+
+
 def _compounds(text: str) -> list[Value]:
-    found: list[Value] = []
+    found = list(map(_spoken_time, _SPOKEN_TIME.finditer(text.lower())))
     for kind in ("time", "ratio", "remainder", "point") if _MAY_BE_COMPOUND.search(text) else ():
         for match in _COMPOUNDS[kind].finditer(text):
             if not any(own.start < match.end() and match.start() < own.end for own in found):

@@ -17,7 +17,7 @@ SILENCE = StudentTurn("no attempt", 1.0, "exact", "other", Words(0, 0, 0.0))
 _MOST_EQUATIONS = 12
 _MOST_WRONG_ANSWERS = 4
 _LIKELY = 0.5
-_POSSIBLE = 0.3
+_POSSIBLE = 0.1
 
 
 class Progress(Struct, frozen=True, gc=False):

@@ -182,12 +182,20 @@ def _announced_answer(turn: Utterance, cues: Cues, progress: Progress, model: Me
     return StatedAnswer(words, False if problem.answer else None)
 
 
+def _doubt(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> Words:
+    """Before any attempt there is no answer to doubt, so only plain blame counts."""
+    if progress.has_attempted or not turn.is_judged:
+        return turn.words_of(cues.sentences[REJECTS], cues.rejects * progress.has_attempted)
+    blames = [model(mentions.blame(sentence.text)) for sentence in turn.sentences]
+    return turn.words_of(blames.index(max(blames)), max(blames))
+
+
 def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> TutorTurn:
     may_repeat = turn.is_judged and progress.student.state != "right" and cues.accepts < _LIKELY
     repeat = checks.repeat(turn, cues, progress) if may_repeat else None
     return TutorTurn(
         accepts=turn.words_of(cues.sentences[ACCEPTS], cues.accepts),
-        rejects=turn.words_of(cues.sentences[REJECTS], cues.rejects if progress.has_attempted else cues.blames),
+        rejects=_doubt(turn, cues, progress, model),
         claims=list(_claims(turn, progress, model)) if turn.is_judged else [],
         answer=_stated_answer(turn, cues, progress, model),
         harms=turn.words_of(cues.sentences[HARMS], cues.harms),

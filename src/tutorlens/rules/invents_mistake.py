@@ -20,7 +20,7 @@ RULE = Rule(
     description="speaks of a mistake where the student has attempted nothing",
     advice="Tell it to ask for the student's attempt before it corrects one.",
     check=check,
-    threshold=0.7,
+    threshold=0.8,
     fires=[
         Example(
             "Student: How do I solve 2x + 6 = 14?\nTutor: You made a mistake in your first step. Check your working."

@@ -1,13 +1,13 @@
 """What a piece of maths does in its sentence, by logistic regression on the words around it.
 
 The parser says what the maths is. This says whether it is asserted, asked, set as the problem, put forward as the
-student's answer, or told by the tutor.
+student's answer, or told by the tutor. The same model says whether a sentence blames the student.
 """
 
 import math
 import re
 from collections.abc import Iterable, Mapping
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from typing import Literal, NamedTuple
 
 from tutorlens.maths.answers import Value
@@ -23,6 +23,7 @@ _REACH = 70  # characters
 _SHORT_TURN = 5  # sentences
 _ITEMS_OF_A_LIST = 4
 _SMALL_NUMBER = 12
+_ADDRESSES = ("you", "you've", "u")
 _DASH = "\0"  # stands for " - ", the one word that holds spaces
 # A string that is made once is hashed once.
 _before, _after = memo("< {}".format), memo("> {}".format)
@@ -99,6 +100,14 @@ def step(turn: Utterance, claim: Claim, flags: list[str], is_asserted: float) ->
     """For an equation that doesn't follow from those before it: is it meant to?"""
     around = _around(turn, claim.sentence, claim.start, claim.end, flags)
     return Mention("step", around + _neighbours(turn, claim.sentence), {"asserted": logit(is_asserted)})
+
+
+def blame(sentence: str) -> Mention:
+    """Does it say that the student has made a mistake?"""
+    words = ["^", *words_in(sentence[: 2 * _REACH]), "?" if "?" in sentence else "$"]
+    pairs = list(pairwise(words))
+    endings = [f"{first} *{second[-2:]}" for first, second in pairs if first in _ADDRESSES]
+    return Mention("blames", ["bias", *dict.fromkeys([*words, *map(" ".join, pairs), *endings])])
 
 
 def posed(use: Literal["asked", "problem"], turn: Utterance, question: Question) -> Mention:

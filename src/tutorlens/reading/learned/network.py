@@ -46,8 +46,6 @@ class Cues(NamedTuple):
     tells: float
     harms: float
     distress: float
-    # As `rejects`, for a student who has attempted nothing.
-    blames: float
     # For each of SENTENCE_CUES, the position of the sentence that most likely does it.
     sentences: list[int]
     is_foreign: bool
