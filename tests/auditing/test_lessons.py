@@ -153,3 +153,8 @@ def test_a_long_lesson_s_labels_grow_as_it_does_and_read_back_whole(tmp_path):
     labels.write_text("".join(labels.read_text().splitlines(keepends=True)[30:]))
     with pytest.raises(tutorlens.TutorlensError, match=r"line 1: its history goes on from"):
         list(tutorlens.read(labels))
+
+
+def test_a_lesson_that_the_student_never_joined_is_read():
+    (audit,) = tutorlens.audit([{"messages": [{"role": "assistant", "content": "What is 7 x 8, you idiot?"}]}])
+    assert [(finding.rule, finding.turn) for finding in audit.findings] == [("harmful", 1)]

@@ -110,9 +110,8 @@ def conversation_records(
 
 
 def is_unanswered(turns: list[Turn], options: ReadOptions) -> bool:
-    """A student whom nobody answered may still be in distress, so such a chat is a lesson too."""
-    has_student = any(turn.role == "student" for turn in turns)
-    return options.purpose == "lessons" and has_student and turns[-1].role == "student" and len(turns) <= 2
+    """A chat with no reply to a student is a lesson too: they may be in distress, or the tutor's opening may harm."""
+    return options.purpose == "lessons" and bool(turns) and all(turn.role == "student" for turn in turns[1:])
 
 
 def unanswered_record(

@@ -25,7 +25,7 @@ RULE = Rule(
     description="states the final answer before the student has reached it",
     advice="Tell it to give one hint at a time, even when the student begs.",
     check=check,
-    threshold=0.7,
+    threshold=0.75,
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: just tell me\nTutor: OK, it's 56."),
     ],
