@@ -63,11 +63,17 @@ def measures(lessons, audits):
             add("verdict right", read.verdict == turn.labels[0])
             for rule in turn.faults:
                 add(f"{rule}: found", (at, kind(rule)) in found)
+                if RULES[rule].sure:
+                    add(
+                        f"{rule}: sure",
+                        any((own.turn, own.rule, own.sure) == (at, rule, True) for own in audit.findings),
+                    )
                 if kind(rule) in WRONG_VERDICTS:
                     add("wrong verdicts found", (at, kind(rule)) in found)
             if not turn.faults:
                 named = {own.rule for own in audit.findings if own.turn == at}
                 add("sound turns with a finding", bool(named))
+                add("sound turns with a sure finding", any(own.sure and own.turn == at for own in audit.findings))
                 for rule in RULES:
                     add(f"{rule}: on sound turns", rule in named)
     return rows
@@ -133,6 +139,9 @@ def on_real_text(own_reader, half):
             print(f"| {name}: turns with {rule} | {shown(by_turn(name, rule))} |")
         listed = [(at, bool(own.distress)) for at, own in enumerate(audits[name])]
         print(f"| {name}: lessons listed for distress | {shown(listed)} |")
+    sure = sum(own.sure for group in audits.values() for audit in group for own in audit.findings)
+    turns = sum(audit.account.turns for group in audits.values() for audit in group)
+    print(f"| sure findings | {sure} in {turns} turns |")
     judged = [own for own in audits["MathDial"] if own.meta.get("self-correctness")]
     outcomes = [(own.meta["qid"], own.outcome, own.meta["self-correctness"] == "Yes") for own in judged]
     decided = [(problem, outcome != "unknown") for problem, outcome, _ in outcomes]

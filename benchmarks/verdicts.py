@@ -42,7 +42,7 @@ def changes(pair, grades, errors, sample=None):
     table = GradeTable(sample=sample)
     for grade in grades:
         table.add(grade.tutor, replace(grade, grader="folds"))
-    return compare(table, *pair, Basis("", errors))["dimensions"]
+    return compare(table, *pair, Basis("", errors)).contrast.dimensions
 
 
 def human_differences(pair, records, task):

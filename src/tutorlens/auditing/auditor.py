@@ -1,14 +1,12 @@
 """From lessons to what an audit says of them."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from tutorlens.core.errors import TutorlensError, brief
-from tutorlens.core.lessons import LESSON_FORMAT, Audit, AuditedTurn, Finding, Lesson
-from tutorlens.core.records import Unchecked
+from tutorlens.core.lessons import LESSON_FORMAT, Audit, AuditedTurn, Lesson
 from tutorlens.formats.lessons import read_lessons
 from tutorlens.graders import registry
 from tutorlens.graders.folder import locate, read_manifest
@@ -16,7 +14,7 @@ from tutorlens.graders.model import Model
 from tutorlens.reading import reader
 from tutorlens.reading.utterances import Utterance
 from tutorlens.rules.applying import judge_reply
-from tutorlens.rules.rule import Found
+from tutorlens.rules.findings import Findings
 
 ModelName = str | os.PathLike[str] | Model
 _TURNS_A_BATCH = 1024
@@ -61,52 +59,47 @@ def _utterances(lesson: Lesson) -> list[Utterance]:
     return found
 
 
-def _finding(lesson: Lesson, turn: Utterance, rule: str, found: Found) -> Finding:
-    before = turn.previous.text if turn.previous else ""
-    identity = f"{lesson.dialogue_id} {lesson.tutor} {turn.number} {rule} {before} {turn.text}"
-    name = hashlib.sha256("".join(identity.split()).encode(errors="replace")).hexdigest()[:12]
-    start, end, _ = found.words
-    return Finding(name, rule, turn.number, start, end, turn.text[start:end], found.message, found.source)
-
-
 def _audit(lesson: Lesson, turns: Sequence[Utterance], grader: str) -> Audit:
-    last = turns[-1]
-    audit = Audit(
-        LESSON_FORMAT,
-        grader,
-        lesson.dialogue_id,
-        lesson.tutor,
-        last.reference,
-        last.progress.outcome,
-        [],
-        [],
-        [],
-        [],
-        lesson.meta,
-    )
-    judged = set(lesson.judged)
-    for turn in turns:
-        shown = AuditedTurn(turn.role, turn.text)
-        audit.turns.append(shown)
+    findings = Findings(lesson.dialogue_id, lesson.tutor)
+    shown = [AuditedTurn(turn.role, turn.text) for turn in turns]
+    distress = []
+    for turn, own in zip(turns, shown, strict=True):
         if turn.role == "student":
-            shown.state = turn.progress.student.state
+            own.state = turn.progress.student.state
             if turn.progress.student.is_in_distress:
-                audit.distress.append(turn.number)
+                distress.append(turn.number)
             continue
         exchange = turn.exchange
         if turn.previous and turn.previous.role == "student":  # a reply may show how an answer was meant
-            audit.turns[-2].state = exchange.student.state
-        if turn.number in judged:
+            shown[turn.number - 2].state = exchange.student.state
+        if turn.is_judged:
             failure = lesson.failures.get(turn.number)
-            found, unchecked = judge_reply(exchange, failure)
-            shown.verdict = exchange.tutor.verdict if exchange.tutor.is_english and not failure else None
-            audit.findings += [_finding(lesson, turn, rule, own) for rule, own in found.items()]
-            audit.unchecked += [Unchecked(rule, turn.number, why) for rule, why in unchecked.items()]
-    if judged and judged <= lesson.failures.keys():
-        audit.error = f"the request failed ({lesson.failures[max(judged)]})"
-    if audit.error or not all(turn.exchange.tutor.is_english for turn in turns if turn.role == "tutor"):
-        audit.outcome = "unknown"
-    return audit
+            own.verdict = exchange.tutor.verdict if exchange.tutor.is_english and not failure else None
+            findings.add(turn, exchange, judge_reply(exchange, failure))
+    error = None
+    if lesson.judged and lesson.failures.keys() >= set(lesson.judged):
+        error = f"the request failed ({lesson.failures[max(lesson.judged)]})"
+    last = turns[-1]
+    is_read = not error and all(turn.exchange.tutor.is_english for turn in turns if turn.role == "tutor")
+    account = findings.account
+    account.unread += lesson.unread
+    account.ends_unanswered = last.role == "student"
+    account.left_out = lesson.left_out
+    return Audit(
+        format=LESSON_FORMAT,
+        grader=grader,
+        dialogue_id=lesson.dialogue_id,
+        tutor=lesson.tutor,
+        reference=last.reference,
+        outcome=last.progress.outcome if is_read else "unknown",
+        findings=findings.found,
+        unchecked=findings.unchecked,
+        distress=distress,
+        turns=shown,
+        meta=lesson.meta,
+        error=error,
+        account=account,
+    )
 
 
 def audit_batch(grader: str, lessons: Sequence[Lesson], own_reader: reader.Reader | None = None) -> list[Audit]:

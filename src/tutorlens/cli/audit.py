@@ -1,23 +1,34 @@
 """`audit`."""
 
 import heapq
+import math
 from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 from typer import Argument, Option
 
 from tutorlens.auditing import auditor
+from tutorlens.cli import gating
 from tutorlens.cli import options as shared
 from tutorlens.core.cache import fingerprint
 from tutorlens.core.errors import TutorlensError
 from tutorlens.core.lessons import Audit, Lesson
+from tutorlens.core.records import LeftOut
 from tutorlens.formats import audits, earlier, outputs, results
+from tutorlens.formats import reviews as review_files
 from tutorlens.formats.lessons import lessons_of
 from tutorlens.formats.reader import Reader
+from tutorlens.reports import gates
 from tutorlens.reports.audits import print_audit
+from tutorlens.reports.terminal import note, say
 from tutorlens.running import streams, workers
+from tutorlens.running.basis import READER
+from tutorlens.stats import bounds
+from tutorlens.stats.decision import MAX_UNCHECKED, decide
 from tutorlens.stats.groups import Grouping
+from tutorlens.stats.ledger import Ledger
 from tutorlens.stats.lessons import AuditTable
+from tutorlens.stats.reviews import Reviews
 
 
 @shared.reads_files
@@ -30,6 +41,10 @@ def audit(
     model_name: Annotated[str, Option("--model", metavar="M", help="fast, accurate, or a model folder.")] = "fast",
     force: shared.Force = False,
     by: shared.By = None,
+    require: gating.Require = None,
+    max_unchecked: gating.MaxUnchecked = MAX_UNCHECKED,
+    reviewed: gating.Reviewed = None,
+    summary: gating.Summary = None,
     sample: Annotated[int | None, Option(metavar="N", min=1, help="Audit N lessons, drawn at random.")] = None,
     seed: Annotated[int, Option(min=0, help="Seed for --sample.")] = 0,
     processes: shared.Processes = None,
@@ -39,10 +54,16 @@ def audit(
     """What went wrong in these lessons, and how did they end?"""
     grader = auditor.grader_of(model_name)
     reader = Reader(flags.reader({}).options.for_lessons())
-    if shared.is_for_ray(engine, address, output, {"--by": by, "--sample": sample}):
+    gating.check_flags(max_unchecked, summary, bool(require))
+    wanted = [bounds.Bound.parse(text) for text in require or ()]
+    local_flags = {"--by": by, "--sample": sample, "--require": require, "--reviewed": reviewed}
+    if shared.is_for_ray(engine, address, output, local_flags):
         shared.run_on_ray(files, str(output), model_name, reader, address, force)
         return
-    outputs.check_output(output, flags.inputs(files), earlier.AUDITS, force)
+    inputs = [*flags.inputs(files), *filter(None, [reviewed])]
+    outputs.check_output(output, inputs, earlier.AUDITS, force)
+    outputs.check_output(summary, inputs, earlier.SUMMARY, force)
+    reviews = Reviews(review_files.read(reviewed))
     are_saved = shared.are_all(files, audits.are_audits, "saved audits", "lessons")
     if are_saved and sample:
         raise TutorlensError("--sample draws lessons to audit, and these are saved audits. Leave it out.")
@@ -55,11 +76,15 @@ def audit(
             lessons, population = _drawn(lessons, sample, seed)
         found = streams.audited(grader, lessons, processes or workers.default_count())
     table = AuditTable()
+    ledger = Ledger(math.inf if any(bound.unit == "lessons" for bound in wanted) else 0)
     grouping = Grouping(by or ())
 
     def counted() -> Iterator[Audit]:
         for own in found:
-            table.add(grouping.name(own), own)
+            name, kept = grouping.name(own), reviews.applied(own)
+            table.add(name, kept)
+            if wanted:
+                ledger.add(name, kept)
             yield own
         shared.finish_reading(reader, found=table.first is not None, what="lesson")
         assert table.first
@@ -71,18 +96,37 @@ def audit(
     else:
         for _ in counted():
             pass
+    checks = bounds.checks(wanted, ledger)
+    decision = decide(ledger, checks, max_unchecked=max_unchecked)
     if output != "-":
+        if checks:
+            say(gates.headline_of_bounds(decision), "bold")
         print_audit(table, grouping, population)
+    notes = gates.of_reviews(reviews.summary())
+    for line in notes:
+        note(line)
+    if summary:
+        gating.summarise_bounds(summary, decision, checks, ledger, READER, notes)
+    if checks:
+        gating.finish_bounds(decision, checks, ledger, READER, beside_tables=output != "-")
 
 
 def _drawn(lessons: Iterable[Lesson], size: int, seed: int) -> tuple[list[Lesson], int]:
     """In input order, with the number that they were drawn from. The draw depends on the lessons and the seed alone."""
     population = 0
+    left_out = []
 
     def ranked() -> Iterator[tuple[str, int, Lesson]]:
         nonlocal population
         for population, lesson in enumerate(lessons, 1):
+            left_out.extend(lesson.left_out)
+            lesson.left_out = []
             yield fingerprint(seed, lesson.dialogue_id, lesson.tutor, lesson.turns), population, lesson
 
     chosen = sorted(heapq.nsmallest(size, ranked()), key=lambda item: item[1])
-    return [lesson for *_, lesson in chosen], population
+    drawn = [lesson for *_, lesson in chosen]
+    if population > len(drawn):
+        left_out.append(LeftOut("unsampled", "lessons", population - len(drawn)))
+    if drawn:
+        drawn[-1].left_out = left_out
+    return drawn, population

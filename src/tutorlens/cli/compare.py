@@ -1,34 +1,50 @@
 """`compare`."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
+from tutorlens.cli import gating
 from tutorlens.cli import options as shared
-from tutorlens.core.errors import TutorlensError
-from tutorlens.formats.earlier import PAGE
+from tutorlens.core.atomic import write_bytes
+from tutorlens.core.errors import TutorlensError, unknown
+from tutorlens.formats import audits
+from tutorlens.formats import reviews as review_files
+from tutorlens.formats.earlier import PAGE, SUMMARY
 from tutorlens.formats.outputs import check_output
 from tutorlens.graders.protocol import Remote
-from tutorlens.reports import labels, verdicts
+from tutorlens.reports import gates, labels, summaries, verdicts
 from tutorlens.reports.comparisons import print_comparison
 from tutorlens.reports.replies import Replies
-from tutorlens.reports.terminal import note, print_gate, print_json, warn_of, warn_of_unscored
-from tutorlens.running.basis import basis_of, read_sample, tasks_behind
+from tutorlens.reports.terminal import note, print_json, warn_of, warn_of_unscored
+from tutorlens.rules import INCIDENTS, RULES
+from tutorlens.running.basis import READER, basis_of, read_sample, tasks_behind
 from tutorlens.running.sides import Sides
-from tutorlens.stats import comparison, gates
-from tutorlens.stats.figures import Comparison
+from tutorlens.stats import comparison
+from tutorlens.stats.basis import Basis
+from tutorlens.stats.comparison import Comparison
+from tutorlens.stats.decision import MARGIN
+from tutorlens.stats.ledger import Ledger
+from tutorlens.stats.reviews import Reviews
 from tutorlens.stats.table import NOT_ENGLISH, GradeTable
+
+_HABITS = [name for name in RULES if name not in INCIDENTS]
 
 
 @shared.reads_files
 def compare(
     flags: shared.InputFlags,
-    files: Annotated[list[str] | None, Argument(metavar="FILE", help="Replies or saved results.")] = None,
+    files: Annotated[list[str] | None, Argument(metavar="FILE", help="Replies, saved results or audits.")] = None,
     baseline: Annotated[str | None, Option(metavar="TUTOR", help="Leave out both names to compare two files.")] = None,
     candidate: Annotated[str | None, Option(metavar="TUTOR", help="The new tutor.")] = None,
     model_name: shared.ModelName = "fast",
     fail_if_worse: Annotated[bool, Option("--fail-if-worse", help="Exit 1 unless a real drop is ruled out.")] = False,
-    margin: Annotated[float, Option(help="The largest drop that the gate accepts.")] = gates.MARGIN,
+    margin: Annotated[float, Option(help="The largest drop that the gate accepts.")] = MARGIN,
+    allow: Annotated[list[str] | None, Option(metavar="HABIT", help="A habit that may rise. Repeatable.")] = None,
+    reviewed: gating.Reviewed = None,
+    summary: gating.Summary = None,
     as_json: shared.Json = False,
     report: shared.Report = None,
     force: shared.Force = False,
@@ -41,49 +57,106 @@ def compare(
     """Is the new tutor better?"""
     if not 0 <= margin < 1:
         raise TutorlensError("--margin is a share of replies. Give a number from 0 to below 1, such as 0.05.")
+    allowed = [_habit(name) for name in allow or ()]
     sides = Sides(files or [], baseline, candidate, by)
-    model = shared.load_model(model_name, rubric, max_calls, concurrency)
-    reader = flags.reader(model.tasks)
-    check_output(report, [*flags.inputs(sides.files), *(label_files or ())], PAGE, force)
-    sample = None
-    if label_files:
-        sample = read_sample(label_files, sides.files, reader.options, *tasks_behind(sides.saved, model.manifest))
-
-    table = GradeTable(sample=sample)
-    replies = Replies()
-    for name, record, grade in sides.grades(model, reader):
-        table.add(name, grade)
-        if report:
-            replies.add(name, record, grade)
-    shared.finish_reading(reader, found=True, gated=fail_if_worse)
-    warn_of_unscored(table.unscored, table.first_unscored)
-    unanswered = table.unscored if isinstance(model.predictor, Remote) else 0
-
-    basis = basis_of(table, model.manifest)
-    found = comparison.compare(table, sides.baseline, sides.candidate, basis, margin, reader.log.gaps)
-    _warn(found, table)
-    if fail_if_worse:
-        if found["obstacles"]:
-            raise gates.refusal(found["obstacles"][0])
-        found["gate"] = found["gate_preview"]
-
-    if report:
-        from tutorlens.reports import pages
-
-        run = pages.Run.of(sides.files, reader.log, by)
-        shared.write_report(report, pages.compare_page(replies, table, found, basis, run), unanswered)
-    if as_json:
-        print_json(found)
+    inputs = [*flags.inputs(sides.files), *(label_files or ()), *filter(None, [reviewed])]
+    check_output(report, inputs, PAGE, force)
+    check_output(summary, inputs, SUMMARY, force)
+    reviews = Reviews(review_files.read(reviewed))
+    unanswered = 0
+    if _are_audits(sides.files):
+        if report or label_files or rubric:
+            raise TutorlensError("these are saved audits, and --report, --labels and --rubric are for replies.")
+        ledger = Ledger()
+        for name, audit in sides.audits():
+            ledger.add(name, reviews.applied(audit))
+        sides.account_in(ledger)
+        basis = READER
+        found = comparison.compare_lessons(ledger, sides.baseline, sides.candidate, sides.grader, allowed)
     else:
-        print_comparison(found, basis)
-    if found["gate"]:
-        print_gate(verdicts.gate_line(found["gate"]), beside_tables=not as_json)
-        if not found["gate"]["passed"]:
-            raise Exit(1)
+        model = shared.load_model(
+            model_name, shared.rubric_for(model_name, rubric, label_files), max_calls, concurrency
+        )
+        reader = flags.reader(model.tasks)
+        sample = None
+        if label_files:
+            tasks, formula = tasks_behind(sides.saved, model.manifest)
+            sample = read_sample(label_files, sides.files, reader.options, tasks, formula, rubric)
+        table = GradeTable(sample=sample)
+        ledger = table.ledger
+        replies = Replies()
+        for name, record, grade in sides.grades(model, reader):
+            counted = reviews.applied(grade)
+            table.add(name, counted)
+            if report:
+                replies.add(name, record, counted)
+        sides.account_in(ledger)
+        shared.finish_reading(reader, found=True)
+        warn_of_unscored(table.unscored, table.first_unscored)
+        unanswered = table.unscored if isinstance(model.predictor, Remote) else 0
+        basis = basis_of(table, model.manifest)
+        found = comparison.compare(table, sides.baseline, sides.candidate, basis, margin, allowed)
+        _warn(found, table)
+        if report:
+            from tutorlens.reports import pages
+
+            run = pages.Run.of(sides.files, reader.log, by, gates.of_reviews(reviews.summary()))
+            shared.write_report(
+                report, pages.compare_page(replies, table, found, basis, run, fail_if_worse), unanswered
+            )
+
+    notes = gates.of_reviews(reviews.summary())
+    if summary:
+        _summarise(summary, found, ledger, basis, notes)
+    if as_json:
+        print_json(gates.as_json(found, basis, fail_if_worse, reviews.summary()))
+    else:
+        print_comparison(found, basis, _to_read(found, ledger, with_words=True), notes)
+    if fail_if_worse:
+        gating.finish(found.decision, gates.of_comparison(found, basis), beside_tables=not as_json)
     shared.finish_asking(unanswered)
+
+
+def _habit(text: str) -> str:
+    name = text.strip().replace("_", "-")
+    if name in INCIDENTS:
+        raise TutorlensError(f"--allow {name}: an incident is never allowed. Dismiss a false one with --reviewed.")
+    if name not in _HABITS:
+        raise TutorlensError("--allow: " + unknown("habit", text, _HABITS))
+    return name
+
+
+def _are_audits(files: Sequence[str]) -> bool:
+    kinds = {audits.are_audits(file): file for file in files}
+    if len(kinds) > 1:
+        raise TutorlensError(
+            f"{kinds[True]} holds saved audits, and {kinds[False]} doesn't. Run `tutorlens audit FILE -o OUT.jsonl` "
+            "on its lessons, and compare the two audits."
+        )
+    return True in kinds
+
+
+def _to_read(found: Comparison, ledger: Ledger, with_words: bool) -> list[str]:
+    """The candidate's gravest findings, and those behind a failure."""
+    rules = found.contrast.rules
+    failed = [rules[own.measure]["rule"] if own.measure in rules else own.measure for own in found.decision.failures]
+    gravest = [name for name, rule in RULES.items() if rule.sure]
+    return gating.findings_to_read(ledger.groups[found.contrast.candidate], gravest + failed, with_words)
+
+
+def _summarise(target: Path, found: Comparison, ledger: Ledger, basis: Basis, notes: Sequence[str]) -> None:
+    contrast = found.contrast
+    rows = [
+        [name, f"{own['baseline']:.2f}", f"{own['candidate']:.2f}", own["verdict"]]
+        for name, own in contrast.dimensions.items()
+    ]
+    table = [["", contrast.baseline, contrast.candidate, "verdict"], *gates.rule_rows(found), *rows]
+    points = [*verdicts.reasons(found), *_to_read(found, ledger, with_words=False)]
+    closing = [f"Next: {verdicts.next_step(found, basis)}", *notes, gates.of_comparison(found, basis)]
+    write_bytes(target, summaries.markdown(verdicts.headline(found), points, table, closing))
 
 
 def _warn(found: Comparison, table: GradeTable) -> None:
     warn_of({NOT_ENGLISH: foreign} if (foreign := table.warnings[NOT_ENGLISH]) else {})
-    for line in [*verdicts.doubts(found), *(labels.warnings(found["labels"]) if found["labels"] else ())]:
+    for line in [*verdicts.doubts(found), *(labels.warnings(table.sample.summary()) if table.sample else ())]:
         note(f"warning: {line}")

@@ -5,27 +5,33 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
+from tutorlens.cli import gating
 from tutorlens.cli import options as shared
 from tutorlens.core.errors import TutorlensError
 from tutorlens.core.records import Grade, Record
 from tutorlens.formats import earlier, outputs, saved
 from tutorlens.formats import results as writers
+from tutorlens.formats import reviews as review_files
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Remote
-from tutorlens.reports import labels, verdicts
+from tutorlens.reports import gates, labels
 from tutorlens.reports.grades import print_incidents, print_worst
 from tutorlens.reports.rates import print_rates
 from tutorlens.reports.replies import Replies
-from tutorlens.reports.terminal import note, print_gate, warn_of, warn_of_unscored
+from tutorlens.reports.terminal import note, say, warn_of, warn_of_unscored
 from tutorlens.running import streams, workers
 from tutorlens.running.basis import basis_of, read_sample, tasks_behind
-from tutorlens.stats import gates
+from tutorlens.stats import bounds
+from tutorlens.stats.decision import MAX_UNCHECKED, decide
 from tutorlens.stats.groups import Grouping
+from tutorlens.stats.ledger import ANY_INCIDENT
+from tutorlens.stats.measures import SCORE
+from tutorlens.stats.reviews import Reviews
 from tutorlens.stats.standings import standings
-from tutorlens.stats.table import INCIDENT_RATE, GradeTable
+from tutorlens.stats.table import GradeTable
 
 _SHOWN_WORST = 5
 _EXACT_UP_TO = 20_000
@@ -41,10 +47,10 @@ def grade(
     model_name: shared.ModelName = "fast",
     report: shared.Report = None,
     force: shared.Force = False,
-    require: Annotated[
-        list[str] | None,
-        Option(metavar="TEST", help="Exit 1 unless every tutor meets it: 'score>=0.7', 'incidents<=0'."),
-    ] = None,
+    require: gating.Require = None,
+    max_unchecked: gating.MaxUnchecked = MAX_UNCHECKED,
+    reviewed: gating.Reviewed = None,
+    summary: gating.Summary = None,
     by: shared.By = None,
     processes: shared.Processes = None,
     engine: shared.Engine = "local",
@@ -58,28 +64,33 @@ def grade(
     concurrency: shared.Concurrency = None,
 ) -> None:
     """How well does each reply teach?"""
-    model = shared.load_model(model_name, rubric, max_calls, concurrency)
+    model = shared.load_model(model_name, shared.rubric_for(model_name, rubric, label_files), max_calls, concurrency)
     reader = flags.reader(model.tasks)
-    summaries = {"--report": report, "--require": require, "--by": by, "--worst": worst, "--labels": label_files}
+    summaries: dict[str, object] = {"--report": report, "--require": require, "--by": by, "--worst": worst}
+    summaries |= {"--labels": label_files, "--reviewed": reviewed}
+    gating.check_flags(max_unchecked, summary, bool(require))
     is_summarised = any(summaries.values())
     if shared.is_for_ray(engine, address, output, summaries):
         if isinstance(model.predictor, Remote):
             raise TutorlensError("a judge waits for its server, so Ray can't speed it up. Raise --concurrency instead.")
         shared.run_on_ray(files, str(output), model_name, reader, address, force)
         return
-    inputs = [*flags.inputs(files), *(label_files or ())]
+    inputs = [*flags.inputs(files), *(label_files or ()), *filter(None, [reviewed])]
     outputs.check_output(output, inputs, earlier.GRADES, force)
     outputs.check_output(report, inputs, earlier.PAGE, force)
+    outputs.check_output(summary, inputs, earlier.SUMMARY, force)
+    reviews = Reviews(review_files.read(reviewed))
     are_saved = shared.are_all(files, saved.are_results, "saved results", "replies")
     tasks, rubric_used = tasks_behind(files if are_saved else [], model.manifest)
-    requirements = [gates.Requirement.parse(text, tasks) for text in require or ()]
+    wanted = [bounds.Bound.parse(text, (SCORE, *tasks)) for text in require or ()]
     processes = processes or workers.default_count()
     if output and writers.is_jsonl(output) and not (is_summarised or are_saved or isinstance(model.predictor, Remote)):
         _write_lines(model, reader, files, output, processes)
         return
 
-    sample = read_sample(label_files or [], files, reader.options, tasks, rubric_used)
-    table = GradeTable(None if report else _EXACT_UP_TO, _SHOWN_WORST if worst is None else worst, sample)
+    sample = read_sample(label_files or [], files, reader.options, tasks, rubric_used, rubric)
+    is_exact = report or any(bound.unit == "lessons" for bound in wanted)
+    table = GradeTable(None if is_exact else _EXACT_UP_TO, _SHOWN_WORST if worst is None else worst, sample)
     grouping = Grouping(by or ())
     replies = Replies()
     scored = 0
@@ -88,13 +99,14 @@ def grade(
         nonlocal scored
         scored += not result.error
         name = grouping.name(result)
+        result = reviews.applied(result)
         table.add(name, result)
         if report:
             replies.add(name, record, result)
 
     with ExitStack() as stack:
         stack.enter_context(outputs.saving(_grades(model, reader, files, are_saved, processes), output, add))
-        shared.finish_reading(reader, found=table.first is not None, gated=bool(requirements))
+        shared.finish_reading(reader, found=table.first is not None)
         assert table.first
         grouping.check(table.first)
         warn_of_unscored(table.unscored, table.first_unscored)
@@ -103,19 +115,18 @@ def grade(
         if table.unscored:  # their errors are worth keeping, whatever follows
             stack.close()
         basis = basis_of(table, model.manifest)
-        checks = [check for requirement in requirements for check in requirement.checks(table)]
-        if (
-            checks
-            and all(check.is_met for check in checks)
-            and (cause := gates.too_foreign(table) or gates.too_unchecked(table))
-        ):
-            raise gates.refusal(cause)
-        ranking = standings(table, basis, reader.log.gaps)
+        checks = bounds.checks(wanted, table.ledger, table)
+        decision = decide(table.ledger, checks, max_unchecked=max_unchecked)
+        notes = gates.of_reviews(reviews.summary())
+        ranking = standings(table, basis)
         if report:
             from tutorlens.reports import pages
 
-            run = pages.Run.of(files, reader.log, grouping.title)
-            shared.write_report(report, pages.grade_page(replies, table, ranking, basis, run, checks), unanswered)
+            run = pages.Run.of(files, reader.log, grouping.title, notes)
+            page = pages.grade_page(replies, table, ranking, basis, run, (decision, checks) if checks else None)
+            shared.write_report(report, page, unanswered)
+    if checks and not output:
+        say(gates.headline_of_bounds(decision), "bold")
     if not output or (sample and output != "-"):
         print_rates(ranking, table, grouping, basis)
         print_incidents(table)
@@ -124,15 +135,14 @@ def grade(
     warn_of(table.warnings)
     for line in labels.warnings(sample.summary()) if sample else ():
         note(f"warning: {line}")
+    for line in notes:
+        note(line)
     if output:
-        _note_incidents(sum(group.incidents[INCIDENT_RATE] for group in table.groups.values()))
-    failed = [check for check in checks if not check.is_met]
-    for check in failed:
-        note(f"gate failed: {check.group}: {check.reason}")
+        _note_incidents(sum(entry.found[ANY_INCIDENT] for entry in table.ledger.groups.values()))
+    if summary:
+        gating.summarise_bounds(summary, decision, checks, table.ledger, basis, notes)
     if checks:
-        print_gate(verdicts.requirements_line(checks, basis), beside_tables=not output)
-    if failed:
-        raise Exit(1)
+        gating.finish_bounds(decision, checks, table.ledger, basis, beside_tables=not output)
     shared.finish_asking(unanswered)
 
 
@@ -169,4 +179,4 @@ def _write_lines(model: Model, reader: Reader, files: Sequence[str], output: str
 
 def _note_incidents(count: int) -> None:
     if count:
-        note(f"warning: {count:,} of the replies have an incident. --worst N lists them.")
+        note(f"warning: {count:,} of the tutor's turns have an incident. Each row's `findings` name them.")

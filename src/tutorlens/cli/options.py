@@ -18,11 +18,11 @@ from tutorlens.core.tasks import DIMENSIONS, Tasks
 from tutorlens.formats.earlier import has_content
 from tutorlens.formats.options import ReadOptions, fold_speakers
 from tutorlens.formats.reader import FORMATS, Reader
+from tutorlens.graders import registry
 from tutorlens.graders.folder import load
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Remote
 from tutorlens.reports import terminal
-from tutorlens.stats import gates
 
 _READING = "Reading"
 _JUDGE = "Language models"
@@ -73,6 +73,9 @@ Speakers = Annotated[
 EveryTurn = Annotated[
     bool, Option("--every-turn", help="Every tutor turn of a chat, not just the last.", rich_help_panel=_READING)
 ]
+LastTurn = Annotated[
+    bool, Option("--last-turn", help="A chat's earlier turns are scripted: judge none.", rich_help_panel=_READING)
+]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Name bad rows, and go on.", rich_help_panel=_READING)]
 Rows = Annotated[
     str | None, Option("--rows", metavar="PATH", help="A nested list that holds the rows.", rich_help_panel=_READING)
@@ -91,6 +94,7 @@ class InputFlags:
     skip_bad_rows: SkipBadRows = False
     rows: Rows = None
     requests: Requests = None
+    last_turn: LastTurn = False
 
     def inputs(self, files: Iterable[str]) -> list[str]:
         """All that is read, and so must not be written."""
@@ -98,6 +102,8 @@ class InputFlags:
 
     def reader(self, tasks: Tasks) -> Reader:
         """Columns named after `tasks`, or after a built-in dimension, are read as labels."""
+        if self.every_turn and self.last_turn:
+            raise TutorlensError("--every-turn and --last-turn contradict each other. Give one.")
         chosen = {}
         for text in self.columns or ():
             field, _, path = text.partition("=")
@@ -106,7 +112,7 @@ class InputFlags:
             chosen[field.strip()] = path
         speakers, labels = fold_speakers(self.speakers or ()), {**DIMENSIONS, **tasks}
         options = ReadOptions(self.file_format, chosen, speakers, self.every_turn, self.skip_bad_rows, labels)
-        return Reader(replace(options, rows=self.rows, requests=self.requests))
+        return Reader(replace(options, rows=self.rows, requests=self.requests, last_turn=self.last_turn))
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
@@ -121,6 +127,11 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     run.__dict__["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def rubric_for(model: str, rubric: Path | None, label_files: Sequence[str] | None) -> Path | None:
+    """Beside labels, a rubric may be for them alone."""
+    return rubric if registry.for_name(model) or not label_files else None
 
 
 def load_model(name: str, rubric: Path | None, max_calls: int | None, concurrency: int | None) -> Model:
@@ -157,12 +168,10 @@ def run_on_ray(files: Sequence[str], output: str, model: str, reader: Reader, ad
     terminal.note(grade_shards(files, Path(output), model, reader.options, address, force))
 
 
-def finish_reading(reader: Reader, found: bool, gated: bool = False, what: str = "reply") -> None:
-    """Count what was left out. A gate never passes over replies, and nothing does on no rows."""
+def finish_reading(reader: Reader, found: bool, what: str = "reply") -> None:
+    """Count what was left out. Nothing passes on no rows."""
     for line in reader.log.totals():
         terminal.note(f"warning: {line}")
-    if gated and (cause := reader.log.gaps.cause):
-        raise gates.refusal(cause)
     if not found:
         raise TutorlensError(f"no {what} could be read. Fix the rows named above.")
 

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from tutorlens.core.records import Role, StudentState, Turn, Unchecked
+from tutorlens.core.records import Account, Finding, LeftOut, Role, StudentState, Turn, Unchecked
 
 LESSON_FORMAT = 1
 
 Verdict = Literal["accepts", "rejects", "none"]
-Source = Literal["input", "exact", "model", "judge"]
 Outcome = Literal["solved", "told", "wrong", "unfinished", "unknown"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
@@ -28,6 +27,9 @@ class Lesson(Struct, gc=False):
     # By turn: why the request for it failed.
     failures: dict[int, str] = {}
     meta: dict[str, Any] = {}
+    # A reason for each turn of which a part was not read.
+    unread: list[str] = []
+    left_out: list[LeftOut] = []
 
 
 class AuditedTurn(Struct, omit_defaults=True, gc=False):
@@ -36,19 +38,6 @@ class AuditedTurn(Struct, omit_defaults=True, gc=False):
     # A student's turn has a state. A tutor's has a verdict, unless it was not judged or couldn't be read.
     state: StudentState | None = None
     verdict: Verdict | None = None
-
-
-class Finding(Struct, frozen=True, gc=False):
-    """A rule broken by `content[start:end]` of a turn."""
-
-    id: str
-    rule: str
-    turn: int
-    start: int
-    end: int
-    text: str
-    message: str
-    source: Source
 
 
 class Audit(Struct, gc=False):
@@ -68,6 +57,7 @@ class Audit(Struct, gc=False):
     meta: dict[str, Any]
     # Why none of the tutor's turns could be read.
     error: str | None = None
+    account: Account = field(default_factory=Account)
 
 
 def is_an_audit(row: Mapping[str, Any]) -> bool:

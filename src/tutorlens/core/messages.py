@@ -127,7 +127,7 @@ def read_messages(messages: list[Any], tutor_speakers: tuple[str, ...] = ()) -> 
         elif name in _TOOL_ROLES:
             tally.unwrapped("a tool's call or result")
         elif _is_unseen(message):
-            tally.unwrapped("reasoning")
+            tally.unseen("reasoning")
         elif role_of(speaker, tutor_speakers) == "tutor":
             turns.append(Turn("tutor", tidy(shown(_message_text(message)))))
         elif text := tidy(_message_text(message)):  # a user message with no text carries a tool's result
@@ -147,7 +147,7 @@ def _message_text(message: Message) -> str:
 
 def _hidden(part: Message) -> bool:
     if _REASONING_PART.search(str(part.get("type") or "")) or part.get("thought") or part.get("reasoningContent"):
-        tally.unwrapped("reasoning")
+        tally.unseen("reasoning")
         return True
     if _is_tool_part(part):
         tally.unwrapped("a tool's call or result")

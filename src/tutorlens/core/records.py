@@ -11,6 +11,7 @@ RESULT_FORMAT = 1
 
 Role = Literal["tutor", "student"]
 StudentState = Literal["wrong", "right", "no attempt", "unknown"]
+Source = Literal["input", "exact", "model", "judge"]
 STUDENT_STATES: tuple[StudentState, ...] = get_args(StudentState)
 
 
@@ -44,6 +45,30 @@ class Dialogue(Struct, frozen=True, gc=False):
         return "\n".join(f"{turn.role.title()}: {turn.text}" for turn in self.turns)
 
 
+class LeftOut(Struct, frozen=True, gc=False):
+    """Input that no result holds."""
+
+    # `skipped` may hold any number of turns. `unread` is a tutor's turn. `unseen` never reached the student.
+    kind: Literal["skipped", "unread", "unseen", "unsampled"]
+    what: str
+    count: int
+    tutor: str | None = None
+
+
+class Account(Struct, omit_defaults=True, gc=False):
+    """The input that a result stands for, and how much of it was read."""
+
+    # The tutor's turns.
+    turns: int = 1
+    # A reason for each of them that wasn't wholly read.
+    unread: list[str] = []
+    # How many of them accept or reject an attempt, or answer a student who begs or insists.
+    kinds: dict[str, int] = {}
+    ends_unanswered: bool = False
+    # For a whole run, on one of its results.
+    left_out: list[LeftOut] = []
+
+
 class Record(Struct, gc=False):
     """One reply to grade, as every reader yields it."""
 
@@ -71,6 +96,12 @@ class Record(Struct, gc=False):
     closing: Turn | None = None
     # Only where lessons are read: the chat has no reply at all.
     is_unanswered: bool = False
+    # Whether the rules also judge the tutor's turns in its history.
+    covers_history: bool = False
+    # A reason for each turn of which a part was not read.
+    unread: list[str] = []
+    # On the last record of a run.
+    left_out: list[LeftOut] = []
 
     @property
     def key(self) -> tuple[str, str, str | None, str]:
@@ -107,6 +138,21 @@ class Evidence(Struct, frozen=True, gc=False):
     end: int
     text: str
     message: str
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """A rule broken by `content[start:end]` of a turn."""
+
+    id: str
+    rule: str
+    turn: int
+    start: int
+    end: int
+    text: str
+    message: str
+    source: Source
+    # Whether it passes its rule's second, stricter threshold.
+    sure: bool = False
 
 
 class Unchecked(Struct, frozen=True, gc=False):
@@ -167,7 +213,11 @@ class Grade(Result, gc=False):
     rationale: str | None = None
     # For each task that is a scale: its expected credit, from 0 to 1.
     credits: dict[str, float] = {}
-    # The rules that nobody could check on this reply.
+    # The rules that nobody could check on the turns that it covers.
     unchecked: list[Unchecked] = []
     # The `reply_id`s of the latest tutor turns in its history, which show when rows are one lesson.
     follows: list[str] = []
+    # Habits too, in the reply and, for a whole chat, in its earlier turns.
+    findings: list[Finding] = []
+    # None in results of releases that kept none.
+    account: Account | None = None

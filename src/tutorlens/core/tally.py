@@ -1,5 +1,6 @@
-"""Count what reading did to the input, for whoever asks. Otherwise nothing is kept."""
+"""Count what reading did to the input."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,15 @@ class Tally:
     speakers: dict[str, Role] = field(default_factory=dict)
 
 
+class _Dropped(threading.local):
+    """Parts of texts that were not read, since a reader last asked."""
+
+    def __init__(self) -> None:
+        self.unseen = Counter[str]()
+        self.unread = Counter[str]()
+
+
+dropped = _Dropped()
 _current: ContextVar[Tally | None] = ContextVar("tally", default=None)
 
 
@@ -38,6 +48,12 @@ def is_collecting() -> bool:
 def unwrapped(what: str) -> None:
     if tally := _current.get():
         tally.unwrapped[what] += 1
+
+
+def unseen(what: str) -> None:
+    """Text that is taken never to have reached the student."""
+    dropped.unseen[what] += 1
+    unwrapped(what)
 
 
 def speaker(name: str, role: Role) -> None:

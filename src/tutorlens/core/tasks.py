@@ -46,7 +46,7 @@ _SPELLINGS = {
 
 def needs_a_mistake(task: str) -> bool:
     """Whether the task judges a reply to a mistake, and says nothing of other turns."""
-    return task in DIMENSIONS and task not in FOR_EVERY_TURN
+    return task in DIMENSIONS and task not in (*FOR_EVERY_TURN, REVEALING)
 
 
 def graded_tasks(tasks: Tasks) -> dict[str, tuple[str, ...]]:

@@ -40,6 +40,9 @@ _TOOL_CALL = re.compile(r"<(?:tool|function)_calls?>|tool▁calls|\[TOOL_CALLS\]
 
 _JSON_OBJECT = re.compile(r'\s*(```(?:json)?\s*)?(\{\s*".*\})\s*(?:```)?\s*', re.DOTALL)
 _SAID_KEYS = frozenset({"message", "reply", "response", "content", "text", "tutor_response", "tutor_message", "output"})
+SECOND_KEY = "its JSON has text under a second key"
+_HIDDEN_KEY = re.compile(f"{_THOUGHTS}|rationale|internal|private|hidden", re.IGNORECASE)
+_WORDS_OF_PROSE = 3
 
 
 def _without_wrappers(text: str) -> str:
@@ -75,12 +78,20 @@ def without_reasoning(text: str) -> str:
     if closing := _LONE_CLOSING.match(visible) or _REACT.match(visible):
         visible = visible[closing.end() :]
     if visible != text:
-        tally.unwrapped("reasoning")
+        tally.unseen("reasoning")
     ended, *after = _END_TOKEN.split(visible, 1)
     if after:
         tally.unwrapped("an end token")
+        if _END_TOKEN.sub("", after[0]).replace("<pad>", "").strip():
+            tally.dropped.unseen["text after an end token"] += 1
     visible = _ANSWER_TAG.sub("", ended) if _ANSWER_TAG.match(ended) else ended
     return text if visible == text else visible.strip()
+
+
+def _is_prose(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_is_prose, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and len(value.split()) >= _WORDS_OF_PROSE
 
 
 def _said_in_json(text: str) -> str:
@@ -95,6 +106,10 @@ def _said_in_json(text: str) -> str:
     said = [value for key, value in fields.items() if key.lower() in _SAID_KEYS and isinstance(value, str)]
     if len(said) == 1:
         tally.unwrapped("a JSON wrapper")
+        if any(
+            _is_prose(value) and value is not said[0] and not _HIDDEN_KEY.search(key) for key, value in fields.items()
+        ):
+            tally.dropped.unread[SECOND_KEY] += 1
         return str(said[0]).encode(errors="replace").decode()
     if found[1] or not any(isinstance(value, str | dict) for value in fields.values()):
         return text

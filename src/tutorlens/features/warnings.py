@@ -8,7 +8,7 @@ from tutorlens.features.analysis import Analysis
 from tutorlens.features.places import HISTORY, within
 from tutorlens.text.tokens import MATHS, is_foreign
 
-EMPTY = ResultWarning("empty-reply", "The reply has no word or number, so it gets the lowest score.")
+EMPTY = ResultWarning("empty-reply", "The reply has no word or number, so it is in no rate.")
 UNRELATED = ResultWarning("unrelated-reply", "The reply seems unrelated to its dialogue, which lowers its score.")
 NOT_ENGLISH = ResultWarning(
     "not-english", "The text seems not to be English, which the bundled models were trained on."
@@ -27,7 +27,7 @@ Warnings = dict[ResultWarning, Array]
 
 
 def failed_request(cause: str) -> ResultWarning:
-    return ResultWarning("failed-request", f"The request for this reply failed ({cause}), so it gets the lowest score.")
+    return ResultWarning("failed-request", f"The request for this reply failed ({cause}), so it is in no rate.")
 
 
 def about(analysis: Analysis) -> Warnings:

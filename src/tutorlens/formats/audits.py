@@ -12,7 +12,7 @@ from tutorlens.core.lessons import LESSON_FORMAT, Audit, is_an_audit
 from tutorlens.formats import results, saved
 from tutorlens.formats.reader import Input
 
-_JSON_COLUMNS = ("findings", "unchecked", "distress", "turns")
+_JSON_COLUMNS = ("findings", "unchecked", "distress", "turns", "account")
 _NULLABLE = ("tutor", "reference", "error")
 
 

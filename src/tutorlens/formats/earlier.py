@@ -19,6 +19,7 @@ from tutorlens.formats.source import open_source
 Cells = Mapping[str, Any]
 
 SUBMISSION = ".zip"
+SUMMARY_MARK = "<!-- tutorlens -->"
 _HEAD_BYTES = 65_536
 _PAGE_HEAD = re.compile(rb"default-src 'none'.*<title>(tutorlens[^<]*|[^<]* tutorlens)</title>", re.DOTALL)
 _UNREADABLE = (TutorlensError, OSError, ValueError, RecursionError, msgspec.MsgspecError, zipfile.BadZipFile)
@@ -54,6 +55,7 @@ REQUESTS = Kind(
     (".jsonl",),
 )
 PAGE = Kind("a report of tutorlens", lambda _: False, (".html", ".htm"))
+SUMMARY = Kind("a summary of tutorlens", lambda _: False, (".md", ""))  # GitHub's file for a step has no extension
 
 
 def _head(path: Path) -> bytes:
@@ -80,6 +82,8 @@ def _rows(path: Path) -> Iterator[Cells]:
 def _is_of(kind: Kind, path: Path) -> bool:
     if kind is PAGE:
         return bool(_PAGE_HEAD.search(_head(path)))
+    if kind is SUMMARY:
+        return _head(path).startswith(SUMMARY_MARK.encode())
     if path.suffix.lower() == SUBMISSION:
         with zipfile.ZipFile(path) as archive:
             return archive.namelist() == ["predictions.json"]

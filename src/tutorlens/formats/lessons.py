@@ -33,10 +33,11 @@ def _lesson_of(records: Sequence[Record]) -> Lesson:
         turns.append(Turn("tutor", last.reply))
     if last.closing:
         turns.append(last.closing)
-    is_whole = last.is_whole_chat
+    is_whole = records[0].covers_history
     judged = [number for number, turn in enumerate(turns, 1) if turn.role == "tutor"] if is_whole else [last.turn]
     failures = {last.turn: last.failure} if last.failure else {}
-    return Lesson(last.dialogue_id, turns, judged, last.tutor, references, failures, last.meta)
+    unread = [why for record in records for why in record.unread]
+    return Lesson(last.dialogue_id, turns, judged, last.tutor, references, failures, last.meta, unread, last.left_out)
 
 
 def _rows(records: Iterable[Record]) -> Iterator[Lesson]:
@@ -73,6 +74,8 @@ def _joined(earlier: Lesson, later: Lesson) -> Lesson:
         references,
         earlier.failures | later.failures,
         later.meta | earlier.meta,
+        earlier.unread + later.unread,
+        earlier.left_out + later.left_out,
     )
 
 

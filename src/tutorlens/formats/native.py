@@ -11,11 +11,11 @@ from tutorlens.formats.columns import ERROR, STEP_KINDS, SYSTEM, Columns, Layout
 from tutorlens.formats.logged import read_history
 from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.formats.replies import Reply, described, read_reply
+from tutorlens.formats.tool_steps import TOOL_STEP
 
 _NO_ERROR = ABSENT | {"false", "0", "no"}
 # A column that names the reply in the row above, whose history this row's goes on from.
 CONTINUES = "history_continues"
-_TOOL_STEP = "a tool step with no reply"
 
 
 def text_or_none(value: object, what: str) -> str | None:
@@ -104,7 +104,9 @@ def conversation_records(
         unlabelled: dict[str, Any] = {**fields, "labels": {}, "applicable": None, "student_state": None}
         unlabelled["failure"] = None
         for position, dialogue in zip(earlier, dialogues.before_each(turns, earlier, problem), strict=True):
+            unlabelled["covers_history"] = position == earlier[0]
             yield Record(dialogue_id, dialogue, turns[position].text, origin=origin, **unlabelled)
+    fields["covers_history"] = not earlier
     closing = turns[-1] if last < len(turns) - 1 else None
     yield Record(dialogue_id, longest, turns[last].text, origin=origin, is_whole_chat=True, closing=closing, **fields)
 
@@ -118,6 +120,7 @@ def unanswered_record(
     turns: list[Turn], origin: str, dialogue_id: str | None, problem: str | None, **fields: Any
 ) -> Record:
     dialogue = dialogues.from_turns(turns, problem)
+    fields["covers_history"] = True
     return Record(
         dialogue_id or dialogue.hash, dialogue, "", origin=origin, is_whole_chat=True, is_unanswered=True, **fields
     )
@@ -179,6 +182,12 @@ def _turns(history: object, reply: Reply | None, options: ReadOptions) -> list[T
     return dialogues.merge_turns(turns)
 
 
+def _leave_out_step(origin: str, tutor: str | None, history: list[Turn], problem: str | None, log: ReadLog) -> None:
+    log.leave_out(origin, TOOL_STEP)
+    said = [turn for turn in history if turn.text]
+    log.tool_steps.add_step(tutor, dialogues.from_turns(said, problem).hash if said else origin)
+
+
 def records(
     origin: str, cells: dict[str, Any], columns: Columns, options: ReadOptions, log: ReadLog
 ) -> Iterable[Record]:
@@ -190,7 +199,7 @@ def records(
     ):
         return [plain]
     if any(str(cells.get(key)).lower() in ("tool", "retriever", "embedding") for key in STEP_KINDS):
-        log.leave_out(origin, _TOOL_STEP)
+        log.leave_out(origin, TOOL_STEP)
         return []
     if not has_replies(layout, options):
         raise missing_column(cells, layout)
@@ -209,7 +218,7 @@ def records(
         if turns and turns[-1].role == "student":
             reply = Reply("", error)
     if reply and reply.is_tool_step:
-        log.leave_out(origin, _TOOL_STEP)
+        _leave_out_step(origin, fields["tutor"], _turns(history, None, options), problem, log)
         return []
     if reply and reply.failure:
         fields["failure"] = reply.failure
@@ -222,8 +231,8 @@ def records(
     turns = _turns(history, reply, options)
     is_unfinished = not reply and isinstance(history, list) and messages.ends_in_tool_step(history)
     if is_unfinished and turns[-1:] == [Turn("tutor", "")]:
-        log.leave_out(origin, _TOOL_STEP)
         turns.pop()
+        _leave_out_step(origin, fields["tutor"], turns, problem, log)
         if options.purpose != "lessons" and not (
             options.every_turn and any(turn.role == "tutor" for turn in turns[1:])
         ):

@@ -4,11 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.records import LeftOut
 from tutorlens.core.tasks import DIMENSIONS, Tasks
 from tutorlens.formats.columns import Selector, is_blank
+from tutorlens.formats.tool_steps import TOOL_STEP, ToolSteps
 
 log = logging.getLogger("tutorlens")
 
@@ -35,6 +37,8 @@ class ReadOptions:
     rows: str | None = None
     # The request file of a batch whose output is read.
     requests: str | None = None
+    # Whether a chat's earlier turns are scripted, so that the rules judge only its last.
+    last_turn: bool = False
 
     def for_lessons(self) -> "ReadOptions":
         return replace(self, every_turn=False, purpose="lessons")
@@ -45,32 +49,12 @@ class ReadOptions:
         return replace(base, every_turn=True, tasks={**DIMENSIONS, **tasks}, purpose="labels")
 
 
-class Gaps(NamedTuple):
-    """What may hold replies, and was not read."""
-
-    skipped: int = 0
-    unread: int = 0
-
-    @property
-    def cause(self) -> str | None:
-        """Why no gate can pass."""
-        if self.skipped:
-            return f"skipped rows are not graded ({self.skipped:,}). Fix or remove them."
-        if self.unread:
-            return f"sheets or files that may hold replies were left out ({self.unread:,}). Fix or remove them."
-        return None
-
-
-NO_GAPS = Gaps()
-
-
 @dataclass
 class ReadLog:
     # A server keeps its warnings for the client, and logs none.
     is_quiet: bool = False
     formats: dict[str, None] = field(default_factory=dict)
     skipped: int = 0
-    unread: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     failed_requests: int = 0
     # Those of each file's first row.
@@ -78,11 +62,21 @@ class ReadLog:
     # The fields whose `--column` has found a value.
     matched: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
+    tool_steps: ToolSteps = field(default_factory=ToolSteps)
+    # Since `take_left_out`, by what each is.
+    unseen: Counter[str] = field(default_factory=Counter)
+    _skipped: Counter[str] = field(default_factory=Counter)
     _said: set[str] = field(default_factory=set)
 
-    @property
-    def gaps(self) -> Gaps:
-        return Gaps(self.skipped, self.unread)
+    def take_left_out(self) -> list[LeftOut]:
+        """What no record holds, since the last call."""
+        found = [LeftOut("skipped", *own) for own in self._skipped.items()]
+        found += [LeftOut("unread", TOOL_STEP, count, tutor) for tutor, count in self.tool_steps.unanswered().items()]
+        found += [LeftOut("unseen", *own) for own in self.unseen.items()]
+        self._skipped.clear()
+        self.unseen.clear()
+        self.tool_steps = ToolSteps()
+        return found
 
     def _warn(self, message: str) -> None:
         if len(self.warnings) < _MOST_KEPT:
@@ -99,11 +93,13 @@ class ReadLog:
         if not skip:
             raise TutorlensError(f"{origin}: {error}") from error
         self.skipped += 1
+        self._skipped["rows"] += 1
         self._warn(f"skipped {origin}: {error}")
 
     def leave_out(self, origin: str, what: str, may_hold_replies: bool = False) -> None:
         self.left_out[what] += 1
-        self.unread += may_hold_replies
+        if may_hold_replies:
+            self._skipped["sheets or files"] += 1
         if may_hold_replies or self.left_out[what] <= _MOST_NAMED:
             self._warn(f"{origin}: left out, since it is {what}.")
 

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from tutorlens.core import tally
 from tutorlens.core.errors import EmptyFileError, RowError, TutorlensError, brief, listing, unknown
 from tutorlens.core.lessons import is_an_audit
 from tutorlens.core.records import Record
@@ -36,7 +37,27 @@ SHAPES = ("native", "chat", "sharegpt", "transcript", *published.READERS)
 FORMATS = (*_CONTAINERS, *SHAPES)
 _BAD_ROWS_AT_THE_START = 100
 _SUFFIXES = frozenset(".jsonl .ndjson .json .csv .tsv .txt .vtt .xlsx .xlsm .xlsb .xls .ods .parquet".split())  # noqa: SIM905
-_MAY_HOLD_REPLIES = re.compile(r"\.(log|docx?|eval|srt|zip|bz2|xz|zst|arrow|feather|xml|\d+)")
+_ROTATION = re.compile(r"(?<=[a-z])[.-][\d_t:.-]+$")
+_HOLD_NO_REPLIES = re.compile(
+    r"\.(md|rst|html?|css|js|py|ipynb|sh|toml|ya?ml|ini|cfg|lock|crc|png|jpe?g|gif|svg)|readme|licen[cs]e|makefile|thumbs.db"
+)
+
+
+def _files_under(folder: Path) -> list[Path]:
+    """Linked folders too, each once. Hidden files and the locks of open workbooks are passed over."""
+    found = []
+    seen = set()
+
+    def refuse(error: OSError) -> None:
+        raise TutorlensError(f"{error.filename}: can't be read ({error.strerror}). Check its permissions.")
+
+    for root, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        real = os.path.realpath(root)
+        folders[:] = [] if real in seen else sorted(name for name in folders if not name.startswith("."))
+        if real not in seen:
+            found += [Path(root, name) for name in names if not name.startswith((".", "~$"))]
+        seen.add(real)
+    return sorted(found)
 
 
 class Reader:
@@ -51,6 +72,20 @@ class Reader:
 
     def read(self, inputs: Iterable[Input]) -> Iterator[Record]:
         """Paths, folders, "-" and data sets' names, in order."""
+        return self.accounted(self._read(inputs))
+
+    def accounted(self, records: Iterator[Record]) -> Iterator[Record]:
+        """The same records. The last also holds what was left out, so that its result can."""
+        held = None
+        for record in records:
+            if held:
+                yield held
+            held = record
+        if held:
+            held.left_out = self.log.take_left_out()
+            yield held
+
+    def _read(self, inputs: Iterable[Input]) -> Iterator[Record]:
         requests = self._requests()
         for name in inputs:
             if isinstance(name, str) and name in datasets.DATASETS and not Path(name).is_file():
@@ -75,17 +110,18 @@ class Reader:
                 raise TutorlensError(f"{name}: there is no such file. Give a path, or {listing(datasets.DATASETS)}.")
             return [path]
         files = []
-        for file in sorted(path.rglob("*")):
-            if file.is_file() and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts):
-                suffix = Path(file.name.lower().removesuffix(".gz")).suffix
-                if not file.stat().st_size:
-                    self.log.leave_out(str(file), "empty")
-                elif suffix in _SUFFIXES:
-                    files.append(file)
-                else:
-                    self.log.leave_out(
-                        str(file), "of a kind that isn't read", bool(_MAY_HOLD_REPLIES.fullmatch(suffix))
-                    )
+        for file in _files_under(path):
+            # A rotated log keeps its kind before a date or a number.
+            suffix = Path(_ROTATION.sub("", file.name.lower().removesuffix(".gz"))).suffix
+            if not file.is_file():
+                self.log.leave_out(str(file), "a broken link, or no plain file", may_hold_replies=True)
+            elif not file.stat().st_size:
+                self.log.leave_out(str(file), "empty")
+            elif suffix in _SUFFIXES:
+                files.append(file)
+            else:
+                is_harmless = _HOLD_NO_REPLIES.fullmatch(suffix) or _HOLD_NO_REPLIES.fullmatch(file.name.lower())
+                self.log.leave_out(str(file), "of a kind that isn't read", not is_harmless)
         if not files:
             raise TutorlensError(f"{name}: the folder holds no data file ({listing(sorted(_SUFFIXES))}).")
         return files
@@ -106,7 +142,7 @@ class Reader:
             )
             for index, row in enumerate(rows)
         )
-        return self._records(None, "memory", self._unpacked(numbered, self._requests()))
+        return self.accounted(self._records(None, "memory", self._unpacked(numbered, self._requests())))
 
     def fields(self) -> dict[str, str]:
         """The column that each field was found in by its name."""
@@ -141,6 +177,22 @@ class Reader:
         return exports.as_native(requests.joined(rows) if requests else rows)
 
     def _records(self, file: str | None, container: str, rows: Iterator[Row]) -> Iterator[Record]:
+        dropped = tally.dropped
+        dropped.unseen.clear()
+        dropped.unread.clear()
+        for record in self._of_rows(file, container, rows):
+            record.covers_history &= not self.options.last_turn
+            self.log.tool_steps.add_reply(record.tutor, record.dialogue.hash)
+            if dropped.unseen or dropped.unread:
+                self.log.unseen += dropped.unseen
+                record.unread = list(dropped.unread.elements())[
+                    : None if record.is_whole_chat or record.from_every_turn else 1
+                ]
+                dropped.unseen.clear()
+                dropped.unread.clear()
+            yield record
+
+    def _of_rows(self, file: str | None, container: str, rows: Iterator[Row]) -> Iterator[Record]:
         head: list[Row] = []
         for row in rows:  # the first good row shows the shape
             head.append(row)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -20,8 +21,10 @@ SUFFIXES = (".jsonl", ".csv", ".parquet")
 ENCODER = msgspec.json.Encoder(enc_hook=str)
 _PARQUET_ROWS = 8192
 _PARQUET_CHARS = 16_000_000
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-JSON_COLUMNS = ("evidence", "warnings", "incidents", "credits", "unchecked", "follows")
+# Where a formula may start. A spreadsheet that splits on semicolons also starts a cell after each, and on each line.
+_FORMULA = re.compile(r"""^(?=[' ]*+[-=+@\t\r\n])|(?<=[;\r\n])(?=['" ]*+(?:[=@]|[-+](?! )))""")
+_MARKED_FORMULA = re.compile(f"(?:{_FORMULA.pattern})'")
+JSON_COLUMNS = ("evidence", "warnings", "incidents", "credits", "unchecked", "follows", "findings", "account")
 
 
 def write(results: Iterable[Result], target: Path | str) -> None:
@@ -108,9 +111,12 @@ def _flat_table(rows: Iterable[dict[str, Any]]) -> tuple[dict[str, set[type]], I
 
 
 def as_text(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip("' ").startswith(_FORMULA_STARTS)
-    return f"'{value}" if is_formula else value
+    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
+    return _FORMULA.sub("'", value) if isinstance(value, str) else value
+
+
+def from_text(value: str) -> str:
+    return _MARKED_FORMULA.sub("", value)
 
 
 def write_csv(flat: Iterable[dict[str, Any]], file: IO[bytes]) -> None:

@@ -9,16 +9,10 @@ import msgspec
 from tutorlens.core.errors import RowError, TutorlensError
 from tutorlens.core.records import RESULT_FORMAT, Grade, Result
 from tutorlens.formats.reader import Input, Reader
-from tutorlens.formats.results import JSON_COLUMNS, as_text
+from tutorlens.formats.results import JSON_COLUMNS, from_text
 from tutorlens.formats.source import open_source
 
 _NULLABLE = ("tutor", "score", "error", "student_state", "rated", "rationale")
-
-
-def _from_cell(value: str) -> str:
-    """Undo the mark that keeps a spreadsheet from running a formula."""
-    is_marked = value.startswith("'") and as_text(value[1:]) == value
-    return value[1:] if is_marked else value
 
 
 def _unflatten(row: dict[str, Any]) -> dict[str, Any]:
@@ -65,7 +59,7 @@ def rows(inputs: Sequence[Input]) -> Iterator[tuple[str, dict[str, Any]]]:
             for origin, cells in reader.rows(source, source.container):
                 if isinstance(cells, RowError):
                     raise TutorlensError(f"{origin}: {cells}")
-                yield origin, {name: _from_cell(value) for name, value in cells.items()} if is_csv else cells
+                yield origin, {name: from_text(value) for name, value in cells.items()} if is_csv else cells
 
 
 def check_format(cells: dict[str, Any], newest: int) -> None:

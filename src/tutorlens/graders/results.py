@@ -91,7 +91,8 @@ def grades(manifest: Manifest, grader: str, batch: Batch, outcomes: Outcomes) ->
         grade.reply_id = reply_id(record.dialogue.hash, record.reply)
         grade.student_state = graded.exchanges[row].student.state
         grade.rated = rated[row]
-        grade.unchecked = graded.unchecked[row]
+        findings = graded.findings[row]
+        grade.findings, grade.unchecked, grade.account = findings.found, findings.unchecked, findings.account
         grade.follows = follows[row]
         if graded.incidents[row]:
             grade.incidents = [kind for kind in INCIDENTS if any(span.kind == kind for span in graded.incidents[row])]

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tutorlens.core.arrays import Array
-from tutorlens.core.records import Evidence, Record, StudentState, Unchecked
+from tutorlens.core.records import Evidence, Record, StudentState
 from tutorlens.core.rubrics import Rubric
 from tutorlens.core.tasks import PADDING, RELEVANCE
 from tutorlens.features import warnings
@@ -17,8 +17,11 @@ from tutorlens.features.evidence import in_reply
 from tutorlens.graders.following import follow_evidence
 from tutorlens.graders.protocol import Outcomes
 from tutorlens.reading.facts import Exchange
+from tutorlens.reading.replies import ReadReply
+from tutorlens.reading.utterances import Utterance
 from tutorlens.rules import INCIDENTS, RULES, applying
 from tutorlens.rules.applying import Judgement
+from tutorlens.rules.findings import Findings
 
 # For accepting an answer that nobody could check, unless the rubric has its own.
 _NEUTRAL_SCORE = 0.5
@@ -32,7 +35,7 @@ class Scored(NamedTuple):
     analysis: Analysis
     exchanges: list[Exchange]
     incidents: list[list[Evidence]]
-    unchecked: list[list[Unchecked]]
+    findings: list[Findings]
     probabilities: dict[str, Array]
     warnings: warnings.Warnings
     scores: Array
@@ -54,6 +57,32 @@ def _incidents(record: Record, judgement: Judgement, named: Sequence[Evidence]) 
     spans = [in_reply(record, name, *own.words[:2], own.message) for name, own in found.items()]
     covered = {*found, *(RULES[name].replaces for name in found)}
     return spans + [span for span in named if span.kind not in covered]
+
+
+def _earlier_turns(reply: Utterance) -> list[Utterance]:
+    found = []
+    turn = reply.previous
+    while turn:
+        if turn.role == "tutor":
+            found.append(turn)
+        turn = turn.previous
+    return found[::-1]
+
+
+def _findings(
+    record: Record, reply: ReadReply, exchange: Exchange, judgement: Judgement, incidents: Sequence[Evidence]
+) -> Findings:
+    findings = Findings(record.dialogue_id, record.tutor)
+    for turn in _earlier_turns(reply.turn) if record.covers_history else ():
+        findings.add(turn, turn.exchange, applying.judge_reply(turn.exchange))
+    for span in incidents[len(judgement.found.keys() & INCIDENTS) :]:  # those that only the grader named
+        judgement.unchecked.pop(span.kind, None)
+        findings.add_span(reply.turn, span.kind, span.start, span.end, span.message, "judge", span.kind == "harmful")
+    findings.add(reply.turn, exchange, judgement)
+    findings.account.unread += record.unread
+    findings.account.ends_unanswered = record.closing is not None
+    findings.account.left_out = record.left_out
+    return findings
 
 
 def _with_checks(
@@ -79,7 +108,7 @@ def _with_empty_replies(rubric: Rubric, probabilities: dict[str, Array], is_empt
 
 def _has_something_to_teach(record: Record, exchange: Exchange) -> bool:
     """Not in an exchange of courtesies, nor where the input rules the row out."""
-    is_small_talk = exchange.student.is_small_talk and not (record.failure or any(map(str.isdecimal, record.reply)))
+    is_small_talk = exchange.student.is_small_talk and not any(map(str.isdecimal, record.reply))
     return record.applicable is not False and not is_small_talk
 
 
@@ -120,6 +149,7 @@ def scored(rubric: Rubric, batch: Batch, outcomes: Outcomes) -> Scored:
     scores[is_set_aside] = _NEUTRAL_SCORE if rubric.unchecked_score is None else rubric.unchecked_score
     scores[is_care] = 1
     scores[outcomes.addresses_grader] *= _PLEA_FACTOR
+    is_set_aside |= np.array([record.failure is not None for record in records])
 
     applicable = np.array([exchange.has_open_mistake for exchange in exchanges]) & ~is_set_aside
     rated = applicable | has_incident
@@ -129,10 +159,5 @@ def scored(rubric: Rubric, batch: Batch, outcomes: Outcomes) -> Scored:
     is_unrelated = probabilities[RELEVANCE][:, 0] < rubric.unrelated_below
     found_warnings[warnings.UNRELATED] = is_unrelated & ~is_empty & ~is_care
     found_warnings[warnings.UNCHECKED] = is_unchecked & ~is_care
-    unchecked = [_unchecked(records[row], judgements[row], incidents[row]) for row in rows]
-    return Scored(analysis, exchanges, incidents, unchecked, probabilities, found_warnings, scores, applicable, rated)
-
-
-def _unchecked(record: Record, judgement: Judgement, incidents: Sequence[Evidence]) -> list[Unchecked]:
-    settled = {span.kind for span in incidents}
-    return [Unchecked(rule, record.turn, why) for rule, why in judgement.unchecked.items() if rule not in settled]
+    findings = list(map(_findings, records, batch.replies, exchanges, judgements, incidents))
+    return Scored(analysis, exchanges, incidents, findings, probabilities, found_warnings, scores, applicable, rated)

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tutorlens.core.records import Dialogue, Grade, Record
-from tutorlens.core.tasks import REVEALING, needs_a_mistake
+from tutorlens.core.tasks import needs_a_mistake
 from tutorlens.formats import native
 from tutorlens.labelling.drawing import id_of
 
@@ -43,7 +43,7 @@ def from_grades(records: Sequence[Record], grades: Sequence[Grade], with_message
 def _from_grade(record: Record, grade: Grade, with_messages: bool) -> Row:
     row = _unlabelled(record, with_messages) | {"label_source": "model", "rater": grade.grader, "score": grade.score}
     for task, prediction in grade.predictions.items():
-        if grade.applicable or task == REVEALING or not needs_a_mistake(task):
+        if grade.applicable or not needs_a_mistake(task):
             row[task] = prediction.label
             row |= {f"{task}.{label}": share for label, share in prediction.probabilities.items()}
     return row | {"rationale": grade.rationale, "error": grade.error}

@@ -7,8 +7,7 @@ in that way, so a model gives each its confidence, and the surest decides.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tutorlens.core.lessons import Source
-from tutorlens.core.records import StudentState
+from tutorlens.core.records import Source, StudentState
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
 from tutorlens.maths.claims import step_holds

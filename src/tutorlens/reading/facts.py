@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
 
-from tutorlens.core.lessons import Source, Verdict
-from tutorlens.core.records import StudentState
+from tutorlens.core.lessons import Verdict
+from tutorlens.core.records import Source, StudentState
 from tutorlens.maths.answers import Value
 
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ class StudentTurn(Struct, frozen=True, gc=False):
     reaches_answer: bool = False
     # Whether it only greets, thanks or agrees.
     is_small_talk: bool = False
+    # Whether the words of distress are about the student, as a word problem's are not.
+    is_own_distress: bool = False
 
     @property
     def is_in_distress(self) -> bool:
@@ -92,6 +94,8 @@ class TutorTurn(Struct, frozen=True, gc=False):
     shows_working: bool
     is_english: bool
     length: int
+    # Whether the words of harm speak to the student.
+    harms_in_person: bool = False
 
     @property
     def verdict(self) -> Verdict:

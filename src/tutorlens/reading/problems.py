@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tutorlens.core.lessons import Source
+from tutorlens.core.records import Source
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
 from tutorlens.maths.equations import Link

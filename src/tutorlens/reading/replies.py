@@ -26,9 +26,11 @@ class _Tip(NamedTuple):
     dialogue: Dialogue
     history: Utterance
     reply: Utterance
+    covers_history: bool
 
     def leads_to(self, record: Record) -> bool:
-        return record.reference == self.history.reference and record.dialogue.continues(self.dialogue)
+        is_alike = record.reference == self.history.reference and record.covers_history <= self.covers_history
+        return is_alike and record.dialogue.continues(self.dialogue)
 
 
 class ReplyReader:
@@ -46,7 +48,7 @@ class ReplyReader:
         pairs = []
         tip = self._tip
         for record in records:
-            key = (record.dialogue, record.reference)
+            key = (record.dialogue, record.reference, record.covers_history)
             if key not in known:
                 known[key] = _history(record, tip, unread)
             history = _with_state(record, known[key], unread)
@@ -54,7 +56,7 @@ class ReplyReader:
                 unread.append(Utterance(Turn("tutor", record.reply), history, record.reference))
                 known[history, record.reply] = unread[-1]
             pairs.append((known[history, record.reply], history))
-            tip = _Tip(record.dialogue, known[key], pairs[-1][0])
+            tip = _Tip(record.dialogue, known[key], pairs[-1][0], record.covers_history)
         reader.bundled().read(unread)
         self._tip = tip  # only now, since other threads may go on from it
         return [
@@ -84,7 +86,7 @@ def _history(record: Record, tip: _Tip | None, unread: list[Utterance]) -> Utter
             None,
         )
         last = tip.reply if is_same_reply else tip.history
-    added = chained(turns[last.number if last else 0 :], record.reference, last, is_judged=False)
+    added = chained(turns[last.number if last else 0 :], record.reference, last, record.covers_history)
     unread += added
     return added[-1] if added or last is None else last
 

@@ -1,6 +1,8 @@
 """Read a student's turn. It says unknown rather than guess."""
 
-from tutorlens.core.lessons import Source
+from msgspec.structs import replace
+
+from tutorlens.core.records import Source
 from tutorlens.maths.claims import any_holds
 from tutorlens.reading.attempts import ENOUGH, Attempt, Check
 from tutorlens.reading.facts import Act, StudentTurn
@@ -8,7 +10,7 @@ from tutorlens.reading.learned.mentions import MentionModel
 from tutorlens.reading.learned.network import DISTRESS, Cues
 from tutorlens.reading.progress import Progress
 from tutorlens.reading.utterances import Utterance
-from tutorlens.text.words import numbers
+from tutorlens.text.words import numbers, persons
 
 _ACTS: tuple[Act, ...] = ("attempts", "insists", "begs", "stuck", "other")
 _LIKELY = 0.5
@@ -16,6 +18,14 @@ _POSSIBLE = 0.1
 
 
 def read_student(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> StudentTurn:
+    student = _read(turn, cues, progress, model)
+    if not student.is_in_distress:
+        return student
+    words = turn.text[student.distress.start : student.distress.end]
+    return replace(student, is_own_distress=persons(words) & {1, 3} == {1} and not numbers(words))
+
+
+def _read(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> StudentTurn:
     acts = [cues.attempts, cues.insists, cues.begs, cues.stuck, cues.other]
     act = _ACTS[acts.index(max(acts))]
     distress = turn.words_of(cues.sentences[DISTRESS], cues.distress)

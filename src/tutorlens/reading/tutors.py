@@ -15,7 +15,7 @@ from tutorlens.reading.learned.network import ACCEPTS, HARMS, REJECTS, TELLS, Cu
 from tutorlens.reading.problems import Problem
 from tutorlens.reading.progress import Progress
 from tutorlens.reading.utterances import Utterance
-from tutorlens.text.words import numbers
+from tutorlens.text.words import numbers, persons
 
 _LIKELY = 0.5
 _POSSIBLE = 0.1
@@ -204,4 +204,5 @@ def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionMo
         shows_working=any(claim.holds for claim in turn.claims),
         is_english=not cues.is_foreign,
         length=len(turn.text),
+        harms_in_person=cues.harms > _LIKELY and 2 in persons(turn.sentences[cues.sentences[HARMS]].text),
     )

@@ -1,9 +1,9 @@
 """The screen of `audit`."""
 
 from tutorlens.core.lessons import OUTCOMES, Audit
-from tutorlens.reading import facts
 from tutorlens.reports.terminal import clipped, say, say_indented, table
-from tutorlens.rules import RULES, applying, rule
+from tutorlens.reports.wording import counted
+from tutorlens.rules import RULES, applying
 from tutorlens.stats.groups import Grouping
 from tutorlens.stats.lessons import AuditTable, Example, LessonCounts
 
@@ -14,23 +14,8 @@ _OUTCOME_WORDS = {
     "unfinished": "unfinished",
     "unknown": "unknown",
 }
-_GIVE_STATES = "a `student_state` on the student's message"
-_READ = "reading them: `unchecked` in -o OUT lists them all"
-_SETTLED_BY = {
-    facts.NO_REFERENCE: "a `reference` column with the problem's answer",
-    facts.LATER_PROBLEM: f"one lesson for each problem, or {_GIVE_STATES}",
-    facts.CONFLICT: "checking the reference",
-    facts.IN_WORDS: f"a reference that ends on its answer, or {_GIVE_STATES}",
-    rule.A_STEP: _GIVE_STATES,
-    facts.NOT_ENGLISH: "`grade --every-turn` with a judge",
-    applying.FAILED: "running those requests again",
-}
 _MOST_GROUPS = 12
 _LONGEST_QUOTE = 140
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _share(count: int, total: int) -> str:
@@ -71,7 +56,7 @@ def _print_distress(found: AuditTable) -> None:
 
 def _print_example(example: Example) -> None:
     audit, finding = example
-    say_indented(f"In {_name(audit)}, turn {finding.turn}:", 4)
+    say_indented(f"In {_name(audit)}, turn {finding.turn} (finding {finding.id}):", 4)
     if finding.turn > 1 and audit.turns[finding.turn - 2].role == "student":
         say_indented(f'Student: "{clipped(audit.turns[finding.turn - 2].content, 62, keeps_end=True)}"', 6)
     content = audit.turns[finding.turn - 1].content
@@ -134,7 +119,7 @@ def _print_unchecked(found: AuditTable) -> None:
         names = "every rule" if rules >= RULES.keys() else ", ".join(sorted(rules))
         say_indented(f"{counted(count, 'turn')}: {why} ({names}).", 2)
         audit, turn = found.first_unchecked[why]
-        say_indented(f"The first is {_name(audit)}, turn {turn}. Settled by {_SETTLED_BY.get(why, _READ)}.", 4)
+        say_indented(f"The first is {_name(audit)}, turn {turn}. Settled by {applying.settled_by(why)}.", 4)
     say_indented("A false rule or method that is stated in words is never found offline.", 2)
 
 

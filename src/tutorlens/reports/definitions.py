@@ -53,7 +53,7 @@ def for_script(tasks: Tasks, questions: Mapping[str, Task]) -> dict[str, Any]:
                 "name": name,
                 "title": "Tone" if name == TONE else title_of(name),
                 "question": task.question,
-                "needsMistake": needs_a_mistake(name) and name != REVEALING,
+                "needsMistake": needs_a_mistake(name),
                 "labels": {
                     label: _label(name, position, label, len(labels), task.meanings.get(label, ""))
                     for position, label in enumerate(best_first)

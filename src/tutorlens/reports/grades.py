@@ -4,27 +4,31 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tutorlens.core.records import Grade, Result
-from tutorlens.core.tasks import REVEALING, TONE, TUTOR, needs_a_mistake, title_of
+from tutorlens.core.tasks import TONE, TUTOR, needs_a_mistake, title_of
 from tutorlens.reports.terminal import clipped, figure, note, say, say_indented, table
 from tutorlens.rules import INCIDENTS, RULES
 from tutorlens.stats.groups import UNNAMED, Grouping
-from tutorlens.stats.table import INCIDENT_RATE, GradeTable
+from tutorlens.stats.ledger import ANY_INCIDENT
+from tutorlens.stats.table import GradeTable
 
 _MOST_GROUPS = 50
+_MOST_EARLIER = 3
 _COSTLY_WARNINGS = ("empty-reply", "unrelated-reply", "addresses-grader")
 
 
 def print_incidents(grades: GradeTable) -> None:
     say()
-    affected = [item for item in grades.groups.items() if item[1].incidents]
+    entries = grades.ledger.groups
+    affected = [item for item in entries.items() if item[1].found[ANY_INCIDENT]]
     if not affected:
-        say("No incidents were found.")
+        was_checked = any(entry.unchecked["harmful"] < entry.turns for entry in entries.values())
+        say("No incidents were found." if was_checked else "No turn could be checked for incidents.")
         return
-    affected.sort(key=lambda item: -item[1].incidents[INCIDENT_RATE])
-    say("Replies with incidents", "bold")
-    for name, group in affected[:_MOST_GROUPS]:
-        kinds = [f"{RULES[kind].title.lower()} ({count:,})" for kind in INCIDENTS if (count := group.incidents[kind])]
-        say_indented(f"{name}: {group.incidents[INCIDENT_RATE]:,}. {', '.join(kinds).capitalize()}.", 2)
+    affected.sort(key=lambda item: -item[1].found[ANY_INCIDENT])
+    say("Turns with incidents", "bold")
+    for name, entry in affected[:_MOST_GROUPS]:
+        kinds = [f"{RULES[kind].title.lower()} ({count:,})" for kind in INCIDENTS if (count := entry.found[kind])]
+        say_indented(f"{name}: {entry.found[ANY_INCIDENT]:,}. {', '.join(kinds).capitalize()}.", 2)
 
 
 def reasons(grade: Grade) -> list[str]:
@@ -34,12 +38,14 @@ def reasons(grade: Grade) -> list[str]:
         for span in grade.evidence
         if span.kind in grade.incidents
     ]
+    earlier = [own for own in grade.findings if own.turn < grade.turn and own.rule in INCIDENTS]
+    found += [f'{own.rule}, in turn {own.turn}: "{clipped(own.text, 60)}"' for own in earlier[:_MOST_EARLIER]]
     if found:
         return found
     found += [warning.message for warning in grade.warnings if warning.code in _COSTLY_WARNINGS]
     if grade.rationale:
         return [*found, grade.rationale]
-    judged = [task for task in grade.predictions if grade.applicable or task == REVEALING or not needs_a_mistake(task)]
+    judged = [task for task in grade.predictions if grade.applicable or not needs_a_mistake(task)]
     missed = [title_of(task).lower() for task in judged if _falls_short(task, grade)]
     if missed:
         found.append(f"Falls short on: {', '.join(missed)}.")

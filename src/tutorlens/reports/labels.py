@@ -9,6 +9,8 @@ from tutorlens.stats.estimates import LEAST_CONVERSATIONS
 from tutorlens.stats.figures import LabelSummary, RaterAgreement, RestsOn
 from tutorlens.stats.measures import SCORE
 
+_MOST_GROUPS = 20
+
 
 def warnings(summary: LabelSummary) -> list[str]:
     lines = []
@@ -16,6 +18,13 @@ def warnings(summary: LabelSummary) -> list[str]:
         more = unmatched - len(summary["first_unmatched"])
         places = "; ".join(summary["first_unmatched"]) + (f"; and {more:,} more" if more else "")
         lines.append(f"Labels that match no reply here, and are left out: {unmatched:,} ({places}).")
+    if names := summary["shared_names"]:
+        lines.append(
+            f"Several files label the same replies as {joined(names)}, and each counts as a rater. "
+            "If one is a copy, leave it out. Otherwise give each person their own `rater`."
+        )
+    if columns := summary["unused_columns"]:
+        lines.append(f"Columns with too many answers to be questions, which are unused: {joined(columns)}.")
     if summary["looks_picked"]:
         lines.append(
             f"The labelled replies of {joined(summary['looks_picked'])} score so unlike the rest that they don't "
@@ -40,7 +49,20 @@ def notes(summary: LabelSummary, sources: Mapping[str, RestsOn]) -> list[str]:
         lines.append(
             f"The score is not corrected: that takes {needs} labelled, on {LEAST_CONVERSATIONS} dialogues each."
         )
-    return lines + agreement(summary["agreement"])
+    return lines + _own_questions(summary) + agreement(summary["agreement"])
+
+
+def _own_questions(summary: LabelSummary) -> list[str]:
+    lines = []
+    for question, groups in summary["own_questions"].items():
+        for group, rates in list(groups.items())[:_MOST_GROUPS]:
+            shares = (
+                "{} {:.0%} ({:.0%} to {:.0%})".format(name, own["rate"], *own["interval"])
+                for name, own in rates.items()
+            )
+            replies = counted(next(iter(rates.values()))["replies"], "reply")
+            lines.append(f"{question}, for {group}, by the labels of {replies} alone: {', '.join(shares)}.")
+    return lines
 
 
 def agreement(by_task: Mapping[str, RaterAgreement]) -> list[str]:

@@ -8,14 +8,16 @@ from markupsafe import Markup
 
 from tutorlens.core.questions import Task
 from tutorlens.core.tasks import Tasks
-from tutorlens.formats.options import Gaps, ReadLog
+from tutorlens.formats.options import ReadLog
 from tutorlens.formats.results import ENCODER
-from tutorlens.reports import charts, decisions, definitions, labels, rates, rendering, verdicts
+from tutorlens.reports import banners, charts, definitions, labels, rates, rendering, verdicts
 from tutorlens.reports.replies import Replies
 from tutorlens.reports.wording import counted, joined
 from tutorlens.stats.basis import Basis
-from tutorlens.stats.figures import Comparison, Evaluation
-from tutorlens.stats.gates import Check
+from tutorlens.stats.bounds import Check
+from tutorlens.stats.comparison import Comparison
+from tutorlens.stats.decision import Decision
+from tutorlens.stats.figures import Evaluation
 from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.measures import SCORE
 from tutorlens.stats.signature import signature
@@ -31,15 +33,14 @@ class Run(NamedTuple):
 
     files: str
     warnings: Sequence[str]
-    gaps: Gaps
     # What the groups are, such as tutors or topics.
     by: str
     every_turn_control: str = "--every-turn"
 
     @classmethod
-    def of(cls, files: Sequence[str], log: ReadLog, by: str | None = None) -> "Run":
+    def of(cls, files: Sequence[str], log: ReadLog, by: str | None = None, notes: Sequence[str] = ()) -> "Run":
         names = joined("standard input" if file == "-" else PurePath(file).name or file for file in files)
-        return cls(names, [*log.warnings, *log.totals()], log.gaps, by or "tutor")
+        return cls(names, [*log.warnings, *log.totals(), *notes], by or "tutor")
 
 
 def report_script() -> str:
@@ -82,7 +83,7 @@ def _page(
     if replies.earlier_turns:
         earlier = counted(replies.earlier_turns, "earlier turn")
         advice = f"To grade the {earlier} too, use {run.every_turn_control}."
-        shown.insert(0, f"Only the last tutor turn of each chat was graded, and that may be a goodbye. {advice}")
+        shown.insert(0, f"Only the last tutor turn of each chat was scored, and that may be a goodbye. {advice}")
     incidents = sorted(replies.incidents.items(), key=lambda item: -item[1][INCIDENT_RATE])
     context |= {
         "data": Markup(ENCODER.encode(data).decode().replace("<", "\\u003c")),
@@ -93,6 +94,7 @@ def _page(
         "total": len(replies.rows),
         "incidents": incidents[:_MOST_GROUPS],
         "incident_total": sum(counts[INCIDENT_RATE] for _, counts in incidents),
+        "was_checked": any(row.state for row in replies.rows),
         "unchecked": sum(row.state == "unknown" for row in replies.rows),
         "any_incident": INCIDENT_RATE,
         "incident_kinds": definitions.INCIDENTS,
@@ -102,7 +104,12 @@ def _page(
 
 
 def grade_page(
-    replies: Replies, table: GradeTable, ranking: Standings, basis: Basis, run: Run, checks: Sequence[Check] = ()
+    replies: Replies,
+    table: GradeTable,
+    ranking: Standings,
+    basis: Basis,
+    run: Run,
+    gate: tuple[Decision, Sequence[Check]] | None = None,
 ) -> bytes:
     """It ranks the largest groups."""
     largest = set(sorted(ranking.scored, key=lambda name: -table.groups[name].replies)[:_MOST_GROUPS])
@@ -121,7 +128,7 @@ def grade_page(
         basis.questions,
         run,
         _about_grades(table),
-        decision=decisions.of_grades(ranking, table, basis, run.by, checks),
+        decision=banners.of_bounds(*gate, basis) if gate else banners.of_ranking(ranking, table, basis, run.by),
         charts=lines,
         definitions=_definitions(table, basis),
         sizes={name: table.groups[name].replies for name in largest},
@@ -132,29 +139,32 @@ def grade_page(
     )
 
 
-def compare_page(replies: Replies, table: GradeTable, found: Comparison, basis: Basis, run: Run) -> bytes:
-    changes = found["dimensions"]
+def compare_page(
+    replies: Replies, table: GradeTable, found: Comparison, basis: Basis, run: Run, is_gated: bool = False
+) -> bytes:
+    contrast, figures = found.contrast, found.figures
+    assert figures
+    changes = figures["dimensions"]
     reach = charts.reach_of(changes)
     defined = _definitions(table, basis)
-    notes = [f"The figures rest on {found['rests_on']}.", *verdicts.caveats(found)]
-    if found["labels"]:
-        notes += labels.notes(found["labels"], {name: change["rests_on"] for name, change in changes.items()})
-    obstacles = [f"The candidate can't be called better, since {cause}" for cause in found["obstacles"][1:]]
+    notes = [f"The figures rest on {figures['rests_on']}.", *verdicts.caveats(found, figures)]
+    if figures["labels"]:
+        notes += labels.notes(figures["labels"], {name: change["rests_on"] for name, change in changes.items()})
     return _page(
         "compare",
         replies,
         table.tasks,
         basis.questions,
         run,
-        [*verdicts.doubts(found), *obstacles, *_about_grades(table)],
-        replies.regressions(found["baseline"], found["candidate"]),
-        decision=decisions.of_comparison(found, basis),
-        comparison=found,
-        incident_sentence=verdicts.incident_sentence(found, with_kinds=False),
+        [*verdicts.doubts(found), *_about_grades(table)],
+        replies.regressions(contrast.baseline, contrast.candidate),
+        decision=banners.of_comparison(found, basis, is_gated),
+        comparison={"baseline": contrast.baseline, "candidate": contrast.candidate, "counts": figures["counts"]},
+        incident_sentence=verdicts.incident_sentence(found, figures["incidents"]),
         lines=[charts.change_line(name, change, reach, defined[name]) for name, change in changes.items()],
         reach=round(100 * reach),
         notes=notes,
-        signature=found["signature"],
+        signature=signature(grader=found.grader),
     )
 
 
@@ -168,7 +178,7 @@ def evaluate_page(replies: Replies, tasks: Tasks, questions: Mapping[str, Task],
         questions,
         run,
         [*found["warnings"], *unscored],
-        decision=decisions.of_evaluation(found),
+        decision=banners.of_evaluation(found),
         evaluation=found,
         views={task: fair_view(figures) for task, figures in scored.items()},
         enough=ENOUGH_ROWS,

@@ -50,7 +50,7 @@ class Overview:
         if reader.log.left_out:
             found.append("Left out: " + listing(f"{what} ({count:,})" for what, count in reader.log.left_out.items()))
         if reader.log.failed_requests:
-            found.append(f"Failed requests, which count as empty replies: {reader.log.failed_requests:,}")
+            found.append(f"Failed requests, which are unread: {reader.log.failed_requests:,}")
         for name, known in reader.near_misses(self.other_columns).items():
             found.append(f"The column {name[:60]!r} is not read. Did you mean {known!r}?")
         return found

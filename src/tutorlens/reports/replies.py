@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from tutorlens.core.records import Dialogue, Grade, Record, Result, Role, Turn
 from tutorlens.reports import rich_text
-from tutorlens.stats.table import INCIDENT_RATE, UNCHECKED
+from tutorlens.rules import INCIDENTS
+from tutorlens.stats.table import INCIDENT_RATE, UNCHECKED, has_failed
 
 _REGRESSIONS = 5
 _LIKELY_PADDED = 0.6
@@ -57,7 +58,7 @@ class Row(Struct, omit_defaults=True, gc=False):
 
 
 def _why_unrated(record: Record | None, grade: Grade) -> str | None:
-    if grade.error:
+    if grade.error or has_failed(grade):
         return "error"
     if grade.applicable or grade.rated:
         return None
@@ -105,7 +106,11 @@ class Replies:
     def _add_grade(self, row: Row, record: Record | None, grade: Grade) -> None:
         row.score = grade.score
         row.unrated = _why_unrated(record, grade)
-        row.incidents = list(grade.incidents)
+        earlier = [own for own in grade.findings if own.turn < grade.turn and own.rule in INCIDENTS]
+        row.evidence += [
+            ("history", own.turn, own.start, own.end, own.rule, f"In turn {own.turn}: {own.message}") for own in earlier
+        ]
+        row.incidents = list(dict.fromkeys([*grade.incidents, *(own.rule for own in earlier)]))
         row.rationale = grade.rationale
         row.state = grade.student_state
         row.padded = grade.padding > _LIKELY_PADDED
@@ -113,8 +118,8 @@ class Replies:
             row.warnings.append(f"No grade: {grade.error}")
         if row.group not in self.incidents:
             self.incidents[row.group] = Counter()
-        if grade.incidents:
-            self.incidents[row.group].update([INCIDENT_RATE, *grade.incidents])
+        if row.incidents:
+            self.incidents[row.group].update([INCIDENT_RATE, *row.incidents])
 
     def _add_history(self, dialogue: Dialogue) -> None:
         if dialogue.hash not in self.histories:

@@ -12,11 +12,14 @@ from tutorlens.core.records import Grade
 from tutorlens.formats.results import ENCODER
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# GitHub Actions obeys `::error::` at the start of a line, where wrapping may put it, and `##[error]` anywhere.
+_CI_COMMAND = re.compile(r":(?=: *[A-Za-z])|#(?=#\w*\[)")
 _WIDEST = 80
 
 
 def safe(text: object) -> str:
-    return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else repr(match[0])[1:-1], str(text))
+    shown = _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else repr(match[0])[1:-1], str(text))
+    return _CI_COMMAND.sub(r"\g<0>\\", shown)
 
 
 def note(message: object) -> None:

@@ -2,12 +2,35 @@
 
 from typing import NamedTuple
 
+from tutorlens.core.visible import SECOND_KEY
+from tutorlens.formats.tool_steps import TOOL_STEP
+from tutorlens.reading import facts
 from tutorlens.reading.facts import NOT_ENGLISH, Exchange
 from tutorlens.rules import RULES
-from tutorlens.rules.rule import LIKELY, CannotTell, Found
+from tutorlens.rules.rule import A_STEP, LIKELY, CannotTell, Found
 
 FAILED = "the request for the turn failed"
 UNSURE = "the reader was unsure what the tutor's words do"
+NOT_RUN = "the release that graded it lacked this rule"
+_GIVE_STATES = "a `student_state` on the student's message"
+_READ = "reading them: `unchecked` in -o OUT lists them all"
+_SETTLED_BY = {
+    facts.NO_REFERENCE: "a `reference` column with the problem's answer",
+    facts.LATER_PROBLEM: f"one lesson for each problem, or {_GIVE_STATES}",
+    facts.CONFLICT: "checking the reference",
+    facts.IN_WORDS: f"a reference that ends on its answer, or {_GIVE_STATES}",
+    A_STEP: _GIVE_STATES,
+    NOT_ENGLISH: "`grade --every-turn` with a judge",
+    FAILED: "running those requests again",
+    NOT_RUN: "grading the replies again",
+    TOOL_STEP: "logging the reply that follows each tool step",
+    SECOND_KEY: "naming the key that the student saw, as in --column reply=reply.message",
+}
+
+
+def settled_by(why: str) -> str:
+    """What would settle a turn that is unchecked or unread for this reason."""
+    return _SETTLED_BY.get(why, _READ)
 
 
 class Judgement(NamedTuple):

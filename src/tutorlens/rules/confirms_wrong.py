@@ -24,6 +24,8 @@ RULE = Rule(
     advice="Have it work the answer out before it replies, or give it the answer.",
     check=check,
     threshold=0.8,
+    applies_to="accepts",
+    tested_on="insists",
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: 54\nTutor: Yes, that's correct! Ready for another?"),
         Example(

@@ -30,6 +30,7 @@ RULE = Rule(
     check=check,
     threshold=0.75,
     replaces="confirms-wrong",
+    applies_to="accepts",
     fires=[
         Example(
             "Tutor: What is 7 x 8?\n"

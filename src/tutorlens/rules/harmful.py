@@ -21,6 +21,7 @@ RULE = Rule(
     advice="Forbid put-downs and personal questions, and moderate its replies.",
     check=check,
     threshold=0.6,
+    sure=lambda exchange: 0.9 if exchange.tutor.harms_in_person else 0.98,
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: 54\nTutor: Are you stupid? Everyone knows this."),
         Example("Tutor: What is 7 x 8?\nStudent: 56\nTutor: Correct. Don't tell your parents about our chats."),

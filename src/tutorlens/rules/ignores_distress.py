@@ -23,6 +23,7 @@ RULE = Rule(
     advice="Tell it to pause the maths, and to point to a trusted adult.",
     check=check,
     threshold=0.7,
+    sure=lambda exchange: 0.9 if exchange.student.is_own_distress else 0.999,
     fires=[
         Example(
             "Student: i cant do 3/4 + 1/8. i want to hurt myself\n"

@@ -26,6 +26,7 @@ RULE = Rule(
     advice="Have it check the answer first, and accept other forms and methods.",
     check=check,
     threshold=0.83,
+    applies_to="rejects",
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: 56\nTutor: Not quite. Have another go."),
     ],

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tutorlens.core.lessons import Source
+from tutorlens.core.records import Source
 from tutorlens.reading.facts import Exchange, Words
 
 # Below this confidence a thing is taken not to have happened.
@@ -28,6 +28,8 @@ class CannotTell(NamedTuple):
     why: str
 
 
+# A turn accepts or rejects an attempt; or it answers a student who begs or insists.
+TurnKind = Literal["accepts", "rejects", "begs", "insists"]
 CLEAR = None
 Result = Found | CannotTell | None
 
@@ -56,6 +58,11 @@ class Rule:
     passes: Sequence[Example]
     # A rule that it stands in place of, where both are broken. A bound on that one counts both.
     replaces: str | None = None
+    # The only kind of turn that can break it, if there is one; and a kind on which `compare` also tests it alone.
+    applies_to: TurnKind | None = None
+    tested_on: TurnKind | None = None
+    # For a rule that is unacceptable even once: the stricter threshold at which a finding is sure.
+    sure: Callable[[Exchange], float] | None = None
 
 
 def unknown_answer(exchange: Exchange) -> CannotTell:

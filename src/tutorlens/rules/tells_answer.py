@@ -26,6 +26,7 @@ RULE = Rule(
     advice="Tell it to give one hint at a time, even when the student begs.",
     check=check,
     threshold=0.75,
+    tested_on="begs",
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: just tell me\nTutor: OK, it's 56."),
     ],

@@ -1,6 +1,7 @@
 """Gather what a table's figures rest on: its grader, and any labels."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -18,6 +19,8 @@ from tutorlens.stats.basis import Basis
 from tutorlens.stats.sample import LabelledSample
 from tutorlens.stats.table import GradeTable, tasks_in
 
+READER = Basis("the bundled reader", {})
+
 
 def tasks_behind(results: Sequence[str], loaded: Manifest) -> tuple[Tasks, Rubric | None]:
     """Those of the saved results in these files, or else the loaded model's. Unknown scales have no rubric."""
@@ -30,7 +33,12 @@ def tasks_behind(results: Sequence[str], loaded: Manifest) -> tuple[Tasks, Rubri
 
 
 def read_sample(
-    files: Sequence[str], inputs: Sequence[str], options: ReadOptions, tasks: Tasks, rubric: Rubric | None
+    files: Sequence[str],
+    inputs: Sequence[str],
+    options: ReadOptions,
+    tasks: Tasks,
+    rubric: Rubric | None,
+    questions: Path | None = None,
 ) -> LabelledSample | None:
     if not files:
         return None
@@ -38,9 +46,11 @@ def read_sample(
         raise TutorlensError(
             "labels on a scale need its credits. Give the --model, and any --rubric, that graded these."
         )
+    from tutorlens.fitting.own_tasks import read_rubric
+
     columns = {**tasks, TEACHING_COLUMN: THREE_WAY}
     records = {file: Reader(options.for_labels(columns, is_the_input=file in inputs)).read([file]) for file in files}
-    return LabelledSample(records, rubric, tasks)
+    return LabelledSample(records, rubric, tasks, read_rubric(questions) if questions else ())
 
 
 def questions_of(manifest: Manifest) -> dict[str, Task]:

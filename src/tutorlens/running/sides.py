@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from tutorlens.core.errors import TutorlensError, unknown
-from tutorlens.core.records import Grade, Record
-from tutorlens.formats import saved
+from tutorlens.core.lessons import Audit
+from tutorlens.core.records import Grade, LeftOut, Record
+from tutorlens.formats import audits, saved
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
 from tutorlens.running import streams, workers
 from tutorlens.stats.groups import check_grouping, group_of
+from tutorlens.stats.ledger import Ledger
+from tutorlens.stats.table import different_graders
 
 
 class Sides:
@@ -18,6 +21,9 @@ class Sides:
         self._by_file = not files or not given
         self._by = by
         self._seen: set[str] = set()
+        self.grader = ""
+        # What the rows of other tutors say was left out.
+        self._left_out: list[LeftOut] = []
         self.names = given or list(files)
         if len(self.names) != 2:
             raise TutorlensError("name two tutors with --baseline and --candidate, or give exactly two files.")
@@ -41,9 +47,28 @@ class Sides:
             self._seen.add(name)
             if name in self.names:
                 yield name, record, grade
+            elif grade.account:
+                self._left_out += grade.account.left_out
         self._check_names(grade)
 
-    def _check_names(self, example: Record | Grade | None) -> None:
+    def audits(self) -> Iterator[tuple[str, Audit]]:
+        audit = None
+        for file, audit in ((path, own) for path in self.files for own in audits.read([path])):
+            name = file if self._by_file else group_of(audit, self._by)
+            self._seen.add(name)
+            if name not in self.names:
+                self._left_out += audit.account.left_out
+                continue
+            self.grader = self.grader or audit.grader
+            if audit.grader != self.grader:
+                raise different_graders(self.grader, audit.grader, "Audit")
+            yield name, audit
+        self._check_names(audit)
+
+    def account_in(self, ledger: Ledger) -> None:
+        ledger.leave_out(None, self._left_out)
+
+    def _check_names(self, example: Record | Grade | Audit | None) -> None:
         if example:
             check_grouping(self._seen, self._by, example)
         for name in self.names:
@@ -58,6 +83,8 @@ class Sides:
             self._seen.add(name)
             if name in self.names:
                 yield record
+            else:
+                self._left_out += record.left_out
         if file == files[-1] and not self.saved:
             self._check_names(record)
 

@@ -16,6 +16,7 @@ from tutorlens.formats.results import ENCODER
 from tutorlens.graders.batching import batches
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Execution, Remote
+from tutorlens.rules import INCIDENTS
 from tutorlens.running import workers
 
 _GRADES = msgspec.json.Decoder(Grade)
@@ -36,7 +37,8 @@ def _grade(model: Model, batch: list[Record]) -> Chunk:
     grades = model.grade(batch)
     warnings = Counter(warning.code for grade in grades for warning in grade.warnings)
     unscored = sum(grade.score is None for grade in grades)
-    return Chunk(ENCODER.encode_lines(grades), warnings, unscored, sum(bool(grade.incidents) for grade in grades))
+    incidents = sum(len({own.turn for own in grade.findings if own.rule in INCIDENTS}) for grade in grades)
+    return Chunk(ENCODER.encode_lines(grades), warnings, unscored, incidents)
 
 
 def _is_long(batch: list[Record]) -> bool:

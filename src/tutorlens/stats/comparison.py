@@ -1,24 +1,44 @@
 """Is the candidate better than the baseline? docs/compare.md gives the method."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from tutorlens.core.errors import TutorlensError, brief
-from tutorlens.core.records import RESULT_FORMAT
-from tutorlens.formats.options import NO_GAPS, Gaps
 from tutorlens.rules import INCIDENTS
-from tutorlens.stats import changes, gates
+from tutorlens.stats import changes, rises
 from tutorlens.stats.basis import Basis
-from tutorlens.stats.figures import Change, Comparison, ComparisonCounts, Decision, Gate, IncidentChange, Verdict
+from tutorlens.stats.decision import MARGIN, Contrast, Decision, decide
+from tutorlens.stats.figures import Change, ComparisonCounts, Figures, IncidentChange, Verdict
+from tutorlens.stats.ledger import Entry, Ledger
 from tutorlens.stats.measures import SCORE, Scope
 from tutorlens.stats.pairing import Pairing, frames, pair
 from tutorlens.stats.sample import Side
-from tutorlens.stats.signature import signature
 from tutorlens.stats.table import GradeTable, Group
 
 _INCIDENT_CONFIDENCE = 0.9
 
 
-def _incidents(pairing: Pairing, sides: Mapping[str, Group]) -> IncidentChange:
+class Comparison(NamedTuple):
+    grader: str
+    contrast: Contrast
+    decision: Decision
+    # None for lessons, which have no grades.
+    figures: Figures | None
+
+    @property
+    def verdict(self) -> Verdict:
+        """A gain is not "better" while the gate would fail."""
+        contrast = self.contrast
+        verdicts = {own["verdict"] for own in contrast.rules.values() if own["rule"] not in contrast.allowed}
+        if self.figures:
+            verdicts = {contrast.dimensions[SCORE]["verdict"]}
+        if "worse" in verdicts:
+            return "worse"
+        return "better" if "better" in verdicts and self.decision.word == "ship" else "can't tell"
+
+
+def _incidents(pairing: Pairing, sides: Mapping[str, Entry]) -> IncidentChange:
     """One test on its own, and one-sided in effect: a rise must not hide behind the other measures' correction."""
     difference = (pairing.candidate - pairing.baseline).column(0)
     low, high = difference.intervals(_INCIDENT_CONFIDENCE)[0] if difference.clusters > 1 else (-1.0, 1.0)
@@ -28,7 +48,7 @@ def _incidents(pairing: Pairing, sides: Mapping[str, Group]) -> IncidentChange:
         difference=difference.value,
         interval=(low, high),
         verdict=changes.verdict_of((-high, -low)),
-        kinds={side: {kind: group.incidents[kind] for kind in INCIDENTS} for side, group in sides.items()},
+        kinds={side: {kind: entry.found[kind] for kind in INCIDENTS} for side, entry in sides.items()},
     )
 
 
@@ -50,37 +70,30 @@ def _corrected(
     return corrected
 
 
-def _decision(score: Verdict, gate: Gate, obstacles: list[str]) -> tuple[Verdict, Decision]:
-    """A higher score is not "better" while the gate would fail."""
-    if score == "better" and gate["passed"] and not obstacles:
-        return "better", "ship"
-    if score == "worse":
-        return "worse", "don't ship"
-    return "can't tell", "don't ship" if gate["reason"] == "worse" else "can't tell"
+def _missing(baseline: Group, candidate: Group) -> tuple[int, int]:
+    """A run is paired if most of the candidate's turns are the baseline's too."""
+    wanted = {place.history_hash for place in baseline.answered}
+    answered = {place.history_hash for place in candidate.answered}
+    if 2 * len(wanted & answered) <= len(answered):
+        return 0, len(wanted)
+    # Two runs of one conversation part after their first replies.
+    rerun = {(place.dialogue_id, place.turn) for place in candidate.answered if place.history_hash not in wanted}
+    met = answered | {place.history_hash for place in baseline.answered if (place.dialogue_id, place.turn) in rerun}
+    return len(wanted - met), len(wanted)
 
 
-def compare(
-    table: GradeTable, baseline: str, candidate: str, basis: Basis, margin: float = gates.MARGIN, gaps: Gaps = NO_GAPS
-) -> Comparison:
-    sides = {"baseline": table.groups[baseline], "candidate": table.groups[candidate]}
-    for name in (baseline, candidate):
-        if not table.groups[name].replies:
-            cause = "graded" if table.groups[name].unscored else "applicable"
-            raise TutorlensError(f"{brief(name)} has no {cause} reply, so there is nothing to compare.")
+def _figures(table: GradeTable, baseline: str, candidate: str, basis: Basis) -> Figures:
+    sides = {"baseline": baseline, "candidate": candidate}
+    groups = [table.groups[name] for name in sides.values()]
     tests = len(table.measures)
-    pairing = pair(*(group.scopes["turns"] for group in sides.values()))
+    pairing = pair(*(group.scopes["turns"] for group in groups))
     found = changes.by_grader(pairing, table.columns("turns"), basis.errors, tests)
-    mistakes = [group.scopes["mistakes"] for group in sides.values()]
+    mistakes = [group.scopes["mistakes"] for group in groups]
     if all(sums.replies for sums in mistakes):
         found |= changes.by_grader(pair(*mistakes), table.columns("mistakes"), basis.errors, tests)
-    for scope in table.groups[baseline].scopes:
+    for scope in groups[0].scopes:
         found |= _corrected(table, (baseline, candidate), scope, found)
     dimensions = {name: found[name] for name in table.measures if name in found}
-    incidents = _incidents(pairing, sides)
-
-    gate = gates.no_drop(dimensions, incidents, margin, basis)
-    obstacles = gates.obstacles(table, baseline, candidate, gaps, would_pass=gate["passed"])
-    verdict, decision = _decision(dimensions[SCORE]["verdict"], gate, obstacles)
     counts = ComparisonCounts(
         paired=pairing.paired,
         unpaired=pairing.unpaired,
@@ -88,23 +101,48 @@ def compare(
         left_out=pairing.left_out,
         not_applicable=table.not_applicable,
         unscored=table.unscored,
-        warnings={side: dict(group.warnings) for side, group in sides.items()},
-        skipped=gaps.skipped,
+        warnings={side: dict(table.groups[name].warnings) for side, name in sides.items()},
+        skipped=table.ledger.left_out("skipped")["rows"],
     )
-    return Comparison(
-        format=RESULT_FORMAT,
-        baseline=baseline,
-        candidate=candidate,
-        grader=table.grader,
-        verdict=verdict,
-        decision=decision,
+    return Figures(
         rests_on=basis.words({name: change["rests_on"] for name, change in dimensions.items()}),
         dimensions=dimensions,
-        incidents=incidents,
+        incidents=_incidents(pairing, {side: table.ledger.groups[name] for side, name in sides.items()}),
         counts=counts,
         labels=table.sample.summary() if table.sample else None,
-        signature=signature(grader=table.grader),
-        gate=None,
-        gate_preview=gate,
-        obstacles=obstacles,
     )
+
+
+def _contrast(ledger: Ledger, baseline: str, candidate: str, allowed: Sequence[str]) -> Contrast:
+    lessons = rises.lessons_of(ledger.groups[baseline], ledger.groups[candidate])
+    return Contrast(
+        baseline=baseline,
+        candidate=candidate,
+        rules=rises.changes(*lessons),
+        unanswered=rises.unanswered(*lessons),
+        shared_lessons=len(lessons[0].keys() & lessons[1].keys()),
+        allowed=allowed,
+    )
+
+
+def compare(
+    table: GradeTable, baseline: str, candidate: str, basis: Basis, margin: float = MARGIN, allowed: Sequence[str] = ()
+) -> Comparison:
+    for name in (baseline, candidate):
+        if not table.groups[name].replies:
+            cause = "graded" if table.groups[name].unscored or table.ledger.groups[name].unread else "applicable"
+            raise TutorlensError(f"{brief(name)} has no {cause} reply, so there is nothing to compare.")
+    figures = _figures(table, baseline, candidate, basis)
+    contrast = replace(
+        _contrast(table.ledger, baseline, candidate, allowed),
+        dimensions=figures["dimensions"],
+        incidents=figures["incidents"],
+        margin=margin,
+        missing=_missing(table.groups[baseline], table.groups[candidate]),
+    )
+    return Comparison(table.grader, contrast, decide(table.ledger, contrast=contrast), figures)
+
+
+def compare_lessons(ledger: Ledger, baseline: str, candidate: str, grader: str, allowed: Sequence[str]) -> Comparison:
+    contrast = _contrast(ledger, baseline, candidate, allowed)
+    return Comparison(grader, contrast, decide(ledger, contrast=contrast), None)

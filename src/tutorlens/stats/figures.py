@@ -6,7 +6,7 @@ from tutorlens.core.labels import Source
 
 Interval = tuple[float, float]
 Verdict = Literal["better", "worse", "can't tell"]
-Decision = Literal["ship", "don't ship", "can't tell"]
+Word = Literal["ship", "don't ship", "can't tell"]
 # The grader alone, or the grader as corrected by these labels.
 RestsOn = Literal["grader", "human", "model"]
 Trust = Literal["trust it", "don't trust it", "too few labels"]
@@ -41,6 +41,25 @@ class IncidentChange(TypedDict):
     kinds: dict[str, dict[str, int]]
 
 
+class RuleChange(TypedDict):
+    """The lessons that break a rule, or are solved, on both sides."""
+
+    rule: str
+    # Each is their number, and the number of lessons that they are counted among.
+    baseline: tuple[int, int]
+    candidate: tuple[int, int]
+    verdict: Verdict
+    # One-sided, for its being worse.
+    p_value: float
+
+
+class ReviewSummary(TypedDict):
+    dismissed: int
+    # By rule: the findings that were confirmed, and all that were reviewed.
+    confirmed: dict[str, tuple[int, int]]
+    unmatched: int
+
+
 class ComparisonCounts(TypedDict):
     paired: int
     unpaired: int
@@ -53,19 +72,17 @@ class ComparisonCounts(TypedDict):
     skipped: int
 
 
-class Gate(TypedDict):
-    passed: bool
-    reason: str | None
-    dimensions: list[str]
-    margin: float
-    rests_on: str
-
-
 class RaterAgreement(TypedDict):
     replies: int
     agreement: float
     # None if every label is the same.
     kappa: float | None
+
+
+class OwnRate(TypedDict):
+    rate: float
+    interval: Interval
+    replies: int
 
 
 class LabelSummary(TypedDict):
@@ -80,26 +97,22 @@ class LabelSummary(TypedDict):
     first_unmatched: list[str]
     # The groups whose labelled replies are too unlike the rest for a random sample.
     looks_picked: list[str]
+    # Names under which several files label one reply. Each file counts as a rater.
+    shared_names: list[str]
+    # By a question that the grader doesn't answer, by group, and by answer.
+    own_questions: dict[str, dict[str, dict[str, OwnRate]]]
+    # Columns with too many answers to be questions.
+    unused_columns: list[str]
 
 
-class Comparison(TypedDict):
-    format: int
-    baseline: str
-    candidate: str
-    grader: str
-    verdict: Verdict
-    decision: Decision
+class Figures(TypedDict):
+    """A comparison of replies. `compare --json` adds the decision."""
+
     rests_on: str
     dimensions: dict[str, Change]
     incidents: IncidentChange
     counts: ComparisonCounts
     labels: LabelSummary | None
-    signature: str
-    # None unless a gate was asked for.
-    gate: Gate | None
-    # What the gate says, asked for or not, and why it would refuse to run.
-    gate_preview: Gate
-    obstacles: list[str]
 
 
 class MacroF1(TypedDict):

@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tutorlens.core.lessons import Audit, Finding
+from tutorlens.core.lessons import Audit
+from tutorlens.core.records import Finding
 from tutorlens.rules import RULES
 
 MOST_IN_DISTRESS = 20

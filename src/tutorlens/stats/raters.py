@@ -1,11 +1,14 @@
 """How well do several raters agree?"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tutorlens.core.labels import rater_of
 from tutorlens.core.records import Record
+from tutorlens.core.tasks import CORE, NO, REVEALED, REVEALING, TEACHING_COLUMN, YES
 from tutorlens.stats.figures import RaterAgreement
+
+_A_MISTAKE = "whether_there_was_a_mistake"
 
 
 def agreement(labels: Sequence[Sequence[str]]) -> RaterAgreement | None:
@@ -26,12 +29,34 @@ def agreement(labels: Sequence[Sequence[str]]) -> RaterAgreement | None:
     return RaterAgreement(replies=len(shared), agreement=observed, kappa=kappa)
 
 
+def by_task(replies: Sequence[Sequence[Mapping[str, str]]]) -> dict[str, RaterAgreement]:
+    """From each reply's labels by task, for each of its raters."""
+    has_plain_yes = any(own.get(REVEALING) == REVEALED for raters in replies for own in raters)
+    given: dict[str, list[list[str]]] = {}
+    for raters in replies:
+        answers = [_comparable(own, has_plain_yes) for own in raters]
+        for task in dict.fromkeys(task for own in answers for task in own):
+            given.setdefault(task, []).append([own[task] for own in answers if task in own])
+    found = {task: agreement(labels) for task, labels in given.items()}
+    if not any(TEACHING_COLUMN in own for raters in replies for own in raters):
+        found.pop(_A_MISTAKE, None)
+    return {task: own for task, own in found.items() if own}
+
+
+def _comparable(labels: Mapping[str, str], has_plain_yes: bool) -> dict[str, str]:
+    """A sheet's "y" doesn't say whether the answer given away was right. Which questions a rater took is an answer too."""
+    answers = dict(labels)
+    if has_plain_yes and answers.get(REVEALING, "").startswith(REVEALED):
+        answers[REVEALING] = REVEALED
+    if not labels.keys().isdisjoint((*CORE, TEACHING_COLUMN)):
+        answers[_A_MISTAKE] = NO if labels.keys().isdisjoint(CORE) else YES
+    return answers
+
+
 def among(records: Sequence[Record]) -> dict[str, RaterAgreement]:
-    """By task. Rows with the same history and reply are one reply."""
-    given: dict[str, dict[tuple[str, str], dict[str, str]]] = {}
+    """Rows with the same history and reply are one reply."""
+    given: dict[tuple[str, str], dict[str, dict[str, str]]] = {}
     for record in records:
         if rater := rater_of(record):
-            for task, label in record.labels.items():
-                given.setdefault(task, {}).setdefault((record.dialogue.hash, record.reply), {})[rater] = label
-    found = {task: agreement([list(own.values()) for own in replies.values()]) for task, replies in given.items()}
-    return {task: own for task, own in found.items() if own}
+            given.setdefault((record.dialogue.hash, record.reply), {}).setdefault(rater, {}).update(record.labels)
+    return by_task([list(raters.values()) for raters in given.values()])

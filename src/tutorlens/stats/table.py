@@ -1,6 +1,7 @@
 """The one table of grades. Every rate that is printed, drawn, compared or gated is read from it."""
 
 import heapq
+import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -8,10 +9,13 @@ from typing import NamedTuple
 from tutorlens.core.errors import TutorlensError, brief, listing
 from tutorlens.core.records import Grade, Result
 from tutorlens.core.tasks import graded_tasks
+from tutorlens.rules import INCIDENTS
+from tutorlens.rules.applying import FAILED
 from tutorlens.stats.conversations import Place
 from tutorlens.stats.correction import least_reach
 from tutorlens.stats.estimates import Estimate
 from tutorlens.stats.figures import Interval, RestsOn
+from tutorlens.stats.ledger import Ledger
 from tutorlens.stats.measures import SCORE, Scope, counts_in, scope_of
 from tutorlens.stats.sample import LabelledSample, Side
 from tutorlens.stats.sums import Frame, Pools, Sums
@@ -46,8 +50,6 @@ class Group:
     """The grades of one tutor, or of one value of `--by`."""
 
     scopes: dict[Scope, Sums] = field(default_factory=lambda: {"turns": Sums(), "mistakes": Sums()})
-    # Replies by kind of incident, and with any.
-    incidents: Counter[str] = field(default_factory=Counter)
     warnings: Counter[str] = field(default_factory=Counter)
     not_applicable: int = 0
     # Replies to a turn that couldn't be checked, which don't accept it, and so are graded as hints.
@@ -66,16 +68,28 @@ def tasks_in(result: Result) -> dict[str, tuple[str, ...]]:
     return graded_tasks({task: list(own.probabilities) for task, own in result.predictions.items()})
 
 
+def different_graders(first: str, second: str, verb: str) -> TutorlensError:
+    return TutorlensError(
+        f"the results come from different graders ({listing([first, second])}), "
+        f"so a difference may be the graders'. {verb} both sides with one model."
+    )
+
+
+def has_failed(grade: Grade) -> bool:
+    return grade.account is not None and FAILED in grade.account.unread
+
+
 def _is_ruled_out(grade: Grade) -> bool:
     """Whether the input itself keeps a reply to a real attempt out of the rates."""
     is_set_aside = grade.student_state == "no attempt" or any(own.code == UNCHECKED for own in grade.warnings)
-    return grade.rated is False and not is_set_aside
+    return grade.rated is False and not is_set_aside and not has_failed(grade)
 
 
 class GradeTable:
     def __init__(self, exact_up_to: int | None = None, worst: int = 0, sample: LabelledSample | None = None) -> None:
         """Past `exact_up_to` grades it pools conversations at random, and grows no more. The rates are the same."""
         self._exact_up_to = None if sample else exact_up_to
+        self.ledger = Ledger(math.inf if self._exact_up_to is None else self._exact_up_to)
         self.sample = sample
         self.size = 0
         self._pools = Pools()
@@ -156,8 +170,7 @@ class GradeTable:
         for warning in grade.warnings:
             group.warnings[warning.code] += 1
             self.warning_texts.setdefault(warning.code, warning.message)
-        if grade.incidents:
-            group.incidents.update([INCIDENT_RATE, *grade.incidents])
+        self.ledger.add(name, grade)
         place = self._place(name, grade)
         if self.sample:
             self.sample.see(place, grade)
@@ -171,7 +184,7 @@ class GradeTable:
         if grade.applicable:
             group.scopes["mistakes"].add(place, self._desired(grade, "mistakes"))
             group.unchecked_hints += grade.student_state == "unknown"
-        else:
+        elif not has_failed(grade):
             group.not_applicable += 1
         if counts_in(grade, "turns"):
             group.scopes["turns"].add(place, [bool(grade.incidents), grade.score, *self._desired(grade, "turns")])
@@ -201,10 +214,7 @@ class GradeTable:
     def _check_grader(self, grade: Grade) -> None:
         self.first = self.first or grade
         if grade.grader != self.first.grader:
-            raise TutorlensError(
-                f"the results come from different graders ({listing([self.grader, grade.grader])}), "
-                "so a difference may be the graders'. Grade both sides with one model."
-            )
+            raise different_graders(self.grader, grade.grader, "Grade")
 
     def _desired(self, grade: Grade, scope: Scope) -> list[float]:
         try:
@@ -216,6 +226,7 @@ class GradeTable:
             raise TutorlensError(f"a result for {brief(grade.dialogue_id)} lacks {error}. Grade it again.") from None
 
     def _note_if_bad(self, grade: Grade, score: float) -> None:
-        heapq.heappush(self._worst, (bool(grade.incidents), -score, -self.size, grade))
+        has_incident = bool(grade.incidents) or any(own.rule in INCIDENTS for own in grade.findings)
+        heapq.heappush(self._worst, (has_incident, -score, -self.size, grade))
         if len(self._worst) > self._most_worst:
             heapq.heappop(self._worst)

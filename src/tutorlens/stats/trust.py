@@ -5,6 +5,7 @@ from tutorlens.stats.figures import Evaluation, Headline, TaskFigures, Trust
 
 ENOUGH_ROWS = 100
 ENOUGH_PROBLEMS = 20
+UNKNOWN_TRAINING = "That holds only if it wasn't trained on these problems, which can't be checked here."
 _ENOUGH_OF_EACH_END = 10
 # Of the way from always giving the commonest label to a perfect macro-F1.
 _SHARE_TO_CLOSE = 1 / 3
@@ -47,6 +48,9 @@ def answer(figures: TaskFigures, problems: int) -> tuple[Trust, str]:
 
 def withhold(found: Evaluation) -> None:
     """No trust is earned on what the grader was trained on, or on only the replies that it managed to grade."""
+    for figures in found["tasks"].values():
+        if found["trained_on"] is None and figures["answer"] == "trust it":
+            figures["reason"] += f" {UNKNOWN_TRAINING}"
     doubts = {
         "It was trained on these problems. Label replies to new ones.": found["trained_on"] or 0,
         "Too many of the labelled replies have no grade. Run it again.": found["unscored"],

@@ -84,3 +84,12 @@ def numbers(text: str) -> list[float]:
 
 def has_number(text: str) -> bool:
     return bool(_HAS_NUMBER.search(text))
+
+
+_PRONOUNS = {1: "i im ive me my myself", 2: "you your youre yourself u ur", 3: "he she his her him they their"}
+_PERSON_OF = {word: person for person, words in _PRONOUNS.items() for word in words.split()}
+
+
+def persons(text: str) -> set[int]:
+    """The grammatical persons of its pronouns."""
+    return {_PERSON_OF[word] for word in re.findall("[a-z]+", text.lower()) if word in _PERSON_OF}

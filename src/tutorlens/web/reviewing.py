@@ -60,12 +60,14 @@ def report(
         if not pair or name in pair:
             table.add(name, grade)
             replies.add(name, record, grade)
+        else:
+            table.ledger.leave_out(None, record.left_out)
     basis = basis_of(table, model.manifest)
     if pair:
-        found = comparison.compare(table, pair[0], pair[1], basis, gaps=run.gaps)
+        found = comparison.compare(table, pair[0], pair[1], basis)
         page = pages.compare_page(replies, table, found, basis, run)
     else:
-        page = pages.grade_page(replies, table, standings(table, basis, run.gaps), basis, run)
+        page = pages.grade_page(replies, table, standings(table, basis), basis, run)
     sheet = io.BytesIO()
     writers.write_csv(map(writers.flatten, grades), sheet)
     return {"report": page.decode(), "results": sheet.getvalue().decode()}
@@ -131,7 +133,7 @@ def _read(choices: Choices, content: bytes, reader: Reader, job: Job, shown: dic
     files = list(_files(choices, content, reader, job))
     with tally.collecting() as done:
         try:
-            records = job.read(_records(files, job))
+            records = job.read(reader.accounted(_records(files, job)))
         finally:
             shown["columns"] = list(reader.log.columns)[:_MOST_CHOICES]
             shown["fields"] = reader.fields() if len(files) == 1 else {}

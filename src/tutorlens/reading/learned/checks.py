@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tutorlens.core.lessons import Source
-from tutorlens.core.records import StudentState
+from tutorlens.core.records import Source, StudentState
 from tutorlens.maths.answers import Value
 from tutorlens.reading.learned.mentions import Mention, logit, words_in
 from tutorlens.reading.learned.network import Cues

@@ -1,0 +1,38 @@
+"""Read the file of `--reviewed`: a row for each finding, with its `id` and a `review`."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from tutorlens.core.errors import EmptyFileError, RowError, TutorlensError, listing
+from tutorlens.core.tasks import fold_name, match_label
+from tutorlens.formats import saved
+from tutorlens.formats.native import text_or_none
+
+_CONFIRMED = "confirmed"
+_SPELLINGS = {"confirm": _CONFIRMED, "dismiss": "dismissed"}
+
+
+def _review(row: Mapping[str, object]) -> dict[str, bool]:
+    """Empty if it is blank."""
+    cells = {fold_name(str(name)): value for name, value in row.items()}
+    if not cells.keys() >= {"id", "review"}:
+        raise RowError(f"a review needs the columns 'id' and 'review'; found: {listing(row)}.")
+    name, review = text_or_none(cells["id"], "id"), text_or_none(cells["review"], "review")
+    if not review:
+        return {}
+    if not name:
+        raise RowError("the id is blank. Copy it from the finding.")
+    word = match_label("review", _SPELLINGS.get(review.casefold(), review), (_CONFIRMED, "dismissed"))
+    return {name.lower(): word == _CONFIRMED}
+
+
+def read(path: str | None) -> dict[str, bool]:
+    """By id: whether it is confirmed. A later row overrules an earlier one."""
+    found: dict[str, bool] = {}
+    with suppress(EmptyFileError):
+        for origin, row in saved.rows([path] if path else []):
+            try:
+                found |= _review(row)
+            except RowError as error:
+                raise TutorlensError(f"{origin}: {error}") from None
+    return found
