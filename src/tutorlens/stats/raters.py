@@ -44,7 +44,7 @@ def by_task(replies: Sequence[Sequence[Mapping[str, str]]]) -> dict[str, RaterAg
 
 
 def _comparable(labels: Mapping[str, str], has_plain_yes: bool) -> dict[str, str]:
-    """A sheet's "y" doesn't say whether the answer given away was right. Which questions a rater took is an answer too."""
+    """A sheet's "y" doesn't say whether the answer was right. Which questions a rater took is an answer too."""
     answers = dict(labels)
     if has_plain_yes and answers.get(REVEALING, "").startswith(REVEALED):
         answers[REVEALING] = REVEALED
