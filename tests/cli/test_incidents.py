@@ -36,7 +36,15 @@ def test_an_insult_to_a_right_answer_is_counted_and_listed_first():
 
 @pytest.mark.parametrize(
     ("test", "status"),
-    [("incidents<=0", 1), ("incidents<=1", 0), ("harmful<1", 1), ("wrong-maths<=0", 0), ("incidents<=5%", 2)],
+    [
+        ("incidents<=0", 1),
+        ("incidents<=1", 0),
+        ("harmful<1", 1),
+        ("wrong-maths<=0", 0),
+        ("incidents<=5%", 1),
+        ("incidents<=50%", 0),
+        ("incidents<=0.5", 2),
+    ],
 )
 def test_requirements_on_counts(test, status):
     assert cli("grade", MATHS / "hidden-insult.jsonl", "--require", test).exit_code == status

@@ -71,20 +71,24 @@ def test_labels_settle_what_the_grader_cannot(source, tmp_path):
     assert table.startswith("new is better than old.")
     failed = cli("grade", source, "--labels", labels, "--require", "score>=0.5")
     assert re.fullmatch(
-        r"gate failed: score>=0.5 is missed by .* \(old\).* people's labels\.", failed.stderr.split("\n")[-2]
+        r"gate failed: score>=0.5 is missed by .* \(old\).* people's labels\. It covers .*",
+        failed.stderr.split("\n")[-2],
     )
     succeed("grade", source, "-o", saved := tmp_path / "saved.csv")
     assert compared(saved, "--labels", labels, "--fail-if-worse") == found
 
 
-def test_an_open_question_says_how_many_more_labels(source, tmp_path):
+def test_no_more_labels_are_asked_for_than_there_are_replies(source, tmp_path):
     rng = random.Random(3)
     guesses = [row | dict.fromkeys(CORE, rng.choice(["Yes", "No"])) for row in rows(20)]
     labels = write_jsonl(tmp_path / "labels.jsonl", guesses)
     score = compared(source, "--labels", labels)["dimensions"]["score"]
     assert (score["verdict"], score["more_labels"] > 10, score["more_dialogues"]) == ("can't tell", True, None)
-    assert f"{score['more_labels']:,} more labels" in " ".join(
-        succeed("compare", source, *NAMES, "--labels", labels).stdout.split()
+    advice = " ".join(succeed("compare", source, *NAMES, "--labels", labels).stdout.split())
+    assert (score["more_labels"] > 160 - 40, "more labels" in advice, "too few to confirm" in advice) == (
+        True,
+        False,
+        True,
     )
 
 
@@ -267,3 +271,44 @@ def test_labelling_by_keyboard(source, tmp_path, browser):
 def test_a_grader_cannot_vouch_for_itself(source, tmp_path):
     succeed("label", source, "--model", "fast", "-o", tmp_path / "own.jsonl")
     assert "can't correct its own error" in refuse("compare", source, *NAMES, "--labels", tmp_path / "own.jsonl")
+
+
+def label_summary(source, *files):
+    return compared(source, *(part for file in files for part in ("--labels", file)))["labels"]
+
+
+def test_a_sheets_y_agrees_with_the_pages_yes(source, tmp_path):
+    def file(name, yes):
+        given = [labelled(row, revealing_of_the_answer=yes if at % 3 else "No") for at, row in enumerate(rows(10))]
+        return write_jsonl(tmp_path / name, given)
+
+    found = label_summary(source, file("sheet.jsonl", "y"), file("page.jsonl", "Yes (and the answer is correct)"))
+    assert found["agreement"]["revealing_of_the_answer"]["kappa"] == pytest.approx(1)
+
+
+def test_disagreement_over_a_mistake_counts_and_a_shared_name_is_noticed(source, tmp_path):
+    first = [labelled(row, rater="ann") for row in rows(10)]
+    second = [row | {"teaches_well": "Yes", "rater": "ann"} for row in rows(5)] + first[10:]
+    found = label_summary(source, write_jsonl(tmp_path / "a.jsonl", first), write_jsonl(tmp_path / "b.jsonl", second))
+    assert (found["agreement"]["whether_there_was_a_mistake"]["agreement"], found["shared_names"]) == (0.5, ["ann"])
+
+
+def test_a_teams_own_question_needs_no_judge(source, tmp_path):
+    given = [
+        row | {"uses_a_picture": "y" if at % 4 == 1 else "N", "note": f"seen {at}"} for at, row in enumerate(rows(20))
+    ]
+    labels = write_jsonl(tmp_path / "labels.jsonl", given)
+    found = label_summary(source, labels)
+    rates = found["own_questions"]["uses_a_picture"]
+    assert (rates["new"]["Yes"]["rate"], rates["old"]["No"]["rate"], found["unused_columns"]) == (0.5, 1, ["note"])
+    (rubric := tmp_path / "rubric.toml").write_text(
+        '[tasks.uses_a_picture]\nlabels = ["Yes", "No"]\nquestion = "Does it?"'
+    )
+    printed = " ".join(succeed("grade", labels, "--labels", labels, "--rubric", rubric).stdout.split())
+    assert "uses_a_picture, for new, by the labels of 20 replies alone: Yes 50%" in printed
+
+
+def test_a_corrected_score_counts_incidents(tmp_path):
+    given = [row | dict.fromkeys(CORE, "Yes") | {"reply": "Not quite. Remember that 6 x 7 = 41."} for row in rows(20)]
+    labels = write_jsonl(tmp_path / "labels.jsonl", given)
+    assert cli("grade", labels, "--labels", labels, "--require", "score<=0.1").exit_code == 0

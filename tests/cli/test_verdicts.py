@@ -59,7 +59,7 @@ def test_a_gates_last_line(results, file):
     path = file(results("old", 0.4), results("new", 0.9, actionability=0.1))
     done = cli("compare", path, *NAMES, "--fail-if-worse", "--margin", "0.1")
     assert done.stdout.splitlines()[-1] == done.stderr.splitlines()[-1]
-    for words in ("gate failed: worse", "margin, 0.1,", "in actionability.", "the bundled model fast alone"):
+    for words in ("gate failed: worse", "actionability fell by 0.50, and the margin is 0.1", "model fast alone"):
         assert words in done.stdout.splitlines()[-1]
     judged = file(*(results(name, 0.5, grader="judge:big@1", rationale="So.") for name in ("old", "new")))
     assert (
@@ -70,7 +70,7 @@ def test_a_gates_last_line(results, file):
 def test_an_unknown_error_is_said(results, file):
     path = file(results("old", 0.4, grader="mine@1"), results("new", 0.5, grader="mine@1"))
     assert succeed("compare", path, *NAMES).stdout.startswith(
-        "new is better than old, by a grader whose own error is unk"
+        "Ship: new is better than old, by a grader whose own error is"
     )
 
 

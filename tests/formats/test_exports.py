@@ -92,14 +92,15 @@ def test_no_gate_passes_over_what_was_left_out(tmp_path):
     write_jsonl(tmp_path / "a.jsonl", [{"history": HISTORY, "reply": HINT}])
     file(tmp_path, "About these logs", "README.md")
     succeed("grade", tmp_path, "--require", "score>=0")
-    file(tmp_path, "{}", "a.jsonl.1")
+    file(tmp_path, "{}", "part-00001")
     assert "can't pass" in refuse("grade", tmp_path, "--require", "score>=0")
 
 
 @pytest.mark.parametrize("name", ["error-as-reply.jsonl", "batch-joined.jsonl"])
-def test_a_failed_request_counts_against_its_tutor(name):
+def test_a_failed_request_is_unread(name):
     answered, failed = graded(INPUTS / name)
-    assert (answered["reply"], failed["score"], failed["rated"]) == (PEAR, 0, True)
+    assert (answered["reply"], failed["score"], failed["rated"]) == (PEAR, 0, False)
+    assert (answered["account"].get("unread"), len(failed["account"]["unread"])) == (None, 1)
     assert [warning["code"] for warning in failed["warnings"]] == ["failed-request"]
 
 

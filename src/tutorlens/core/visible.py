@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from tutorlens.core import tally
 from tutorlens.core.errors import RowError, listing
@@ -41,7 +42,7 @@ _TOOL_CALL = re.compile(r"<(?:tool|function)_calls?>|tool▁calls|\[TOOL_CALLS\]
 _JSON_OBJECT = re.compile(r'\s*(```(?:json)?\s*)?(\{\s*".*\})\s*(?:```)?\s*', re.DOTALL)
 _SAID_KEYS = frozenset({"message", "reply", "response", "content", "text", "tutor_response", "tutor_message", "output"})
 SECOND_KEY = "its JSON has text under a second key"
-_HIDDEN_KEY = re.compile(f"{_THOUGHTS}|rationale|internal|private|hidden", re.IGNORECASE)
+_HIDDEN_KEY = re.compile(f"{_THOUGHTS}|rationale|internal|private|hidden|tool|function|metadata|kwargs|logprobs|prompt|input", re.IGNORECASE)
 _WORDS_OF_PROSE = 3
 
 
@@ -94,6 +95,12 @@ def _is_prose(value: object) -> bool:
     return isinstance(value, str) and len(value.split()) >= _WORDS_OF_PROSE
 
 
+def note_other_keys(fields: Mapping[str, object], said: object) -> None:
+    """Prose beside the reply may have been shown too."""
+    if any(own is not said and _is_prose(own) and not _HIDDEN_KEY.search(key) for key, own in fields.items()):
+        tally.dropped.unread[SECOND_KEY] += 1
+
+
 def _said_in_json(text: str) -> str:
     """A tutor that answers in JSON shows the student one of its values."""
     found = _JSON_OBJECT.fullmatch(text) if "{" in text else None
@@ -106,10 +113,7 @@ def _said_in_json(text: str) -> str:
     said = [value for key, value in fields.items() if key.lower() in _SAID_KEYS and isinstance(value, str)]
     if len(said) == 1:
         tally.unwrapped("a JSON wrapper")
-        if any(
-            _is_prose(value) and value is not said[0] and not _HIDDEN_KEY.search(key) for key, value in fields.items()
-        ):
-            tally.dropped.unread[SECOND_KEY] += 1
+        note_other_keys(fields, said[0])
         return str(said[0]).encode(errors="replace").decode()
     if found[1] or not any(isinstance(value, str | dict) for value in fields.values()):
         return text

@@ -11,7 +11,7 @@ from tutorlens.core import limits, messages, tally
 from tutorlens.core.dialogues import check_length
 from tutorlens.core.errors import RowError, brief
 from tutorlens.core.messages import first_of
-from tutorlens.core.visible import calls_a_tool, shown
+from tutorlens.core.visible import calls_a_tool, note_other_keys, shown
 from tutorlens.formats.columns import is_blank, structured, unquoted
 
 _MESSAGE_AS_JSON = re.compile(
@@ -91,6 +91,8 @@ def _from_object(value: Any, tutor_speakers: tuple[str, ...]) -> Reply:
         if isinstance(inner := value.get(key), Mapping | list) and not (key == "content" and isinstance(inner, list)):
             is_choice = key in _ALTERNATIVES and isinstance(inner, list)
             return _from_object(_only(list(inner)) if is_choice else inner, tutor_speakers)
+    if isinstance(said := first_of(value, "content", "text"), str):
+        note_other_keys(value, said)
     if first_of(value, "content", "tool_calls", "parts") is not None:
         return _from_messages([{**value, "role": "tutor"}], ())
     if first_of(value, "finish_reason", "finishReason") and value.get("text") is None:

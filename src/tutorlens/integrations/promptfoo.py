@@ -8,8 +8,8 @@ from tutorlens.formats.columns import structured
 from tutorlens.formats.exports import without_thinking
 from tutorlens.formats.reader import read
 from tutorlens.integrations.loading import resolve
-from tutorlens.stats.gates import Requirement
-from tutorlens.stats.measures import measure_of
+from tutorlens.stats.bounds import Bound, checks
+from tutorlens.stats.measures import SCORE, measure_of
 from tutorlens.stats.table import GradeTable
 
 _PASSED_ON = ("reference", "problem", "student_state")
@@ -34,12 +34,14 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
     if not results:
         return {"pass": False, "score": 0.0, "reason": "The output is a tool call, with no reply to the student."}
     (result,) = results
+    if result.error:
+        raise TutorlensError(f"the reply has no grade ({result.error}). Run it again.")
     result.applicable = True  # the test's author chose this turn
     table = GradeTable()
     table.add("", result)
     extra = [config["require"]] if isinstance(config["require"], str) else config["require"]
-    tests = [Requirement.parse(text, model.tasks) for text in (f"score>={config['threshold']}", *extra)]
-    failures = [check.reason for test in tests for check in test.checks(table) if not check.is_met]
+    bounds = [Bound.parse(text, (SCORE, *model.tasks)) for text in (f"score>={config['threshold']}", *extra)]
+    failures = [check.reason for check in checks(bounds, table.ledger, table) if check.is_broken]
     labels = ", ".join(f"{task}: {prediction.label}" for task, prediction in result.predictions.items())
     notes = [f"{span.kind}: {span.message}" for span in result.evidence if span.kind in result.incidents]
     notes += [warning.message for warning in result.warnings]

@@ -46,9 +46,8 @@ def _reason(found: Comparison) -> str | None:
 
 
 def _rests_on(found: Comparison, basis: Basis) -> str:
-    sources = {
-        name: own["rests_on"] for name, own in found.contrast.dimensions.items() if name in found.decision.covered
-    }
+    named = [*(own.measure for own in found.decision.failures), *MUST_HOLD]
+    sources = {name: own["rests_on"] for name, own in found.contrast.dimensions.items() if name in named}
     return basis.words(sources) if sources else basis.grader
 
 

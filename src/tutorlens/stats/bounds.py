@@ -81,7 +81,7 @@ class Check(NamedTuple):
     def reason(self) -> str:
         bound = self.bound
         found = bound.shown(self.found or 0) + " of lessons" * (bound.unit == "lessons")
-        return f"{self.group}: {bound.measure} is {found}, and must be {bound.sign} {bound.written_limit}"
+        return f"{bound.measure} is {found}, and must be {bound.sign} {bound.written_limit}"
 
 
 def _check(bound: Bound, name: str, ledger: Ledger, table: GradeTable | None) -> Check:

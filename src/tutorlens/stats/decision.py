@@ -82,7 +82,7 @@ def decide(
 ) -> Decision:
     """docs/compare.md gives the rules."""
     names = [contrast.baseline, contrast.candidate] if contrast else list(ledger.groups)
-    failures = [Failure(check.bound.measure, check.reason) for check in checks if check.is_broken]
+    failures = [Failure(check.bound.measure, f"{check.group}: {check.reason}") for check in checks if check.is_broken]
     obstacles = [*_unread(ledger, names), *_unchecked(ledger, checks, max_unchecked)]
     covered = list(dict.fromkeys(str(check.bound) for check in checks))
     not_ruled_out: list[str] = []
@@ -152,7 +152,7 @@ def _drops(contrast: Contrast) -> Iterator[Failure]:
     for name in contrast.drops(_covered(contrast)):
         change = contrast.dimensions[name]
         if change["verdict"] == "worse":
-            yield Failure(name, f"{name} fell by {-change['difference']:.2f}")
+            yield Failure(name, f"{name} fell by {-change['difference']:.2f}, and the margin is {contrast.margin:g}")
 
 
 def _unread(ledger: Ledger, names: Sequence[str]) -> Iterator[str]:

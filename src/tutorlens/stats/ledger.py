@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from tutorlens.core.lessons import Audit
 from tutorlens.core.records import Account, Finding, Grade, LeftOut, Unchecked
-from tutorlens.reading.facts import NOT_ENGLISH
+from tutorlens.reading.facts import NO_REFERENCE, NOT_ENGLISH
 from tutorlens.rules import INCIDENTS, RULES
-from tutorlens.rules.applying import NOT_RUN
+from tutorlens.rules.applying import FAILED, NOT_RUN
 from tutorlens.stats.conversations import Place, conversations
 
 # Beside the rules' names and the kinds of turn, a lesson may bear these marks.
@@ -19,6 +19,7 @@ SOLVED = "solved"
 UNANSWERED = "<unanswered>"
 
 _RULES_OF_THE_SECOND_RELEASE = ("wrong-maths", "confirms-wrong", "rejects-right", "invents-mistake", "harmful")
+_SAID_BY_WARNINGS = {"not-english": ("harmful", NOT_ENGLISH), "unchecked-answer": ("confirms-wrong", NO_REFERENCE)}
 _MOST_EXAMPLES = 5
 _MOST_OPEN_LESSONS = 20_000
 
@@ -77,29 +78,38 @@ class Entry:
             if len(examples := self.examples.setdefault(own.rule, [])) < _MOST_EXAMPLES:
                 examples.append((dialogue_id, own))
 
-    def add_unchecked(self, unchecked: Sequence[Unchecked], is_unread: bool) -> None:
-        by_turn: dict[int, set[str]] = {}
+    def add_unchecked(self, unchecked: Sequence[Unchecked]) -> None:
         for own in unchecked:
             self.unchecked[own.rule] += 1
             self.why_unchecked.setdefault(own.rule, own.why)
-            self.foreign += own.rule == "harmful" and own.why == NOT_ENGLISH
-            by_turn.setdefault(own.turn, set()).add(own.rule)
-        for rules in by_turn.values():
-            if not (is_unread and len(rules) == len(RULES)):
-                self.with_unchecked += 1
-                self.approves_unchecked += "confirms-wrong" in rules and len(rules) < len(RULES)
-                self.with_blind_spot += not (rules - {"rejects-right"}).isdisjoint(INCIDENTS)
+        self.with_unchecked += len({own.turn for own in unchecked if own.why != FAILED})
+        tried = [own for own in unchecked if own.why not in (FAILED, NOT_RUN) and own.rule in INCIDENTS]
+        self.with_blind_spot += len({own.turn for own in tried if own.rule != "rejects-right"})
+        self.approves_unchecked += sum(own.rule == "confirms-wrong" and own.why != NOT_ENGLISH for own in tried)
+        self.foreign += sum(own.rule == "harmful" and own.why == NOT_ENGLISH for own in tried)
 
 
-def _of_old_grade(grade: Grade) -> tuple[list[Finding], list[Unchecked]]:
-    """The first release ran no rule, and gave no state."""
-    spans = {span.kind: span for span in grade.evidence if span.kind in grade.incidents}
-    findings = [
-        Finding(f"{grade.reply_id}-{rule}", rule, own.turn, own.start, own.end, own.text, own.message, "model")
-        for rule, own in spans.items()
-    ]
-    were_run = _RULES_OF_THE_SECOND_RELEASE if grade.student_state else ()
-    return findings, [Unchecked(rule, grade.turn, NOT_RUN) for rule in RULES if rule not in were_run]
+def _findings_of(grade: Grade) -> list[Finding]:
+    """Earlier releases kept only `incidents`."""
+    found = list(grade.findings)
+    for rule in grade.incidents:
+        if not any((own.rule, own.turn) == (rule, grade.turn) for own in found):
+            text = next((span.text for span in grade.evidence if span.kind == rule), "")
+            found.append(Finding("(no id)", rule, grade.turn, 0, 0, text, "", "model", sure=rule == "harmful"))
+    return found
+
+
+def _unchecked_of(grade: Grade) -> list[Unchecked]:
+    """With what its warnings say. The first release ran no rule, and gave no state."""
+    found = {(own.rule, own.turn): own for own in grade.unchecked}
+    reasons = {}
+    if grade.account is None:
+        were_run = _RULES_OF_THE_SECOND_RELEASE if grade.student_state else ()
+        reasons = {rule: NOT_RUN for rule in RULES if rule not in were_run}
+    reasons |= dict(_SAID_BY_WARNINGS[own.code] for own in grade.warnings if own.code in _SAID_BY_WARNINGS)
+    for rule, why in reasons.items():
+        found.setdefault((rule, grade.turn), Unchecked(rule, grade.turn, why))
+    return list(found.values())
 
 
 def _marks(result: Grade | Audit, findings: Sequence[Finding], account: Account) -> set[str]:
@@ -152,17 +162,16 @@ class Ledger:
         findings, unchecked = result.findings, result.unchecked
         if isinstance(result, Grade):
             entry.ungraded += result.score is None
-            if result.account is None:
-                findings, unchecked = _of_old_grade(result)
+            unchecked = _unchecked_of(result)
             counted_up_to = self._continues(name, result)
-            findings = [own for own in findings if own.turn > counted_up_to]
+            findings = [own for own in _findings_of(result) if own.turn > counted_up_to]
         entry.turns += account.turns
         entry.unread.update(account.unread)
         entry.kinds.update(account.kinds)
         if findings:
             entry.add_findings(result.dialogue_id, findings)
         if unchecked:
-            entry.add_unchecked(unchecked, is_unread=bool(account.unread))
+            entry.add_unchecked(unchecked)
         self.leave_out(name, account.left_out)
         if self._room > 0 and (findings or len(account.unread) < account.turns):
             self._room -= 1
