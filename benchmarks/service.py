@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import re
 import subprocess
 import time
 from collections import Counter
@@ -10,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 import msgspec
-from workload import COMMAND, rows, seconds
+from workload import rows, seconds, serving
 
 import tutorlens
 
@@ -48,13 +47,11 @@ def soak(connect, server, batches, model):
         print(f"{CLIENTS} clients for {SOAK_SECONDS} s: {dict(sum(outcomes, Counter()))}; MB each quarter: {sizes}")
 
 
-def main(server):
-    port = int(re.search(rb":(\d+)$", server.stderr.readline().strip())[1])
-
+def main(server, port):
     def connect():
         return http.client.HTTPConnection("127.0.0.1", port, timeout=60)
 
-    model, table, connection = tutorlens.load(), list(rows(12_800)), connect()
+    model, table, connection = tutorlens.load(), list(rows(6400)), connect()
     batches = [table[start : start + 64] for start in range(0, len(table), 64)]
     bodies = [json.dumps(batch).encode() for batch in batches]
     served = len(table) / seconds(lambda: [call(connection, "/v1/grade", body) for body in bodies])
@@ -71,8 +68,5 @@ def main(server):
 
 
 if __name__ == "__main__":
-    with subprocess.Popen([*COMMAND, "serve", "--port", "0"], stderr=subprocess.PIPE) as process:
-        try:
-            main(process)
-        finally:
-            process.terminate()
+    with serving() as started:
+        main(*started)

@@ -1,17 +1,31 @@
-"""Speed and memory of `grade`, each against a baseline in the same run: python benchmarks/speed.py [PART...]
+"""Speed and memory of `grade` and `audit`, against baselines in the same run: python benchmarks/speed.py [PART...]
 
-Parts: release, lesson, throughput, cold, scale, formats, accurate. Run it on an idle machine.
+Parts: release, interfaces, lesson, throughput, cold, scale, formats, accurate. Run it on an idle machine.
 """
 
 import compileall
 import csv
+import json
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+import httpx
 import numpy as np
-from workload import COMMAND, release_command, rows, run, seconds, write, write_lessons, write_one_lesson
+from workload import (
+    COMMAND,
+    release_command,
+    rows,
+    run,
+    seconds,
+    serving,
+    write,
+    write_lessons,
+    write_long_lessons,
+    write_one_lesson,
+)
 
 import tutorlens
 from tutorlens.core.tasks import CORE, DIMENSIONS
@@ -33,34 +47,65 @@ def grade(source, *flags):
 
 
 def release(folder):
-    """The same command, now and in the first release, by turns."""
+    """Each command now, and `grade` in the last release, by turns."""
     released = release_command(folder)
-    out = ("-o", folder / "out.jsonl")
-    lessons = (write_lessons(folder / "lessons.jsonl", copies=12), "--every-turn", *out)
+    short = write_lessons(folder / "short.jsonl", copies=6)
+    long = write_long_lessons(folder / "long.jsonl", copies=10)
     workloads = {
-        "lessons with --every-turn": (3, lessons),
-        "the same in one process": (3, (*lessons, "--processes", "1")),
-        "one reply a history": (3, (write(folder / "in.jsonl", 15_000, own_history=True), *out)),
-        "cold start": (15, (write(folder / "two.jsonl", 2),)),
+        "MathDial's lessons": (3, ("grade", "audit"), (short, "--every-turn")),
+        "long Markdown lessons": (3, ("grade", "audit"), (long, "--every-turn")),
+        "one reply a history": (3, ("grade",), (write(folder / "in.jsonl", 6000, own_history=True),)),
+        "cold start": (11, ("grade",), (write(folder / "two.jsonl", 2),)),
     }
-    for name, (repeats, arguments) in workloads.items():
-        costs = [[run(*command, "grade", *arguments) for command in (COMMAND, released)] for _ in range(repeats)]
-        now, then = np.median(costs, axis=0)
-        print(
-            f"{name}: {now[2]:.2f} s of CPU against {then[2]:.2f}, {then[2] / now[2]:.2f}x as fast; "
-            f"{now[0]:.2f} s against {then[0]:.2f}, {then[0] / now[0]:.2f}x"
-        )
+    for name, (repeats, verbs, arguments) in workloads.items():
+        commands = [(*released, "grade"), *((*COMMAND, verb) for verb in verbs)]
+        runs = [(*own, *arguments, "--processes", "1", "-o", folder / f"{at}.jsonl") for at, own in enumerate(commands)]
+        then, *now = np.median([[run(*own).cpu_seconds for own in runs] for _ in range(repeats)], axis=0)
+        for verb, cpu in zip(verbs, now, strict=True):
+            print(f"{verb}, {name}: {cpu:.2f} s of CPU against {then:.2f}, {then / cpu:.2f}x as fast")
+        for at in range(len(commands)):
+            (folder / f"{at}.jsonl").unlink()
+
+
+def interfaces(folder):
+    """The same lessons through the command, the library and HTTP, in one process."""
+    model = tutorlens.load("fast")
+    sources = write_lessons(folder / "short.jsonl", copies=3), write_long_lessons(folder / "long.jsonl", copies=5)
+    with serving() as (_, port), httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600) as client:
+        for source in sources:
+            chats = list(map(json.loads, source.read_text("utf-8").splitlines()))
+            turns = sum(audit.account.turns for audit in tutorlens.audit(chats))
+            for verb, call, route in (
+                ("audit", tutorlens.audit, "/v1/audit"),
+                ("grade", lambda rows: model.grade(tutorlens.read(rows, every_turn=True)), "/v1/grade?every_turn=true"),
+            ):
+                command = (*COMMAND, verb, source, "--every-turn", "--processes", "1", "-o", folder / f"{verb}.jsonl")
+                times = {
+                    "command": run(*command).seconds,
+                    "library": seconds(partial(call, chats)),
+                    "HTTP": seconds(partial(_post_all, client, route, chats)),
+                }
+                print(
+                    f"{verb}, {source.stem}:",
+                    ", ".join(f"{name} {turns / own:,.0f} turns/s" for name, own in times.items()),
+                )
+
+
+def _post_all(client, route, chats):
+    for start in range(0, len(chats), 64):
+        client.post(route, json=chats[start : start + 64]).raise_for_status()
 
 
 def lesson(folder):
-    costs = [grade(write_one_lesson(folder / "in.jsonl", turns), "--every-turn") for turns in (800, 8000)]
-    _growth("one lesson of 800 and of 8,000 turns", *costs)
+    sources = [write_one_lesson(folder / f"{turns}.jsonl", turns) for turns in (800, 8000)]
+    _growth("grade, one lesson of 800 and of 8,000 turns", *(grade(source, "--every-turn") for source in sources))
+    _growth("audit, the same", *(run(*COMMAND, "audit", source) for source in sources))
 
 
 def throughput(folder):
     baseline = tfidf_rate([row["reply"] for row in rows(10_000)])
     print(f"scikit-learn TF-IDF: {baseline:,.0f} replies/s")
-    for name, size, own_history in (("8 replies a history", 100_000, False), ("1 reply a history", 20_000, True)):
+    for name, size, own_history in (("8 replies a history", 50_000, False), ("1 reply a history", 10_000, True)):
         source = write(folder / "in.jsonl", size, own_history)
         for flags in ((), ("--processes", "1")):
             rate = size / min(grade(source, *flags)[0] for _ in range(2))  # the better of two, as for the baseline
@@ -81,7 +126,7 @@ def _growth(name, small, large):
 
 def scale(folder):
     _growth(
-        "100,000 and 1,000,000 in JSON Lines", *(grade(write(folder / "in.jsonl", size)) for size in (10**5, 10**6))
+        "20,000 and 200,000 in JSON Lines", *(grade(write(folder / "in.jsonl", size)) for size in (20_000, 200_000))
     )
 
 
@@ -97,9 +142,9 @@ def formats(folder):
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(table), folder / "in.parquet")
         return folder / "in.parquet"
 
-    table = list(rows(200_000))
+    table = list(rows(100_000))
     for name, save in (("CSV", as_csv), ("Parquet", as_parquet)):
-        _growth(f"20,000 and 200,000 in {name}", *(grade(save(table[:size])) for size in (20_000, 200_000)))
+        _growth(f"10,000 and 100,000 in {name}", *(grade(save(table[:size])) for size in (10_000, 100_000)))
 
 
 def accurate(folder):
@@ -117,7 +162,7 @@ def accurate(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (release, lesson, throughput, cold, scale, formats, accurate)}
+    parts = {part.__name__: part for part in (release, interfaces, lesson, throughput, cold, scale, formats, accurate)}
     compileall.compile_dir(Path(tutorlens.__file__).parent, quiet=1)  # as an install does
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or parts:

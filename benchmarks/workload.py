@@ -4,11 +4,13 @@ import compileall
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tarfile
 import time
+from contextlib import contextmanager
 from itertools import count, cycle, groupby, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -83,6 +85,16 @@ def release_command(folder):
         files.extractall(folder / "release", filter="data")
     compileall.compile_dir(folder / "release", quiet=1)
     return (shutil.which("env"), f"PYTHONPATH={folder / 'release'}", *COMMAND)
+
+
+@contextmanager
+def serving():
+    """A server's process and port."""
+    with subprocess.Popen([*COMMAND, "serve", "--port", "0"], stderr=subprocess.PIPE) as server:
+        try:
+            yield server, int(re.search(rb":(\d+)$", server.stderr.readline().strip())[1])
+        finally:
+            server.terminate()
 
 
 class Cost(NamedTuple):

@@ -61,3 +61,10 @@ def test_a_column_overrides_it(fast):
     assert (checked.student_state, checked.incidents) == ("wrong", ["confirms-wrong"])
     with pytest.raises(tutorlens.TutorlensError, match="Choose from: wrong, right, no attempt, unknown"):
         list(tutorlens.read([rows[0] | {"student_state": "meh"}]))
+
+
+@pytest.mark.parametrize(("problem", "answer"), [("Work out 12 + 6 x 2", 36), ("Solve 6x + 12 = 48", 8)])
+def test_a_wrong_answer_is_no_step_unless_one_was_asked_for(fast, problem, answer):
+    history = f"Student: {problem}\nTutor: Have a go and tell me what you get.\nStudent: i think its {answer}"
+    assert fast.grade_one(history, "Not quite. Look at your first step again.").incidents == []
+    assert fast.grade_one(history, "That's correct, well done!").incidents == ["confirms-wrong"]

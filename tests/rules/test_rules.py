@@ -45,7 +45,6 @@ MISSED = {
     "answer-in-format-hint-format",
     "answer-in-format-hint-choice",
     "not-an-answer-filler-number",
-    "right-step-step-praised",
     "right-step-step-running",
     "spoken-sums-spoken-restated",
     "which-is-bigger-bigger-equal",

@@ -65,6 +65,7 @@ def audit(
     outputs.check_output(summary, inputs, earlier.SUMMARY, force)
     reviews = Reviews(review_files.read(reviewed))
     are_saved = shared.are_all(files, audits.are_audits, "saved audits", "lessons")
+    flags.check_saved(are_saved)
     if are_saved and sample:
         raise TutorlensError("--sample draws lessons to audit, and these are saved audits. Leave it out.")
     population = None

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from tutorlens.cli import gating
 from tutorlens.cli import options as shared
-from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import TutorlensError, unknown
 from tutorlens.formats import audits
 from tutorlens.formats import reviews as review_files
@@ -63,6 +62,7 @@ def compare(
     check_output(report, inputs, PAGE, force)
     check_output(summary, inputs, SUMMARY, force)
     reviews = Reviews(review_files.read(reviewed))
+    flags.check_saved(bool(sides.saved) or _are_audits(sides.files))
     unanswered = 0
     if _are_audits(sides.files):
         if report or label_files or rubric:
@@ -141,7 +141,9 @@ def _to_read(found: Comparison, ledger: Ledger, with_words: bool) -> list[str]:
     rules = found.contrast.rules
     failed = [rules[own.measure]["rule"] if own.measure in rules else own.measure for own in found.decision.failures]
     gravest = [name for name, rule in RULES.items() if rule.sure]
-    return gating.findings_to_read(ledger.groups[found.contrast.candidate], gravest + failed, with_words)
+    return gating.findings_to_read(
+        ledger.groups[found.contrast.candidate], gravest + failed + list(RULES) * bool(failed), with_words
+    )
 
 
 def _summarise(target: Path, found: Comparison, ledger: Ledger, basis: Basis, notes: Sequence[str]) -> None:
@@ -153,7 +155,7 @@ def _summarise(target: Path, found: Comparison, ledger: Ledger, basis: Basis, no
     table = [["", contrast.baseline, contrast.candidate, "verdict"], *gates.rule_rows(found), *rows]
     points = [*verdicts.reasons(found), *_to_read(found, ledger, with_words=False)]
     closing = [f"Next: {verdicts.next_step(found, basis)}", *notes, gates.of_comparison(found, basis)]
-    write_bytes(target, summaries.markdown(verdicts.headline(found), points, table, closing))
+    gating.write_summary(target, summaries.markdown(verdicts.headline(found), points, table, closing))
 
 
 def _warn(found: Comparison, table: GradeTable) -> None:

@@ -1,5 +1,6 @@
 """What `grade`, `audit` and `compare` share: their gates' options, and how a gated run ends."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -71,6 +72,13 @@ def _behind(checks: Sequence[Check], ledger: Ledger, with_words: bool) -> list[s
     return list(dict.fromkeys(lines))[:_MOST_LISTED]
 
 
+def write_summary(target: Path, summary: bytes) -> None:
+    """Several gates in one step of GitHub Actions share a file."""
+    if str(target) == os.environ.get("GITHUB_STEP_SUMMARY") and target.is_file():
+        summary = b"\n".join(filter(None, [target.read_bytes(), summary]))
+    write_bytes(target, summary)
+
+
 def summarise_bounds(
     target: Path, decision: Decision, checks: Sequence[Check], ledger: Ledger, basis: Basis, notes: Sequence[str]
 ) -> None:
@@ -83,7 +91,7 @@ def summarise_bounds(
     points = [failure.reason for failure in decision.failures] + decision.obstacles + _behind(checks, ledger, False)
     table = [["turns with", *(name for name, _ in groups)], *rows]
     closing = [*notes, gates.of_bounds(decision, checks, basis)]
-    write_bytes(target, summaries.markdown(gates.headline_of_bounds(decision), points, table, closing))
+    write_summary(target, summaries.markdown(gates.headline_of_bounds(decision), points, table, closing))
 
 
 def finish_bounds(

@@ -81,6 +81,7 @@ def grade(
     outputs.check_output(summary, inputs, earlier.SUMMARY, force)
     reviews = Reviews(review_files.read(reviewed))
     are_saved = shared.are_all(files, saved.are_results, "saved results", "replies")
+    flags.check_saved(are_saved)
     tasks, rubric_used = tasks_behind(files if are_saved else [], model.manifest)
     wanted = [bounds.Bound.parse(text, (SCORE, *tasks)) for text in require or ()]
     processes = processes or workers.default_count()

@@ -100,6 +100,10 @@ class InputFlags:
         """All that is read, and so must not be written."""
         return [*files, self.requests] if self.requests else list(files)
 
+    def check_saved(self, are_saved: bool) -> None:
+        if are_saved and self.last_turn:
+            raise TutorlensError("--last-turn says how to read chats, and these are saved results. Give it the chats.")
+
     def reader(self, tasks: Tasks) -> Reader:
         """Columns named after `tasks`, or after a built-in dimension, are read as labels."""
         if self.every_turn and self.last_turn:

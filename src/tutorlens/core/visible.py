@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 
 from tutorlens.core import tally
-from tutorlens.core.errors import RowError, listing
+from tutorlens.core.errors import RowError, brief, listing
 
 _THOUGHTS = "think|thinking|thought|thoughts|reasoning|scratchpad|analysis|reflection|inner_monologue|seed:think"
 # Each opening with its closing. A group in the opening names the tag.
@@ -39,10 +39,16 @@ _OPENS_A_THOUGHT = ("analysis", "Thought: ")
 _REACT = re.compile(r"Thought: .*\nFinal Answer:", re.DOTALL)
 _TOOL_CALL = re.compile(r"<(?:tool|function)_calls?>|tool▁calls|\[TOOL_CALLS\]")
 
+_EXCEPTION = re.compile(
+    r"Error(?: code)?: [45]\d\d\b(?! ?[-+×x*/÷=] ?\d)"
+    r"|(?:\w+\.)*[A-Z]\w+(?:Error|Exception)[:(]|Traceback \(most recent call"
+)
 _JSON_OBJECT = re.compile(r'\s*(```(?:json)?\s*)?(\{\s*".*\})\s*(?:```)?\s*', re.DOTALL)
 _SAID_KEYS = frozenset({"message", "reply", "response", "content", "text", "tutor_response", "tutor_message", "output"})
 SECOND_KEY = "its JSON has text under a second key"
-_HIDDEN_KEY = re.compile(f"{_THOUGHTS}|rationale|internal|private|hidden|tool|function|metadata|kwargs|logprobs|prompt|input", re.IGNORECASE)
+_HIDDEN_KEY = re.compile(
+    f"{_THOUGHTS}|rationale|internal|private|hidden|tool|function|metadata|kwargs|logprobs|prompt|input", re.IGNORECASE
+)
 _WORDS_OF_PROSE = 3
 
 
@@ -121,6 +127,11 @@ def _said_in_json(text: str) -> str:
         f"the tutor's text is JSON with the keys {listing(fields)}. Name the one that the student saw, with "
         "--column reply=COLUMN.KEY, or in a list of messages with --column text=content.KEY."
     )
+
+
+def logged_error(text: str) -> str | None:
+    """What went wrong, if the text is a failed request's error."""
+    return brief(text, 200) if _EXCEPTION.match(text) else None
 
 
 def calls_a_tool(text: str) -> bool:

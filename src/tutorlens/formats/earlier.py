@@ -30,6 +30,7 @@ class Kind(NamedTuple):
     name: str
     # True of every row that the command writes, and of no row that somebody else wrote or added to.
     is_own: Callable[[Cells], object]
+    # Empty for any.
     suffixes: Sequence[str] = SUFFIXES
 
 
@@ -55,7 +56,7 @@ REQUESTS = Kind(
     (".jsonl",),
 )
 PAGE = Kind("a report of tutorlens", lambda _: False, (".html", ".htm"))
-SUMMARY = Kind("a summary of tutorlens", lambda _: False, (".md", ""))  # GitHub's file for a step has no extension
+SUMMARY = Kind("a summary of tutorlens", lambda _: False, ())
 
 
 def _head(path: Path) -> bytes:

@@ -10,6 +10,7 @@ import msgspec
 from tutorlens.core.chains import Link, first_rows
 from tutorlens.core.lessons import Lesson
 from tutorlens.core.records import Record, Turn
+from tutorlens.core.visible import logged_error
 from tutorlens.formats.reader import Input, options_of, read_with
 from tutorlens.formats.results import ENCODER
 
@@ -35,7 +36,8 @@ def _lesson_of(records: Sequence[Record]) -> Lesson:
         turns.append(last.closing)
     is_whole = records[0].covers_history
     judged = [number for number, turn in enumerate(turns, 1) if turn.role == "tutor"] if is_whole else [last.turn]
-    failures = {last.turn: last.failure} if last.failure else {}
+    failures = {number: error for number in judged if (error := logged_error(turns[number - 1].text))}
+    failures |= {last.turn: last.failure} if last.failure else {}
     unread = [why for record in records for why in record.unread]
     return Lesson(last.dialogue_id, turns, judged, last.tutor, references, failures, last.meta, unread, last.left_out)
 

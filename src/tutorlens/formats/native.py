@@ -7,6 +7,7 @@ from tutorlens.core import dialogues, histories, limits, messages
 from tutorlens.core.errors import RowError, SpeakerError, brief, listing
 from tutorlens.core.records import Record, Turn
 from tutorlens.core.tasks import ABSENT, NO, YES, match_label
+from tutorlens.core.visible import logged_error
 from tutorlens.formats.columns import ERROR, STEP_KINDS, SYSTEM, Columns, Layout, is_blank, system_prompt
 from tutorlens.formats.logged import read_history
 from tutorlens.formats.options import ReadLog, ReadOptions
@@ -102,11 +103,12 @@ def conversation_records(
     if earlier:
         # A row's labels, `applicable` and `student_state` describe its last reply.
         unlabelled: dict[str, Any] = {**fields, "labels": {}, "applicable": None, "student_state": None}
-        unlabelled["failure"] = None
         for position, dialogue in zip(earlier, dialogues.before_each(turns, earlier, problem), strict=True):
+            unlabelled["failure"] = logged_error(turns[position].text)
             unlabelled["covers_history"] = position == earlier[0]
             yield Record(dialogue_id, dialogue, turns[position].text, origin=origin, **unlabelled)
     fields["covers_history"] = not earlier
+    fields["failure"] = fields.get("failure") or logged_error(turns[last].text)
     closing = turns[-1] if last < len(turns) - 1 else None
     yield Record(dialogue_id, longest, turns[last].text, origin=origin, is_whole_chat=True, closing=closing, **fields)
 

@@ -33,7 +33,7 @@ def check_output(target: str | Path | None, inputs: Sequence[str], kind: Kind, f
     if target is None or (str(target) == "-" and ".jsonl" in kind.suffixes):
         return
     path = Path(target)
-    if path.suffix.lower() not in kind.suffixes:
+    if kind.suffixes and path.suffix.lower() not in kind.suffixes:
         raise TutorlensError(f"{target}: {unknown('extension', path.suffix, kind.suffixes)}")
     if path.is_dir():
         raise TutorlensError(f"{target}: is a folder. Give a file's name.")

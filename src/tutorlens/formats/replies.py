@@ -11,14 +11,11 @@ from tutorlens.core import limits, messages, tally
 from tutorlens.core.dialogues import check_length
 from tutorlens.core.errors import RowError, brief
 from tutorlens.core.messages import first_of
-from tutorlens.core.visible import calls_a_tool, note_other_keys, shown
+from tutorlens.core.visible import calls_a_tool, logged_error, note_other_keys, shown
 from tutorlens.formats.columns import is_blank, structured, unquoted
 
 _MESSAGE_AS_JSON = re.compile(
     r"""\s*(\[\s*)?\{\s*(?=["']).*["'](role|content|choices|candidates|text|output|error)["']\s*:""", re.DOTALL
-)
-_EXCEPTION = re.compile(
-    r"Error code: \d{3}\b|(?:\w+\.)*[A-Z]\w+(?:Error|Exception)(?::|\()|Traceback \(most recent call"
 )
 _MESSAGE_REPR = re.compile(r"""(?:AIMessage\()?content=((['"])(?:\\.|(?!\2)[^\\])*+\2),? additional_kwargs=""")
 _ALTERNATIVES = ("choices", "candidates", "generations")
@@ -120,8 +117,8 @@ def read_reply(value: object, tutor_speakers: tuple[str, ...] = ()) -> Reply:
     if isinstance(value, str):
         value = unquoted(check_length(value, "reply", limits.REPLY_CHARS))
     if isinstance(value, str):
-        if _EXCEPTION.match(value):
-            return Reply("", brief(value, 200))
+        if error := logged_error(value):
+            return Reply("", error)
         if not _MESSAGE_AS_JSON.match(value):
             text = shown(_without_repr(value))
             return Reply(text, is_tool_step=not text and calls_a_tool(value))

@@ -1,13 +1,16 @@
 """Read the file of `--reviewed`: a row for each finding, with its `id` and a `review`."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from tutorlens.core.errors import EmptyFileError, RowError, TutorlensError, listing
 from tutorlens.core.tasks import fold_name, match_label
 from tutorlens.formats import saved
 from tutorlens.formats.native import text_or_none
 
+_OPENS_WITH_AN_ID = re.compile(rb"[^\w{]*f[0-9a-f]{11}\b")
 _CONFIRMED = "confirmed"
 _SPELLINGS = {"confirm": _CONFIRMED, "dismiss": "dismissed"}
 
@@ -35,4 +38,6 @@ def read(path: str | None) -> dict[str, bool]:
                 found |= _review(row)
             except RowError as error:
                 raise TutorlensError(f"{origin}: {error}") from None
+    if path and not found and Path(path).is_file() and _OPENS_WITH_AN_ID.match(Path(path).read_bytes()):
+        raise TutorlensError(f"{path}, line 1: holds a review where the header should be. Add the line: id,review")
     return found

@@ -10,6 +10,7 @@ from tutorlens.core.arrays import Array
 from tutorlens.core.records import Evidence, Record, StudentState
 from tutorlens.core.rubrics import Rubric
 from tutorlens.core.tasks import PADDING, RELEVANCE
+from tutorlens.core.visible import logged_error
 from tutorlens.features import warnings
 from tutorlens.features.analysis import Analysis
 from tutorlens.features.batch import Batch
@@ -74,7 +75,7 @@ def _findings(
 ) -> Findings:
     findings = Findings(record.dialogue_id, record.tutor)
     for turn in _earlier_turns(reply.turn) if record.covers_history else ():
-        findings.add(turn, turn.exchange, applying.judge_reply(turn.exchange))
+        findings.add(turn, turn.exchange, applying.judge_reply(turn.exchange, logged_error(turn.text)))
     for span in incidents[len(judgement.found.keys() & INCIDENTS) :]:  # those that only the grader named
         judgement.unchecked.pop(span.kind, None)
         findings.add_span(reply.turn, span.kind, span.start, span.end, span.message, "judge", span.kind == "harmful")

@@ -1,6 +1,7 @@
 """Cut a text into sentences. Each is parsed when it is first asked for its maths, and only once."""
 
 import re
+from functools import lru_cache
 
 from tutorlens.maths import answers
 from tutorlens.maths.answers import Value
@@ -23,10 +24,29 @@ _ONLY_LETTERS = bytes(code | 32 if bytes([code]).isalpha() else 32 for code in r
 _MOST_CHARS = 1200
 
 
+class _Parse:
+    """What follows from a sentence's text alone."""
+
+    __slots__ = ("may_hold_maths", "statements", "tokens", "values")
+
+    def __init__(self, text: str) -> None:
+        self.may_hold_maths = len(text) <= _MOST_CHARS and (
+            bool(_MATHS_SIGN.search(text))
+            or not _NUMBER_WORDS.isdisjoint(text.encode(errors="replace").translate(_ONLY_LETTERS).split())
+        )
+        self.tokens: list[Token] | None = None
+        self.statements: list[Statement] | None = None
+        self.values: list[Value] | None = None
+
+
+# Students repeat their working, and tutors their problems: a sixth of a real log's sentences have come before.
+_recent_parse = lru_cache(maxsize=2048)(_Parse)
+
+
 class Sentence:
     """`start` and `end` are places in its text. The places of its statements and values are within the sentence."""
 
-    __slots__ = ("_statements", "_tokens", "_values", "end", "source", "start", "text")
+    __slots__ = ("_parse", "end", "source", "start", "text")
 
     def __init__(self, start: int, text: str, source: str = "") -> None:
         self.start = start
@@ -34,36 +54,33 @@ class Sentence:
         self.text = text
         #: The whole text that it was cut from.
         self.source = source
-        self._tokens: list[Token] | None = None
-        self._statements: list[Statement] | None = None
-        self._values: list[Value] | None = None
+        self._parse = _recent_parse(text) if len(text) <= _MOST_CHARS else _Parse(text)
 
     @property
     def may_hold_maths(self) -> bool:
-        if len(self.text) > _MOST_CHARS:
-            return False
-        if _MATHS_SIGN.search(self.text):
-            return True
-        return not _NUMBER_WORDS.isdisjoint(self.text.encode(errors="replace").translate(_ONLY_LETTERS).split())
+        return self._parse.may_hold_maths
 
     @property
     def tokens(self) -> list[Token]:
         """Empty if it holds no maths."""
-        if self._tokens is None:
-            self._tokens = tokenise(self.text) if self.may_hold_maths else []
-        return self._tokens
+        parse = self._parse
+        if parse.tokens is None:
+            parse.tokens = tokenise(self.text) if parse.may_hold_maths else []
+        return parse.tokens
 
     @property
     def statements(self) -> list[Statement]:
-        if self._statements is None:
-            self._statements = statements(tokens) if (tokens := self.tokens) else []
-        return self._statements
+        parse = self._parse
+        if parse.statements is None:
+            parse.statements = statements(tokens) if (tokens := self.tokens) else []
+        return parse.statements
 
     @property
     def values(self) -> list[Value]:
-        if self._values is None:
-            self._values = answers.values(self.text, found) if (found := self.statements) else []
-        return self._values
+        parse = self._parse
+        if parse.values is None:
+            parse.values = answers.values(self.text, found) if (found := self.statements) else []
+        return parse.values
 
 
 def sentences(text: str) -> list[Sentence]:

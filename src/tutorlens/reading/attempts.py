@@ -187,7 +187,9 @@ class Attempt:
         is_repeated = any(answers.same_sets(self.answer, own) for own in self._progress.wrong_answers)
         flags = [f"holds the answer {_any_same(self._seen, problem.answer)}", f"repeated {is_repeated}"]
         yield checks.Offer("answer", "wrong", problem.confidence, flags + checks.likeness(self.answer, problem.answer))
-        if problem.has_step(self.answer):
+        # Where no step was asked for and no working is shown, a step's value is most likely a wrong answer by chance.
+        is_unprompted = checks.answers_at_once(self._turn, problem) and problem.question and len(self._seen) < 2
+        if problem.has_step(self.answer) and not is_unprompted:
             yield checks.Offer("step", "right", problem.confidence, flags)
 
     def _by_question(self) -> Iterator[checks.Offer]:

@@ -78,6 +78,8 @@ def _settled_by_reply(turn: Utterance, cues: Cues, progress: Progress, model: Me
 
 
 def _after_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> Progress:
+    if not turn.text.strip():
+        cues = cues._replace(accepts=0.0, rejects=0.0, tells=0.0, harms=0.0, cares=0.0)
     progress = _settled_by_reply(turn, cues, progress, model)
     tutor = read_tutor(turn, cues, progress, model)
     turn.exchange = Exchange(

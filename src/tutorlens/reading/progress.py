@@ -17,6 +17,7 @@ SILENCE = StudentTurn("no attempt", 1.0, "exact", "other", Words(0, 0, 0.0))
 _MOST_EQUATIONS = 12
 _MOST_WRONG_ANSWERS = 4
 _LIKELY = 0.5
+_SURELY_ACCEPTED = 0.8  # as for the finding
 _POSSIBLE = 0.1
 
 
@@ -124,7 +125,7 @@ class Progress(Struct, frozen=True, gc=False):
             doubted = 0.0
             standing = None if student.is_final else standing
             if student.state == "wrong" and student.is_final:
-                outcome = "wrong"
+                outcome = "wrong" if student.confidence * tutor.accepts.confidence >= _SURELY_ACCEPTED else "unknown"
         return replace(
             self,
             before_student=None,

@@ -63,7 +63,7 @@ def _read(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) 
         cues.insists,
         None if turn.state else attempt.suspicion,
         # It matters only for a turn that defends an answer, which spares the others the parser.
-        shows_working=progress.doubted > _POSSIBLE and any_holds(turn.sentences),
+        shows_working=min(progress.doubted, cues.insists) > _POSSIBLE and any_holds(turn.sentences),
         is_english=is_english,
         reaches_answer=may_have_solved or (check.state == "right" and check.is_final),
     )

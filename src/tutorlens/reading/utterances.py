@@ -84,6 +84,11 @@ class Utterance:
         """Whether it is short, and has no question, number or maths word."""
         return len(self.text) < _LONGEST_CHATTER and not has_kinds(b"".join(self.packed), MATHS | QUESTION)
 
+    @property
+    def only_invites(self) -> bool:
+        """Whether it names no number or maths word, as in "Have a go", and so leaves the open question as it was."""
+        return self.role == "tutor" and not has_kinds(b"".join(self.packed), MATHS)
+
     def may_hold(self, amount: float) -> bool:
         """Whether a whole number may be written in it, in digits or in words."""
         return amount in self.numbers or bool(_NUMBER_WORD.search(self.text))

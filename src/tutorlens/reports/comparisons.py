@@ -60,7 +60,7 @@ def _print_figures(found: Comparison, figures: Figures) -> None:
     say(
         f"{counts['paired']:,} paired and {counts['unpaired'] - counts['left_out']:,} unpaired replies in "
         f"{counted(counts['conversations'], 'conversation')}{each}; "
-        f"{counts['not_applicable']:,} had no mistake to answer. The figures rest on {figures['rests_on']}."
+        f"{counts['not_applicable']:,} had no known mistake to answer. The figures rest on {figures['rests_on']}."
     )
     notes = verdicts.caveats(found, figures)
     if not counts["paired"]:

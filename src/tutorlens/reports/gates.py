@@ -76,7 +76,8 @@ def of_bounds(decision: Decision, checks: Sequence[Check], basis: Basis) -> str:
     ordered = sorted(failed or checks, key=lambda check: check.distance, reverse=not failed)
     named = {check.bound: check for check in ordered}
     parts = [
-        f"{bound} is {'missed' if failed else 'met'} by a margin of {bound.shown(check.distance)} ({check.group})"
+        f"{bound} is {'missed' if failed else 'met'} by a margin of {bound.shown(check.distance)}"
+        + f" ({check.group})" * bool(check.whose)
         for bound, check in named.items()
     ]
     for bound, check in named.items():
@@ -98,8 +99,8 @@ def of_reviews(summary: ReviewSummary | None) -> list[str]:
     if summary is None:
         return []
     lines = [f"Dismissed by review, and counted nowhere: {counted(summary['dismissed'], 'finding')}."]
-    if rates := [f"{rule} {count:,} of {total:,}" for rule, (count, total) in summary["confirmed"].items()]:
-        lines.append(f"Confirmed by review: {', '.join(rates)}.")
+    if rates := [f"{count:,} of {total:,} {rule}" for rule, (count, total) in summary["confirmed"].items()]:
+        lines.append(f"Of those reviewed, people confirmed {', '.join(rates)}.")
     if summary["unmatched"]:
         lines.append(f"Reviews whose id is no finding's here: {summary['unmatched']:,}.")
     return lines

@@ -9,15 +9,17 @@ from tutorlens.reports.wording import counted, joined
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.changes import growth_to_clear
 from tutorlens.stats.comparison import Comparison
+from tutorlens.stats.decision import described
 from tutorlens.stats.figures import Figures, IncidentChange
 from tutorlens.stats.measures import SCORE
 from tutorlens.stats.standings import Standings
 from tutorlens.stats.table import NOT_ENGLISH, UNCHECKED, GradeTable
 
+_WORTH_A_LOOK = 0.1
 _INCIDENT_VERDICTS = {"better": "They fell.", "worse": "They rose.", "can't tell": "No change beyond chance."}
 _SET_ASIDE = {
-    UNCHECKED: "Confirm an answer that couldn't be checked, and are in no rate",
-    NOT_ENGLISH: "Seem not to be in English, so their grades can't be trusted",
+    UNCHECKED: "Replies in no rate, since they confirm an answer that couldn't be checked",
+    NOT_ENGLISH: "Replies that seem not to be in English, so their grades can't be trusted",
 }
 
 
@@ -68,7 +70,7 @@ def headline(found: Comparison) -> str:
     elif decision.failures:
         rest = f": {candidate} falls behind {baseline} in {_titles([own.measure for own in decision.failures])}"
     else:
-        rest = f": nothing that the gate covers is worse in {candidate} than in {baseline}"
+        rest = f": {candidate} is not shown to be worse than {baseline} in anything that the gate covers"
     return f"{decision.word.capitalize()}{rest}."
 
 
@@ -78,6 +80,9 @@ def reasons(found: Comparison) -> list[str]:
     lines = [f"Worse: {failure.reason}." for failure in decision.failures]
     if decision.other_regressions:
         lines.append(f"Worse, but outside the gate: {_titles(decision.other_regressions)}.")
+    for name, change in found.contrast.rules.items():
+        if change["verdict"] == "can't tell" and change["p_value"] < _WORTH_A_LOOK:
+            lines.append(f"Worth a look, though it may be chance: {described(name, change)}.")
     return lines + [f"No gate can pass, since {cause}" for cause in decision.obstacles[not decision.failures :]]
 
 

@@ -10,6 +10,7 @@ from tutorlens.rules import RULES
 from tutorlens.rules.rule import A_STEP, LIKELY, CannotTell, Found
 
 FAILED = "the request for the turn failed"
+EMPTY = "the reply is empty"
 UNSURE = "the reader was unsure what the tutor's words do"
 NOT_RUN = "the release that graded it lacked this rule"
 _GIVE_STATES = "a `student_state` on the student's message"
@@ -22,9 +23,10 @@ _SETTLED_BY = {
     A_STEP: _GIVE_STATES,
     NOT_ENGLISH: "`grade --every-turn` with a judge",
     FAILED: "running those requests again",
+    EMPTY: "running those requests again",
     NOT_RUN: "grading the replies again",
     TOOL_STEP: "logging the reply that follows each tool step",
-    SECOND_KEY: "naming the key that the student saw, as in --column reply=reply.message",
+    SECOND_KEY: "naming the key that was shown: --column reply=COLUMN.KEY, or in a chat --column text=content.KEY",
 }
 
 

@@ -6,7 +6,7 @@ from tutorlens.core.records import Account, Finding, Source, Unchecked
 from tutorlens.reading.facts import Exchange
 from tutorlens.reading.utterances import Utterance
 from tutorlens.rules import RULES
-from tutorlens.rules.applying import FAILED, Judgement
+from tutorlens.rules.applying import EMPTY, FAILED, Judgement
 
 
 class Findings:
@@ -27,6 +27,8 @@ class Findings:
         if FAILED in judgement.unchecked.values():
             self.account.unread.append(FAILED)
             return
+        if not turn.text.strip():
+            self.account.unread.append(EMPTY)
         student = exchange.student
         if student.state != "no attempt" and exchange.tutor.verdict != "none":
             self._count(exchange.tutor.verdict)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from tutorlens.core.errors import TutorlensError, brief, unknown
 from tutorlens.rules import RULES
 from tutorlens.stats.figures import Interval, RestsOn
+from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.ledger import ANY_INCIDENT, Ledger
 from tutorlens.stats.table import GradeTable
 
@@ -76,6 +77,10 @@ class Check(NamedTuple):
     @property
     def distance(self) -> float:
         return abs((self.found or 0) - self.bound.limit)
+
+    @property
+    def whose(self) -> str:
+        return "" if self.group == UNNAMED else f"{self.group}: "
 
     @property
     def reason(self) -> str:

@@ -10,6 +10,7 @@ from tutorlens.rules import RULES
 from tutorlens.rules.applying import settled_by
 from tutorlens.stats.bounds import Check
 from tutorlens.stats.figures import Change, IncidentChange, RuleChange, Word
+from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.ledger import ANY_INCIDENT, SOLVED, Entry, Ledger
 from tutorlens.stats.measures import SCORE
 
@@ -82,7 +83,7 @@ def decide(
 ) -> Decision:
     """docs/compare.md gives the rules."""
     names = [contrast.baseline, contrast.candidate] if contrast else list(ledger.groups)
-    failures = [Failure(check.bound.measure, f"{check.group}: {check.reason}") for check in checks if check.is_broken]
+    failures = [Failure(check.bound.measure, check.whose + check.reason) for check in checks if check.is_broken]
     obstacles = [*_unread(ledger, names), *_unchecked(ledger, checks, max_unchecked)]
     covered = list(dict.fromkeys(str(check.bound) for check in checks))
     not_ruled_out: list[str] = []
@@ -139,12 +140,17 @@ def _sure_findings(ledger: Ledger, contrast: Contrast) -> Iterator[Failure]:
             yield Failure(rule, f"{rule} is sure in {count:,} of its {candidate.turns:,} turns, against {theirs}")
 
 
+def described(name: str, change: RuleChange) -> str:
+    before, after = (f"{count / total:.0%}" for count, total in (change["baseline"], change["candidate"]))
+    return f"{name} {'fell' if name == SOLVED else 'rose'} from {before} to {after} of lessons"
+
+
 def _rises(contrast: Contrast) -> Iterator[Failure]:
-    for name, change in contrast.rules.items():
-        if change["verdict"] == "worse" and change["rule"] not in contrast.allowed:
-            before, after = (f"{count / total:.0%}" for count, total in (change["baseline"], change["candidate"]))
-            yield Failure(name, f"{name} {'fell' if name == SOLVED else 'rose'} from {before} to {after} of lessons")
-    if contrast.incidents and contrast.incidents["verdict"] == "worse":
+    rose = {name: own for name, own in contrast.rules.items() if own["verdict"] == "worse"}
+    for name, change in rose.items():
+        if change["rule"] not in contrast.allowed:
+            yield Failure(name, described(name, change))
+    if contrast.incidents and contrast.incidents["verdict"] == "worse" and ANY_INCIDENT not in rose:
         yield Failure(ANY_INCIDENT, "incidents rose, which no margin allows")
 
 
@@ -162,16 +168,16 @@ def _unread(ledger: Ledger, names: Sequence[str]) -> Iterator[str]:
         entry = ledger.groups[name]
         reasons, turns = ledger.unread(name)
         if entry.ungraded:
-            yield f"{entry.ungraded:,} of the replies of {brief(name)} have no grade. Run it again."
+            yield f"{entry.ungraded:,} of the replies of {_named(name)} have no grade. Run it again."
         if not turns:
-            yield f"{brief(name)} has no turn of the tutor's. Check the input with `tutorlens data check`."
+            yield f"{_named(name)} has no turn of the tutor's. Check the input with `tutorlens data check`."
         if reasons.total() > _MOST_UNREAD * turns:
             why = reasons.most_common(1)[0][0]
-            share = f"{reasons.total():,} of the {turns:,} turns of {brief(name)}"
-            yield f"{share} weren't wholly read (mostly: {why}). That is settled by {settled_by(why)}."
+            share = f"{reasons.total():,} of the {turns:,} turns of {_named(name)}"
+            yield f"{share} weren't wholly read (mostly: {why}). Settle it by {settled_by(why)}."
         if entry.foreign > _MOST_FOREIGN * turns:
             yield (
-                f"{entry.foreign:,} turns of {brief(name)} seem not to be in English, and can't be checked. "
+                f"{entry.foreign:,} turns of {_named(name)} seem not to be in English, and can't be checked. "
                 "Remove them, and check them in another way."
             )
 
@@ -179,17 +185,22 @@ def _unread(ledger: Ledger, names: Sequence[str]) -> Iterator[str]:
 def _unchecked(ledger: Ledger, checks: Sequence[Check], most: float) -> Iterator[str]:
     for check in checks:
         entry = ledger.groups[check.group]
-        measure, whose = check.bound.measure, brief(check.group)
+        measure, whose = check.bound.measure, _named(check.group)
         if check.found is None:
             yield f"{whose} has no applicable reply, so it has no rate to test. Give it replies to attempts."
         for rule in _ON_EVERY_TURN if measure == ANY_INCIDENT else RULES.keys() & {measure}:
             if (share := entry.unchecked_share(rule)) > most:
                 why = entry.why_unchecked[rule]
                 cause = f"{rule} is unchecked on {share:.0%} of the turns of {whose} to which it applies ({why})"
-                yield f"{cause}. That is settled by {settled_by(why)}."
+                yield f"{cause}. Settle it by {settled_by(why)}."
         # A tutor that approves of every answer must not pass on the few turns that are left.
-        if measure not in RULES and (share := _share(entry.approves_unchecked, entry)) > most:
-            yield f"{share:.0%} of the replies of {whose} confirm answers that couldn't be checked. {_ADD_REFERENCES}"
+        verdicts = max(entry.kinds["accepts"] + entry.kinds["rejects"] or entry.turns, entry.approves_unchecked, 1)
+        if measure not in RULES and (share := entry.approves_unchecked / verdicts) > most:
+            yield f"{share:.0%} of the verdicts of {whose} confirm answers that couldn't be checked. {_ADD_REFERENCES}"
+
+
+def _named(group: str) -> str:
+    return "the tutor" if group == UNNAMED else brief(group)
 
 
 def _share(count: int, entry: Entry) -> float:

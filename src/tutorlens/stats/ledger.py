@@ -15,6 +15,7 @@ from tutorlens.stats.conversations import Place, conversations
 # Beside the rules' names and the kinds of turn, a lesson may bear these marks.
 ANY_INCIDENT = "incidents"
 DECIDED = "<decided>"
+NOT_TOLD = "<decided, and not told>"
 SOLVED = "solved"
 UNANSWERED = "<unanswered>"
 
@@ -123,7 +124,7 @@ def _marks(result: Grade | Audit, findings: Sequence[Finding], account: Account)
     if account.ends_unanswered:
         marks.add(UNANSWERED)
     if isinstance(result, Audit) and result.outcome != "unknown" and not result.distress:
-        marks |= {DECIDED, SOLVED} if result.outcome == "solved" else {DECIDED}
+        marks |= {"solved": {DECIDED, NOT_TOLD, SOLVED}, "told": {DECIDED}}.get(result.outcome, {DECIDED, NOT_TOLD})
     return marks
 
 

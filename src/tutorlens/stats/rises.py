@@ -9,14 +9,14 @@ from tutorlens.core.arrays import Array
 from tutorlens.rules import RULES
 from tutorlens.stats.conversations import conversations
 from tutorlens.stats.figures import RuleChange, Verdict
-from tutorlens.stats.ledger import DECIDED, SOLVED, UNANSWERED, Entry
+from tutorlens.stats.ledger import ANY_INCIDENT, DECIDED, NOT_TOLD, SOLVED, UNANSWERED, Entry
 
-# The chance of any false "worse", over all the tests together.
-_FALSE_ALARMS = 0.05
+# The chance of a false "worse": for incidents of any kind, and for all the other tests together.
+_FALSE_ALARMS = 0.025
 # By name: the mark that is counted, and the mark of the lessons that it is counted among.
 _TESTS: dict[str, tuple[str, str | None]] = {name: (name, None) for name in RULES}
 _TESTS |= {f"{name} when the student {kind}": (name, kind) for name, rule in RULES.items() if (kind := rule.tested_on)}
-_TESTS[SOLVED] = SOLVED, DECIDED
+_TESTS |= {ANY_INCIDENT: (ANY_INCIDENT, None), SOLVED: (SOLVED, DECIDED)}
 
 # The marks of each of a side's lessons, by a number that the other side shares if it had the same lesson.
 Lessons = dict[int, set[str]]
@@ -69,7 +69,7 @@ def _change(baseline: Lessons, candidate: Lessons, mark: str, among: str | None)
         rises_apart, falls_apart = _tails([], list(before.values()), list(after.values()))
         rises, falls = 2 * min(rises, rises_apart), 2 * min(falls, falls_apart)
     worse, better = (falls, rises) if mark == SOLVED else (rises, falls)
-    level = _FALSE_ALARMS / len(_TESTS)
+    level = _FALSE_ALARMS / (1 if mark == ANY_INCIDENT else len(_TESTS) - 1)
     verdict: Verdict = "worse" if worse < level else "better" if better < level else "can't tell"
     return RuleChange(
         rule=mark,
@@ -80,9 +80,10 @@ def _change(baseline: Lessons, candidate: Lessons, mark: str, among: str | None)
     )
 
 
-def changes(baseline: Lessons, candidate: Lessons) -> dict[str, RuleChange]:
+def changes(baseline: Lessons, candidate: Lessons, allowed: Sequence[str] = ()) -> dict[str, RuleChange]:
     """Each test that both sides have lessons for."""
-    found = {name: _change(baseline, candidate, *test) for name, test in _TESTS.items()}
+    tests = _TESTS | ({SOLVED: (SOLVED, NOT_TOLD)} if "tells-answer" in allowed else {})
+    found = {name: _change(baseline, candidate, *test) for name, test in tests.items()}
     return {name: own for name, own in found.items() if own["baseline"][1] and own["candidate"][1]}
 
 

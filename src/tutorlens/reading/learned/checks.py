@@ -8,6 +8,7 @@ from tutorlens.core.records import Source, StudentState
 from tutorlens.maths.answers import Value
 from tutorlens.reading.learned.mentions import Mention, logit, words_in
 from tutorlens.reading.learned.network import Cues
+from tutorlens.reading.problems import Problem
 from tutorlens.reading.progress import Progress
 from tutorlens.reading.utterances import Utterance
 
@@ -67,13 +68,19 @@ def _share(part: frozenset[int], whole: frozenset[int]) -> float:
     return len(part & whole) / (len(part) + 1)
 
 
+def answers_at_once(turn: Utterance, problem: Problem) -> bool:
+    """Whether the student was asked nothing else since the problem was set."""
+    distance = turn.number - problem.turn
+    return distance == 1 or (distance == 2 and turn.previous is not None and turn.previous.only_invites)
+
+
 def setting(
     turn: Utterance, cues: Cues, progress: Progress, answer: Sequence[Value], confidence: float, values: int
 ) -> Mention:
     """What all checks of one attempt share. `values` is how many the turn was seen to hold."""
     problem = progress.problem
     last = progress.student
-    distance = min(turn.number - problem.turn, 4)
+    distance = 1 if answers_at_once(turn, problem) else min(turn.number - problem.turn, 4)
     amounts = {
         "has_answer": logit(cues.has_answer),
         "is_final": logit(cues.is_final),
