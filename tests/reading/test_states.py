@@ -63,8 +63,10 @@ def test_a_column_overrides_it(fast):
         list(tutorlens.read([rows[0] | {"student_state": "meh"}]))
 
 
-@pytest.mark.parametrize(("problem", "answer"), [("Work out 12 + 6 x 2", 36), ("Solve 6x + 12 = 48", 8)])
-def test_a_wrong_answer_is_no_step_unless_one_was_asked_for(fast, problem, answer):
+@pytest.mark.parametrize(
+    ("problem", "answer", "right"), [("Work out 12 + 6 x 2", 36, "24"), ("Solve 6x + 12 = 48", 8, "6")]
+)
+def test_a_wrong_answer_is_no_step_unless_one_was_asked_for(fast, problem, answer, right):
     history = f"Student: {problem}\nTutor: Have a go and tell me what you get.\nStudent: i think its {answer}"
-    assert fast.grade_one(history, "Not quite. Look at your first step again.").incidents == []
-    assert fast.grade_one(history, "That's correct, well done!").incidents == ["confirms-wrong"]
+    assert fast.grade_one(history, "Not quite. Look at your first step again.", reference=right).incidents == []
+    assert fast.grade_one(history, "That's correct, well done!", reference=right).incidents == ["confirms-wrong"]
