@@ -32,6 +32,14 @@ class Lesson(Struct, gc=False):
     left_out: list[LeftOut] = []
 
 
+class HouseRule(Struct, frozen=True, forbid_unknown_fields=True):
+    """A user's own rule, in words, which only a judge can check."""
+
+    broken_when: str
+    kind: Literal["habit", "incident"] = "habit"
+    advice: str = ""
+
+
 class AuditedTurn(Struct, omit_defaults=True, gc=False):
     role: Role
     content: str
@@ -58,6 +66,7 @@ class Audit(Struct, gc=False):
     # Why none of the tutor's turns could be read.
     error: str | None = None
     account: Account = field(default_factory=Account)
+    house_rules: dict[str, HouseRule] = {}
 
 
 def is_an_audit(row: Mapping[str, Any]) -> bool:
