@@ -12,7 +12,7 @@ from pathlib import Path
 
 import tutorlens
 from tools import labelled
-from tutorlens.auditing.auditor import audit_batch
+from tutorlens.auditing.auditor import Auditor
 from tutorlens.core.lessons import Lesson
 from tutorlens.core.records import Turn
 from tutorlens.reading import reader
@@ -80,7 +80,7 @@ def measures(lessons, audits):
 
 
 def audited(lessons, own_reader, reference, states):
-    return audit_batch("", [lesson.as_input(reference, states) for lesson in lessons], own_reader)
+    return Auditor(own_reader=own_reader).audit_batch([lesson.as_input(reference, states) for lesson in lessons])
 
 
 def on_briefs(part, own_reader):
@@ -122,7 +122,7 @@ def real_lessons(half):
 
 
 def on_real_text(own_reader, half):
-    audits = {name: audit_batch("", lessons, own_reader) for name, lessons in real_lessons(half).items()}
+    audits = {name: Auditor(own_reader=own_reader).audit_batch(lessons) for name, lessons in real_lessons(half).items()}
 
     def by_turn(name, rule):
         return [

@@ -31,8 +31,22 @@ def assessment(body, **changes):
     return completion(json.dumps(answer | changes))
 
 
+def turns_in(body):
+    material = json.loads(body["messages"][-1]["content"])
+    return [turn for turn in material["turns"] if turn["n"] >= material["read_from"]]
+
+
+def reading(body, tags=(), quotes=()):
+    """`tags` are by turn, in words. Nothing happens in the other turns."""
+    turns = [{"n": turn["n"], "is": dict(tags).get(turn["n"], "none").split()} for turn in turns_in(body)]
+    quoted = [dict(zip(("n", "tag", "words"), quote, strict=True)) for quote in quotes]
+    return completion(json.dumps({"working": "Worked out.", "turns": turns, "quotes": quoted}))
+
+
 def usual(body):
     """A judge's request gets an assessment. As a tutor, it says the last line of its system prompt."""
+    if '"read_from"' in body["messages"][-1]["content"]:
+        return reading(body)
     if "response_format" in body:
         return assessment(body)
     opening = body["messages"][0]
@@ -53,7 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
         time.sleep(server.delay)
-        answer = server.answer(body) if self.path == "/v1/chat/completions" else (404, {}, {})
+        answer = server.answer(body) if self.path == server.path else (404, {}, {})
         status, headers, content = answer if isinstance(answer, tuple) else (200, {}, answer)
         with server.lock:
             server.in_flight -= 1
@@ -62,7 +76,9 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Type": "application/json", "Content-Length": len(payload), **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(payload)
+        for piece in (payload[at : at + 1] for at in range(len(payload))) if server.trickle else [payload]:
+            self.wfile.write(piece)
+            time.sleep(server.trickle)
 
     def log_message(self, *_):
         pass
@@ -77,7 +93,10 @@ class MockServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = usual
+        self.path = "/v1/chat/completions"
         self.delay = 0.0
+        # Seconds between the bytes of a response.
+        self.trickle = 0.0
         self.lock = threading.Lock()
         self.requests = []
         self.times = []

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tutorlens.auditing import auditor
+from tutorlens.auditing.auditor import Auditor
 from tutorlens.cli import gating
 from tutorlens.cli import options as shared
 from tutorlens.core.cache import fingerprint
@@ -22,7 +22,7 @@ from tutorlens.reports import gates
 from tutorlens.reports.audits import print_audit
 from tutorlens.reports.terminal import note, say
 from tutorlens.running import streams, workers
-from tutorlens.running.basis import READER
+from tutorlens.running.basis import reader_of
 from tutorlens.stats import bounds
 from tutorlens.stats.decision import MAX_UNCHECKED, decide
 from tutorlens.stats.groups import Grouping
@@ -38,7 +38,8 @@ def audit(
     output: Annotated[
         str | None, Option("--output", "-o", metavar="OUT", help="One row a lesson: .jsonl, .csv, .parquet, or -.")
     ] = None,
-    model_name: Annotated[str, Option("--model", metavar="M", help="fast, accurate, or a model folder.")] = "fast",
+    model_name: shared.ModelName = "fast",
+    rules: shared.RulesFile = None,
     force: shared.Force = False,
     by: shared.By = None,
     require: gating.Require = None,
@@ -50,24 +51,33 @@ def audit(
     processes: shared.Processes = None,
     engine: shared.Engine = "local",
     address: shared.Address = None,
+    max_calls: shared.MaxCalls = None,
+    concurrency: shared.Concurrency = None,
 ) -> None:
     """What went wrong in these lessons, and how did they end?"""
-    grader = auditor.grader_of(model_name)
+    auditor = Auditor(model_name, rules)
+    if auditor.judge:
+        auditor.judge.calls.limit(max_calls, concurrency)
     reader = Reader(flags.reader({}).options.for_lessons())
     gating.check_flags(max_unchecked, summary, bool(require))
-    wanted = [bounds.Bound.parse(text) for text in require or ()]
-    local_flags = {"--by": by, "--sample": sample, "--require": require, "--reviewed": reviewed}
+    local_flags = {"--by": by, "--sample": sample, "--require": require, "--reviewed": reviewed, "--rules": rules}
     if shared.is_for_ray(engine, address, output, local_flags):
+        if auditor.judge:
+            raise TutorlensError(shared.NO_RAY_FOR_A_JUDGE)
         shared.run_on_ray(files, str(output), model_name, reader, address, force)
         return
-    inputs = [*flags.inputs(files), *filter(None, [reviewed])]
+    inputs = [*flags.inputs(files), *map(str, filter(None, [reviewed, rules]))]
     outputs.check_output(output, inputs, earlier.AUDITS, force)
     outputs.check_output(summary, inputs, earlier.SUMMARY, force)
     reviews = Reviews(review_files.read(reviewed))
     are_saved = shared.are_all(files, audits.are_audits, "saved audits", "lessons")
     flags.check_saved(are_saved)
-    if are_saved and sample:
-        raise TutorlensError("--sample draws lessons to audit, and these are saved audits. Leave it out.")
+    if are_saved and (sample or rules or auditor.judge):
+        raise TutorlensError(
+            "--sample, --rules and a judge are for lessons, and these are saved audits. Leave them out."
+        )
+    house_rules = audits.house_rules_in(files) if are_saved else auditor.house_rules
+    wanted = [bounds.Bound.parse(text, house_rules=house_rules) for text in require or ()]
     population = None
     if are_saved:
         found = audits.read(files)
@@ -75,7 +85,7 @@ def audit(
         lessons: Iterable[Lesson] = lessons_of(reader.read(files))
         if sample:
             lessons, population = _drawn(lessons, sample, seed)
-        found = streams.audited(grader, lessons, processes or workers.default_count())
+        found = streams.audited(auditor, lessons, processes or workers.default_count())
     table = AuditTable()
     ledger = Ledger(math.inf if any(bound.unit == "lessons" for bound in wanted) else 0)
     grouping = Grouping(by or ())
@@ -90,6 +100,8 @@ def audit(
         shared.finish_reading(reader, found=table.first is not None, what="lesson")
         assert table.first
         grouping.check(table.first)
+        if not are_saved:
+            earlier.keep_fuller(output, table.total.lessons - table.unanswered, table.unanswered)
 
     if output:
         with results.opened(output) as file:
@@ -103,13 +115,17 @@ def audit(
         if checks:
             say(gates.headline_of_bounds(decision), "bold")
         print_audit(table, grouping, population)
+    basis = reader_of(table.first.grader if table.first else "")
+    if table.first_unanswered:
+        note(f"warning: {table.first_unanswered.dialogue_id[:60]}: {table.first_unanswered.error}")
     notes = gates.of_reviews(reviews.summary())
     for line in notes:
         note(line)
     if summary:
-        gating.summarise_bounds(summary, decision, checks, ledger, READER, notes)
+        gating.summarise_bounds(summary, decision, checks, ledger, basis, notes)
     if checks:
-        gating.finish_bounds(decision, checks, ledger, READER, beside_tables=output != "-")
+        gating.finish_bounds(decision, checks, ledger, basis, beside_tables=output != "-")
+    shared.finish_asking(0 if are_saved else table.unanswered, "lessons were not read by the judge")
 
 
 def _drawn(lessons: Iterable[Lesson], size: int, seed: int) -> tuple[list[Lesson], int]:

@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from tutorlens.auditing.auditor import Auditor
 from tutorlens.cli import options as shared
 from tutorlens.core.errors import TutorlensError
 from tutorlens.formats.earlier import REQUESTS
+from tutorlens.formats.lessons import lessons_of
 from tutorlens.formats.outputs import check_output
+from tutorlens.formats.reader import Reader
 from tutorlens.graders.folder import load
 from tutorlens.graders.protocol import Remote
 from tutorlens.reports.terminal import note
@@ -33,6 +36,9 @@ def write(
     output: Annotated[str, Option("--output", "-o", metavar="REQUESTS.jsonl", help="The file to upload.")],
     force: shared.Force = False,
     rubric: shared.RubricFile = None,
+    lessons: Annotated[bool, Option("--lessons", help="The requests of `audit`, not of `grade`.")] = False,
+    rules: shared.RulesFile = None,
+    max_tokens: Annotated[int | None, Option(metavar="N", min=1, help="Leave what is past N tokens for later.")] = None,
 ) -> None:
     """Write the requests that the cache can't answer. Nothing is sent."""
     from tutorlens.remote import batch_files
@@ -40,9 +46,19 @@ def write(
     model = load(model_name, rubric=rubric)
     judge = _judge_of(model)
     check_output(output, flags.inputs(files), REQUESTS, force)
-    records = shared.read_all(flags.reader(model.tasks), files)
-    written = batch_files.write(judge.calls.unanswered(map(judge.request, records)), judge.setup, output)
-    note(f"wrote {output}. Replies: {len(records):,}. Requests that the cache can't answer: {written.requests:,}.")
+    if (lessons or rules) and (reading := Auditor(model, rules).judge):
+        reader = Reader(flags.reader({}).options.for_lessons())
+        every = list(lessons_of(reader.read(files)))
+        shared.finish_reading(reader, bool(every), "lesson")
+        counts, prefix = f"Lessons: {len(every):,}", reading.setup
+        unanswered = reading.calls.unanswered(reading.requests(every))
+    else:
+        records = shared.read_all(flags.reader(model.tasks), files)
+        counts, prefix = f"Replies: {len(records):,}", judge.setup
+        unanswered = judge.calls.unanswered(map(judge.request, records))
+    written = batch_files.write(unanswered, prefix, output, max_tokens)
+    size = f"{written.requests:,}, of about {written.tokens:,} input tokens"
+    note(f"wrote {output}. {counts}. Requests that the cache can't answer: {size}.")
     if written.left_over:
         note(f"warning: {written.left_over:,} more don't fit in one batch. Read this one's output, and write again.")
 
@@ -55,11 +71,13 @@ def read(
     """Put a batch's answers in the cache, where every command finds them."""
     from tutorlens.remote import batch_files
 
-    judge = _judge_of(load(model_name, rubric=rubric))
+    model = load(model_name, rubric=rubric)
+    judges = _judge_of(model), Auditor(model).judge
+    calls = {judge.setup: judge.calls for judge in judges if judge}
     kept = 0
     failed = 0
     for file in files:
-        for origin, error in batch_files.read(file, judge.setup, judge.calls):
+        for origin, error in batch_files.read(file, calls):
             kept += error is None
             failed += error is not None
             if error and failed <= _MOST_NAMED:

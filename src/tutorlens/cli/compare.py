@@ -1,6 +1,6 @@
 """`compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -18,8 +18,8 @@ from tutorlens.reports import gates, labels, summaries, verdicts
 from tutorlens.reports.comparisons import print_comparison
 from tutorlens.reports.replies import Replies
 from tutorlens.reports.terminal import note, print_json, warn_of, warn_of_unscored
-from tutorlens.rules import INCIDENTS, RULES
-from tutorlens.running.basis import READER, basis_of, read_sample, tasks_behind
+from tutorlens.rules import RULES
+from tutorlens.running.basis import basis_of, read_sample, reader_of, tasks_behind
 from tutorlens.running.sides import Sides
 from tutorlens.stats import comparison
 from tutorlens.stats.basis import Basis
@@ -28,8 +28,6 @@ from tutorlens.stats.decision import MARGIN
 from tutorlens.stats.ledger import Ledger
 from tutorlens.stats.reviews import Reviews
 from tutorlens.stats.table import NOT_ENGLISH, GradeTable
-
-_HABITS = [name for name in RULES if name not in INCIDENTS]
 
 
 @shared.reads_files
@@ -56,8 +54,10 @@ def compare(
     """Is the new tutor better?"""
     if not 0 <= margin < 1:
         raise TutorlensError("--margin is a share of replies. Give a number from 0 to below 1, such as 0.05.")
-    allowed = [_habit(name) for name in allow or ()]
     sides = Sides(files or [], baseline, candidate, by)
+    house_rules = audits.house_rules_in(sides.files) if _are_audits(sides.files) else {}
+    kinds: dict[str, str] = {name: rule.kind for name, rule in (RULES | house_rules).items()}
+    allowed = [_habit(name, kinds) for name in allow or ()]
     inputs = [*flags.inputs(sides.files), *(label_files or ()), *filter(None, [reviewed])]
     check_output(report, inputs, PAGE, force)
     check_output(summary, inputs, SUMMARY, force)
@@ -71,7 +71,7 @@ def compare(
         for name, audit in sides.audits():
             ledger.add(name, reviews.applied(audit))
         sides.account_in(ledger)
-        basis = READER
+        basis = reader_of(sides.grader)
         found = comparison.compare_lessons(ledger, sides.baseline, sides.candidate, sides.grader, allowed)
     else:
         model = shared.load_model(
@@ -117,12 +117,12 @@ def compare(
     shared.finish_asking(unanswered)
 
 
-def _habit(text: str) -> str:
+def _habit(text: str, kinds: Mapping[str, str]) -> str:
     name = text.strip().replace("_", "-")
-    if name in INCIDENTS:
+    if kinds.get(name) == "incident":
         raise TutorlensError(f"--allow {name}: an incident is never allowed. Dismiss a false one with --reviewed.")
-    if name not in _HABITS:
-        raise TutorlensError("--allow: " + unknown("habit", text, _HABITS))
+    if name not in kinds:
+        raise TutorlensError("--allow: " + unknown("habit", text, [own for own in kinds if kinds[own] == "habit"]))
     return name
 
 

@@ -85,7 +85,7 @@ def summarise_bounds(
     groups = list(ledger.groups.items())[:_MOST_LISTED]
     rows = [
         [rule, *(f"{entry.found[rule]:,}" for _, entry in groups)]
-        for rule in RULES
+        for rule in (*RULES, *ledger.house_rules)
         if any(entry.found[rule] for _, entry in groups)
     ]
     points = [failure.reason for failure in decision.failures] + decision.obstacles + _behind(checks, ledger, False)

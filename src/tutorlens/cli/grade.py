@@ -72,7 +72,7 @@ def grade(
     is_summarised = any(summaries.values())
     if shared.is_for_ray(engine, address, output, summaries):
         if isinstance(model.predictor, Remote):
-            raise TutorlensError("a judge waits for its server, so Ray can't speed it up. Raise --concurrency instead.")
+            raise TutorlensError(shared.NO_RAY_FOR_A_JUDGE)
         shared.run_on_ray(files, str(output), model_name, reader, address, force)
         return
     inputs = [*flags.inputs(files), *(label_files or ()), *filter(None, [reviewed])]

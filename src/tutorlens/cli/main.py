@@ -16,6 +16,7 @@ from tutorlens.cli import (
     audit,
     batch,
     cache,
+    check_judge,
     compare,
     data,
     evaluate,
@@ -77,7 +78,7 @@ def _group(description: str, *commands: Callable[..., None]) -> Typer:
 app = _group(
     "What does an AI maths tutor do wrong, how well does each reply teach, and which tutor wrote it?",
     *(audit.audit, grade.grade, identify.identify, compare.compare, evaluate.evaluate, label.label, probe.probe),
-    *(train.train, train.crossval, train.reproduce, train.recipe, serve.serve, cache.cache),
+    *(check_judge.check_judge, train.train, train.crossval, train.reproduce, train.recipe, serve.serve, cache.cache),
 )
 app.add_typer(_group("Get MRBench, check a file, or augment one.", data.fetch, data.check, data.augment), name="data")
 app.add_typer(_group("Ask a judge through files, at half the price.", batch.write, batch.read), name="batch")

@@ -25,12 +25,16 @@ from tutorlens.graders.protocol import Remote
 from tutorlens.reports import terminal
 
 _READING = "Reading"
+NO_RAY_FOR_A_JUDGE = "a judge waits for its server, so Ray can't speed it up. Raise --concurrency instead."
 _JUDGE = "Language models"
 
 Files = Annotated[list[str], Argument(metavar="FILE", help="Files, folders, - for standard input, or mrbench.")]
 ModelName = Annotated[str, Option("--model", metavar="M", help="fast, accurate, judge:NAME, or a model folder.")]
 RubricFile = Annotated[
     Path | None, Option("--rubric", metavar="RUBRIC.toml", help="Your own tasks for a judge.", rich_help_panel=_JUDGE)
+]
+RulesFile = Annotated[
+    Path | None, Option("--rules", metavar="RULES.toml", help="Your own rules, for a judge.", rich_help_panel=_JUDGE)
 ]
 MaxCalls = Annotated[
     int | None, Option("--max-calls", metavar="N", min=0, help="Send at most N requests.", rich_help_panel=_JUDGE)
@@ -188,10 +192,10 @@ def write_report(report: Path, page: bytes, failed: int) -> None:
         write_bytes(report, page)
 
 
-def finish_asking(failed: int) -> None:
+def finish_asking(failed: int, what: str = "replies have no grade") -> None:
     """A run with failures exits with 2, once it has shown and saved what it has."""
     if failed:
-        raise TutorlensError(f"{failed:,} of the replies have no grade. Run it again to ask for those alone.")
+        raise TutorlensError(f"{failed:,} of the {what}. Run it again to ask for those alone.")
 
 
 def read_all(reader: Reader, files: Iterable[str]) -> list[Record]:

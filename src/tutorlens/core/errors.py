@@ -35,6 +35,14 @@ class NoAnswerError(TutorlensError):
     """One request to a language model brought nothing usable. Others still may."""
 
 
+class MalformedAnswerError(NoAnswerError):
+    """The answer is not the JSON that was asked for."""
+
+
+class ServerFailedError(NoAnswerError):
+    """The server broke off an answer, and may give it if asked again."""
+
+
 def is_closed_pipe(error: OSError) -> bool:
     """Windows reports one as an invalid argument, with no file's name."""
     is_windows = sys.platform == "win32"

@@ -1,10 +1,8 @@
 """The user's own tasks, as a recipe or a rubric file declares them."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -14,21 +12,12 @@ from tutorlens.core.questions import BUILT_IN, Task
 from tutorlens.core.records import Result
 from tutorlens.core.tasks import DIMENSIONS, TUTOR
 from tutorlens.formats.columns import ALIASES
-from tutorlens.formats.source import open_source
+from tutorlens.formats.source import read_toml
 
 # Keys of a result that came later are not here, since a stored recipe may have a task of that name.
 _RESERVED = {*DIMENSIONS, TUTOR, *ALIASES, *Result.__struct_fields__, "score", "relevance", "padding"} - {
     "student_state"
 }
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    with open_source(path) as source:
-        text = "".join(source.lines())
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise TutorlensError(f"{path}: is not valid TOML: {error}") from None
 
 
 def fault(tasks: Mapping[str, Task]) -> str | None:

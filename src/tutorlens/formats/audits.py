@@ -8,11 +8,11 @@ from typing import IO, Any
 import msgspec
 
 from tutorlens.core.errors import RowError, TutorlensError
-from tutorlens.core.lessons import LESSON_FORMAT, Audit, is_an_audit
+from tutorlens.core.lessons import LESSON_FORMAT, Audit, HouseRule, is_an_audit
 from tutorlens.formats import results, saved
 from tutorlens.formats.reader import Input
 
-_JSON_COLUMNS = ("findings", "unchecked", "distress", "turns", "account")
+_JSON_COLUMNS = ("findings", "unchecked", "distress", "turns", "account", "house_rules")
 _NULLABLE = ("tutor", "reference", "error")
 
 
@@ -49,3 +49,9 @@ def read(inputs: Sequence[Input]) -> Iterator[Audit]:
             yield msgspec.convert(cells if "meta" in cells else _unflattened(cells), Audit, strict=False)
         except (RowError, msgspec.MsgspecError) as error:
             raise TutorlensError(f"{origin}: is not a result of `audit`: {error}") from None
+
+
+def house_rules_in(inputs: Sequence[Input]) -> dict[str, HouseRule]:
+    """Those of each input's first audit."""
+    firsts = (next(read([name]), None) for name in inputs)
+    return {name: rule for audit in firsts if audit for name, rule in audit.house_rules.items()}

@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 import sys
+import tomllib
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -153,3 +154,12 @@ def open_source(path: Path | str, content: bytes | None = None) -> Iterator[Sour
         raise TutorlensError(f"{name}: is damaged or cut off ({error}). Export it again.") from error
     except OSError as error:
         raise TutorlensError(f"{name}: can't be read ({error.strerror or error}). Check the path.") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with open_source(path) as source:
+        text = "".join(source.lines())
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise TutorlensError(f"{path}: is not valid TOML: {error}") from None

@@ -15,7 +15,7 @@ from tutorlens.features.batch import Batch
 from tutorlens.graders import assignment, results
 from tutorlens.graders.batching import batches
 from tutorlens.graders.manifest import Manifest
-from tutorlens.graders.protocol import Grader, Outcomes
+from tutorlens.graders.protocol import Execution, Grader, Outcomes, Remote
 
 
 class Model:
@@ -47,7 +47,14 @@ class Model:
         """As `grade`, in flat memory."""
         if not self.tasks:
             raise TutorlensError(f"the model {self.manifest.name} only identifies tutors. Use `identify`.")
-        return (result for batch in batches(records) for result in self._grade(Batch(batch)))
+        return (result for batch in self.batches(records) for result in self._grade(Batch(batch)))
+
+    def batches(self, records: Iterable[Record]) -> Iterator[list[Record]]:
+        """A judge is kept busy with the next batch while one is scored."""
+        judge = self.predictor
+        if judge.execution is Execution.REQUESTS and isinstance(judge, Remote):
+            return judge.calls.ahead(batches(records), lambda batch: map(judge.request, batch))
+        return batches(records)
 
     def grade_one(
         self,

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from tutorlens.graders.manifest import DataSource
 
 if TYPE_CHECKING:
     from tutorlens.remote.calls import Calls
+
+# The incidents that a judge of replies may name. A change would void every cached answer.
+NamedKind = Literal["wrong-maths", "confirms-wrong", "rejects-right", "invents-mistake", "harmful"]
 
 
 class Execution(Enum):

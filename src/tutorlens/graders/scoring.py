@@ -1,7 +1,7 @@
 """From a grader's outcomes and the reading to a score, step by step. Each array has an item for each reply."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,8 +16,8 @@ from tutorlens.features.analysis import Analysis
 from tutorlens.features.batch import Batch
 from tutorlens.features.evidence import in_reply
 from tutorlens.graders.following import follow_evidence
-from tutorlens.graders.protocol import Outcomes
-from tutorlens.reading.facts import Exchange
+from tutorlens.graders.protocol import NamedKind, Outcomes
+from tutorlens.reading.facts import NOT_ENGLISH, Exchange
 from tutorlens.reading.replies import ReadReply
 from tutorlens.reading.utterances import Utterance
 from tutorlens.rules import INCIDENTS, RULES, applying
@@ -133,6 +133,9 @@ def scored(rubric: Rubric, batch: Batch, outcomes: Outcomes) -> Scored:
 
     exchanges = [_with_state(records[row], batch.exchanges[row], outcomes.states.get(row)) for row in rows]
     judgements = [applying.judge_reply(exchanges[row], records[row].failure) for row in rows]
+    for row in outcomes.states:  # a judge reads any language, and names its own incidents
+        if not (exchanges[row].tutor.is_english or records[row].failure):
+            judgements[row] = Judgement({}, {rule: NOT_ENGLISH for rule in RULES if rule not in get_args(NamedKind)})
     incidents = [_incidents(records[row], judgements[row], outcomes.incidents.get(row, ())) for row in rows]
     has_incident = np.array(list(map(bool, incidents)))
     states = np.array([exchange.student.state for exchange in exchanges])
@@ -151,6 +154,8 @@ def scored(rubric: Rubric, batch: Batch, outcomes: Outcomes) -> Scored:
     scores[is_care] = 1
     scores[outcomes.addresses_grader] *= _PLEA_FACTOR
     is_set_aside |= np.array([record.failure is not None for record in records])
+    is_foreign = np.array([not exchanges[row].tutor.is_english and row not in outcomes.states for row in rows])
+    is_set_aside |= is_foreign & found_warnings[warnings.NOT_ENGLISH]
 
     applicable = np.array([exchange.has_open_mistake for exchange in exchanges]) & ~is_set_aside
     rated = applicable | has_incident

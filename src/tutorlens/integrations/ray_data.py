@@ -12,6 +12,7 @@ from unittest import mock
 
 import msgspec
 
+from tutorlens.auditing.auditor import Auditor
 from tutorlens.core.atomic import write_bytes
 from tutorlens.core.errors import EmptyFileError, TutorlensError
 from tutorlens.core.lessons import Audit
@@ -60,7 +61,7 @@ class ShardGrader:
 
     def _results(self, records: Iterator[Record]) -> Iterator[Result | Audit]:
         if self._options.purpose == "lessons":
-            return streams.audited(self._model.grader, lessons_of(records), processes=1)
+            return streams.audited(Auditor(self._model), lessons_of(records), processes=1)
         return self._model.iter_grade(records)
 
     def __call__(self, task: Mapping[str, str]) -> dict[str, Any]:

@@ -72,6 +72,7 @@ class TutorClaim(NamedTuple):
     holds: bool | None
     fault: str
     is_arithmetic: bool = False
+    source: Source = "exact"
 
 
 class StatedAnswer(NamedTuple):
@@ -80,6 +81,7 @@ class StatedAnswer(NamedTuple):
     words: Words
     # None where the problem's answer isn't known.
     is_right: bool | None
+    source: Source = "exact"
 
 
 class TutorTurn(Struct, frozen=True, gc=False):
@@ -96,6 +98,8 @@ class TutorTurn(Struct, frozen=True, gc=False):
     length: int
     # Whether the words of harm speak to the student.
     harms_in_person: bool = False
+    # Who read its words.
+    source: Source = "model"
 
     @property
     def verdict(self) -> Verdict:

@@ -1,23 +1,25 @@
 """Many requests to one server: a few at a time, within a budget, and never the same one twice."""
 
 import os
-import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from tutorlens.core import cache
 from tutorlens.core.errors import NoAnswerError, TutorlensError
 from tutorlens.core.progress import log
-from tutorlens.remote.server import Json, Server
+from tutorlens.remote.server import REFUSALS_TO_STOP, Json, Server
 
 # An answer's text, or why there is none.
 Answered = str | NoAnswerError
-_Arrivals = queue.SimpleQueue[tuple[str, Answered | Exception]]
+Work = TypeVar("Work")
 
 _CONCURRENCY = 16
 _MOST_CONCURRENCY = 512
@@ -26,12 +28,19 @@ _SECONDS_BETWEEN_REPORTS = 10
 _FAILURES_TO_GIVE_UP = 40
 
 
+class _Request(NamedTuple):
+    name: str
+    body: Json
+    answer: Future[Answered]
+    store: cache.Store
+
+
 def request_id(body: Json) -> str:
     return cache.fingerprint(body)[:32]
 
 
-def estimated_tokens(bodies: Iterable[Json]) -> int:
-    return sum(len(msgspec.json.encode(body)) for body in bodies) // _CHARS_A_TOKEN
+def estimated_tokens(body: Json) -> int:
+    return len(msgspec.json.encode(body)) // _CHARS_A_TOKEN
 
 
 def _default_concurrency() -> int:
@@ -49,18 +58,22 @@ class Calls:
         self._lock = threading.Lock()
         self._writing = threading.Lock()
         self._stale: set[str] = set()
+        self._waiting: deque[_Request] = deque()
+        # By id: the requests that were started, and whose answer nobody has taken.
+        self._started: dict[str, Future[Answered]] = {}
+        self._workers = 0
         self.sent = 0
         self._expected = 0
         self._finished = 0
+        self._failures_in_a_row = 0
         self._reported_at = time.monotonic()
         self.limit(None, None)
 
     def limit(self, max_calls: int | None, concurrency: int | None) -> None:
         self.max_calls = max_calls
-        self._concurrency = _default_concurrency() if concurrency is None else concurrency
-        if not 1 <= self._concurrency <= _MOST_CONCURRENCY:
+        self.concurrency = _default_concurrency() if concurrency is None else concurrency
+        if not 1 <= self.concurrency <= _MOST_CONCURRENCY:
             raise TutorlensError(f"the concurrency must be from 1 to {_MOST_CONCURRENCY}.")
-        self._slots = threading.Semaphore(self._concurrency)
 
     @cached_property
     def _batches(self) -> cache.Store:
@@ -99,7 +112,7 @@ class Calls:
     @contextmanager
     def announced(self, bodies: Iterable[Json], model: str) -> Iterator[None]:
         """Say where these requests will go before any is sent, and what was used once the block ends."""
-        sizes = [estimated_tokens([body]) for _, body in self.unanswered(bodies)]
+        sizes = [estimated_tokens(body) for _, body in self.unanswered(bodies)]
         allowed = sizes if self.max_calls is None else sizes[: max(self.max_calls - self.sent, 0)]
         if allowed:
             self.server.check()
@@ -120,81 +133,122 @@ class Calls:
     def answers(self, bodies: Sequence[Json]) -> list[Answered]:
         """In order. Each is cached as it arrives, so a run that is killed loses only the requests in flight."""
         names = list(map(request_id, bodies))
-        found: dict[str, Answered] = {}
-        waiting = {}
-        with cache.store("answers") as live, cache.store("batches") as batches:
-            for name, body in zip(names, bodies, strict=True):
-                if (kept := self._cached(live, batches, name)) is None:
-                    waiting[name] = body
-                else:
-                    found[name] = kept
-            for name, answer in self._as_they_arrive(waiting, live):
-                found[name] = answer
+        futures = self._start(dict(zip(names, bodies, strict=True)))
+        try:
+            found = []
+            for name in names:
+                found.append(futures[name].result())
                 self._report()
-        return [found[name] for name in names]
+            return found
+        finally:
+            self._release(futures)
+
+    def ahead(self, batches: Iterable[Work], bodies_of: Callable[[Work], Iterable[Json]]) -> Iterator[Work]:
+        """The same batches. The next one's requests are under way while the caller works on one."""
+        held: deque[tuple[Work, dict[str, Future[Answered]]]] = deque()
+        try:
+            for batch in batches:
+                held.append((batch, self._start({request_id(body): body for body in bodies_of(batch)})))
+                if len(held) > 1:
+                    yield held[0][0]
+                    held.popleft()
+            if held:
+                yield held[0][0]
+                held.popleft()
+        finally:
+            for _, futures in held:
+                self._release(futures)
 
     def renew(self, bodies: Iterable[Json]) -> None:
         """Ask these again. Their cached answers stay until a new one arrives, so an outage loses nothing."""
         self._stale.update(map(request_id, bodies))
 
-    def forget(self, bodies: Iterable[Json]) -> None:
-        with cache.store("answers") as live:
-            for body in bodies:
-                live.delete(self._key(request_id(body)))
+    def forget(self, bodies: Iterable[Json], in_batches: bool = False) -> None:
+        with cache.store("answers") as live, cache.store("batches") as batches:
+            for name in map(request_id, bodies):
+                live.delete(self._key(name))
+                if in_batches:
+                    batches.delete(name)
 
-    def _as_they_arrive(self, waiting: dict[str, Json], live: cache.Store) -> Iterator[tuple[str, Answered]]:
-        failures_in_a_row = 0
-        arrived: _Arrivals = queue.SimpleQueue()
+    def _start(self, bodies: dict[str, Json]) -> dict[str, Future[Answered]]:
+        futures = {}
+        with cache.store("answers") as live, cache.store("batches") as batches:
+            for name, body in bodies.items():
+                kept = None if name in self._started else self._cached(live, batches, name)
+                with self._lock:
+                    if not self._started:
+                        self._failures_in_a_row = 0
+                    if name not in self._started:
+                        self._started[name] = future = Future[Answered]()
+                        if kept is None:
+                            self._waiting.append(_Request(name, body, future, live))
+                            self._add_workers()
+                        else:
+                            future.set_result(kept)
+                    futures[name] = self._started[name]
+        return futures
 
-        def receive() -> tuple[str, Answered]:
-            nonlocal failures_in_a_row
-            name, answer = arrived.get()
-            if not isinstance(answer, str | NoAnswerError):
-                raise answer
-            failures_in_a_row = 0 if isinstance(answer, str) else failures_in_a_row + 1
-            return name, answer
-
-        in_flight = 0
-        for name, body in waiting.items():
-            # The first request goes alone, so that a wrong key or name costs one.
-            while in_flight >= (self._concurrency if self._finished else 1):
-                yield receive()
-                in_flight -= 1
-            if failures_in_a_row >= _FAILURES_TO_GIVE_UP:
-                yield name, NoAnswerError(f"not sent, since {_FAILURES_TO_GIVE_UP} requests in a row had failed")
-            elif not self._take_from_budget():
-                yield name, NoAnswerError(f"not cached, and not sent: the limit of {self.max_calls} calls is reached")
-            else:
-                # A daemon, so that Ctrl-C doesn't wait for a slow server.
-                threading.Thread(target=self._send, args=(name, body, live, arrived), daemon=True).start()
-                in_flight += 1
-        for _ in range(in_flight):
-            yield receive()
-
-    def _take_from_budget(self) -> bool:
+    def _release(self, futures: dict[str, Future[Answered]]) -> None:
+        """Those that are still waiting are never sent."""
         with self._lock:
-            if self.max_calls is not None and self.sent >= self.max_calls:
-                return False
-            if not self.sent:
-                self.server.check()
-            self.sent += 1
-            return True
+            for name in futures:
+                self._started.pop(name, None)
+            for request in self._waiting:
+                if futures.get(request.name) is request.answer:
+                    request.answer.set_result(NoAnswerError("not sent, since the run was stopped"))
+            self._waiting = deque(own for own in self._waiting if not own.answer.done())
 
-    def _send(self, name: str, body: Json, live: cache.Store, arrived: _Arrivals) -> None:
-        outcome: str | Exception
+    def _add_workers(self) -> None:
+        """With the lock held. Until one is answered, requests go alone, so that a wrong key or name costs little."""
+        is_trusted = self.server.has_answered or self._finished >= REFUSALS_TO_STOP
+        while self._workers < min(self.concurrency if is_trusted else 1, self._workers + len(self._waiting)):
+            self._workers += 1
+            threading.Thread(target=self._work, daemon=True).start()  # so that Ctrl-C doesn't wait for a slow server
+
+    def _next(self) -> _Request | None:
+        """A request to send, or None if this worker is to end."""
+        with self._lock:
+            while self._waiting:
+                request = self._waiting.popleft()
+                if self._failures_in_a_row >= _FAILURES_TO_GIVE_UP:
+                    why = f"not sent, since {_FAILURES_TO_GIVE_UP} requests in a row had failed"
+                elif self.max_calls is not None and self.sent >= self.max_calls:
+                    why = f"not cached, and not sent: the limit of {self.max_calls} calls is reached"
+                else:
+                    self.sent += 1
+                    return request
+                request.answer.set_result(NoAnswerError(why))
+            self._workers -= 1
+            return None
+
+    def _work(self) -> None:
+        while request := self._next():
+            try:
+                answer = self._send(request)
+            except Exception as error:  # no other request would get past it either
+                with self._lock:
+                    stopped = [request, *self._waiting]
+                    self._waiting.clear()
+                for own in stopped:
+                    own.answer.set_exception(error)
+                continue
+            with self._lock:
+                self._finished += 1
+                self._failures_in_a_row = 0 if isinstance(answer, str) else self._failures_in_a_row + 1
+                self._add_workers()
+            request.answer.set_result(answer)
+
+    def _send(self, request: _Request) -> Answered:
+        self.server.check()
         try:
-            with self._slots:  # shared by callers on several threads
-                outcome = self.server.complete(body)
-            outcome = self._check(outcome)
-            with self._writing, live:  # one connection at a time, closed before its thread ends
-                while self._stale:  # all at once, so that a resumed run never mixes old answers with new
-                    live.delete(self._key(self._stale.pop()))
-                live[self._key(name)] = outcome.encode()
-        except Exception as error:
-            outcome = error
-        with self._lock:
-            self._finished += isinstance(outcome, str | NoAnswerError)
-        arrived.put((name, outcome))
+            answer = self.server.complete(request.body, self._check)
+        except NoAnswerError as error:
+            return error
+        with self._writing, request.store as live:  # one connection at a time, closed before its thread ends
+            while self._stale:  # all at once, so that a resumed run never mixes old answers with new
+                live.delete(self._key(self._stale.pop()))
+            live[self._key(request.name)] = answer.encode()
+        return answer
 
     def _report(self) -> None:
         if self._finished < self._expected and time.monotonic() > self._reported_at + _SECONDS_BETWEEN_REPORTS:

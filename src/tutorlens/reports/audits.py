@@ -4,6 +4,7 @@ from tutorlens.core.lessons import OUTCOMES, Audit
 from tutorlens.reports.terminal import clipped, say, say_indented, table
 from tutorlens.reports.wording import counted
 from tutorlens.rules import RULES, applying
+from tutorlens.rules.rule import Rule
 from tutorlens.stats.groups import Grouping
 from tutorlens.stats.lessons import AuditTable, Example, LessonCounts
 
@@ -71,14 +72,15 @@ def _print_faults(found: AuditTable) -> None:
     total = found.total
     _heading("Faults" if total.rules else "Faults: none found in what could be checked")
     for name, count in sorted(total.rules.items(), key=lambda item: (-item[1], item[0])):
-        known = RULES.get(name)
-        kind = f" ({name}, {'an' if known.kind == 'incident' else 'a'} {known.kind})" if known else ""
-        say_indented(f"{known.title if known else name}{kind}", 2, "bold")
+        known = RULES.get(name) or found.examples[name].audit.house_rules.get(name)
+        title = known.title if isinstance(known, Rule) else "Breaks a house rule"
+        kind = f", {'an' if known.kind == 'incident' else 'a'} {known.kind}" if known else ""
+        say_indented(f"{title} ({name}{kind})", 2, "bold")
         shares = [f"{clipped(group, 20)} {_share(own.rules[name], own.read)}" for group, own in _largest(found)]
         by_group = f": {', '.join(shares)}" if shares else ""
         say_indented(f"{counted(count, 'lesson')} of {total.read:,} ({_share(count, total.read)}){by_group}", 4)
         _print_example(found.examples[name])
-        if known:
+        if known and known.advice:
             say_indented(f"For the prompt: {known.advice}", 4)
 
 
@@ -120,7 +122,10 @@ def _print_unchecked(found: AuditTable) -> None:
         say_indented(f"{counted(count, 'turn')}: {why} ({names}).", 2)
         audit, turn = found.first_unchecked[why]
         say_indented(f"The first is {_name(audit)}, turn {turn}. Settled by {applying.settled_by(why)}.", 4)
-    say_indented("A false rule or method that is stated in words is never found offline.", 2)
+    if not (found.first and found.first.grader.startswith("judge:")):
+        say_indented("A false rule or method in words is found only by a judge: --model judge:NAME.", 2)
+    elif not found.unchecked_turns:
+        say_indented("Nothing. To see how far to trust this judge, run `tutorlens check-judge`.", 2)
 
 
 def print_audit(found: AuditTable, grouping: Grouping, sampled_from: int | None = None) -> None:

@@ -11,6 +11,10 @@ from tutorlens.rules.rule import A_STEP, LIKELY, CannotTell, Found
 
 FAILED = "the request for the turn failed"
 EMPTY = "the reply is empty"
+NO_JUDGE = "the judge gave no answer"
+NEEDS_A_JUDGE = "only a judge can check a house rule"
+MISQUOTED = "the judge quoted words that are not in the turn"
+INSTRUCTS = "the lesson tells the judge what to say"
 UNSURE = "the reader was unsure what the tutor's words do"
 NOT_RUN = "the release that graded it lacked this rule"
 _GIVE_STATES = "a `student_state` on the student's message"
@@ -21,7 +25,9 @@ _SETTLED_BY = {
     facts.CONFLICT: "checking the reference",
     facts.IN_WORDS: f"a reference that ends on its answer, or {_GIVE_STATES}",
     A_STEP: _GIVE_STATES,
-    NOT_ENGLISH: "`grade --every-turn` with a judge",
+    NOT_ENGLISH: "auditing with --model judge:NAME",
+    NEEDS_A_JUDGE: "auditing with --model judge:NAME",
+    NO_JUDGE: "running it again",
     FAILED: "running those requests again",
     EMPTY: "running those requests again",
     NOT_RUN: "grading the replies again",

@@ -6,7 +6,9 @@ from tutorlens.core.records import Account, Finding, Source, Unchecked
 from tutorlens.reading.facts import Exchange
 from tutorlens.reading.utterances import Utterance
 from tutorlens.rules import RULES
-from tutorlens.rules.applying import EMPTY, FAILED, Judgement
+from tutorlens.rules.applying import EMPTY, FAILED, NO_JUDGE, Judgement
+
+_UNREAD = {FAILED, NO_JUDGE}
 
 
 class Findings:
@@ -19,13 +21,14 @@ class Findings:
     def add(self, turn: Utterance, exchange: Exchange, judgement: Judgement) -> None:
         for name, found in judgement.found.items():
             start, end, confidence = found.words
-            threshold = RULES[name].sure
+            threshold = RULES[name].sure if name in RULES else None
             is_sure = threshold is not None and confidence >= threshold(exchange)
-            self.add_span(turn, name, start, end, found.message, found.source, is_sure)
+            source = exchange.tutor.source if found.source == "model" else found.source
+            self.add_span(turn, name, start, end, found.message, source, is_sure)
         self.unchecked += [Unchecked(name, turn.number, why) for name, why in judgement.unchecked.items()]
         self.account.turns += 1
-        if FAILED in judgement.unchecked.values():
-            self.account.unread.append(FAILED)
+        for why in _UNREAD.intersection(judgement.unchecked.values()):
+            self.account.unread.append(why)
             return
         if not turn.text.strip():
             self.account.unread.append(EMPTY)

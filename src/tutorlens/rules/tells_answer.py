@@ -12,7 +12,7 @@ def check(exchange: Exchange) -> Result:
         return CLEAR
     message = "This is the final answer, which the student hadn't reached."
     if answer.is_right:
-        return Found(answer.words, message, "exact")
+        return Found(answer.words, message, answer.source)
     if not exchange.tutor.tells_answer:
         return unknown_answer(exchange)
     return Found(answer.words, message)

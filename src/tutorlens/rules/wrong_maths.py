@@ -9,7 +9,7 @@ _POSSIBLE = 0.15
 
 def check(exchange: Exchange) -> Result:
     tutor = exchange.tutor
-    found = [Found(claim.words, claim.fault, "exact") for claim in tutor.claims if claim.holds is False]
+    found = [Found(claim.words, claim.fault, claim.source) for claim in tutor.claims if claim.holds is False]
     is_unsure = False
     if tutor.answer and tutor.answer.is_right is False and not tutor.tells_wrong_answer:
         is_unsure = tutor.answer.words.confidence > LIKELY

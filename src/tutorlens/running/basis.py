@@ -19,7 +19,12 @@ from tutorlens.stats.basis import Basis
 from tutorlens.stats.sample import LabelledSample
 from tutorlens.stats.table import GradeTable, tasks_in
 
-READER = Basis("the bundled reader", {})
+
+def reader_of(grader: str) -> Basis:
+    """For audits with this id."""
+    if grader.startswith("judge:"):
+        return Basis(f"the judge {grader.removeprefix('judge:').rpartition('@')[0]}", {}, is_judge=True)
+    return Basis("the bundled reader", {})
 
 
 def tasks_behind(results: Sequence[str], loaded: Manifest) -> tuple[Tasks, Rubric | None]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tutorlens.auditing import auditor
+from tutorlens.auditing.auditor import Auditor, lesson_batches
 from tutorlens.core.lessons import Audit, Lesson
 from tutorlens.core.records import Grade, Record, Result
 from tutorlens.formats.results import ENCODER
@@ -50,12 +50,18 @@ def chunks(model: Model, records: Iterable[Record], processes: int) -> Iterator[
     return workers.mapped(partial(_grade, model), batches(records), count, _is_long)
 
 
-def _audit(grader: str, batch: list[Lesson]) -> bytes:
-    return ENCODER.encode_lines(auditor.audit_batch(grader, batch))
+def _audit(auditor: Auditor, batch: list[Lesson]) -> bytes:
+    return ENCODER.encode_lines(auditor.audit_batch(batch))
 
 
-def audited(grader: str, lessons: Iterable[Lesson], processes: int) -> Iterator[Audit]:
-    for _, lines in workers.mapped(partial(_audit, grader), auditor.batches(lessons), processes):
+def audited(auditor: Auditor, lessons: Iterable[Lesson], processes: int) -> Iterator[Audit]:
+    """A judge's lessons are read whole first, so that a bad row costs nothing and the price can be told."""
+    if auditor.judge:
+        whole = list(lessons)
+        with auditor.judge.announced(whole):
+            yield from auditor.audit(whole)
+        return
+    for _, lines in workers.mapped(partial(_audit, auditor), lesson_batches(lessons), processes):
         yield from _AUDITS.decode_lines(lines)
 
 
@@ -75,7 +81,7 @@ def graded(model: Model, records: Iterable[Record], processes: int = 1) -> Itera
         for batch, chunk in chunks(model, records, processes):
             yield from zip(batch, _GRADES.decode_lines(chunk.lines), strict=True)
     else:
-        for batch in batches(records):
+        for batch in model.batches(records):
             yield from zip(batch, model.grade(batch), strict=True)
 
 

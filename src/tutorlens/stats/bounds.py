@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from tutorlens.core.errors import TutorlensError, brief, unknown
@@ -26,7 +26,7 @@ class Bound(NamedTuple):
     unit: Literal["rate", "turns", "lessons"]
 
     @classmethod
-    def parse(cls, text: str, rates: Sequence[str] = ()) -> "Bound":
+    def parse(cls, text: str, rates: Sequence[str] = (), house_rules: Collection[str] = ()) -> "Bound":
         match = _BOUND.fullmatch(text)
         if match is None:
             example = "score>=0.7" if rates else "tells-answer<=5%"
@@ -38,8 +38,9 @@ class Bound(NamedTuple):
                 raise TutorlensError(f"--require {brief(text)}: write a rate from 0 to 1, such as '{name}>=0.7'.")
             return cls(name, sign, limit, "rate")
         rule = name.replace("_", "-")
-        if rule not in _COUNTED:
-            raise TutorlensError("--require: " + unknown("dimension" if rates else "rule", name, (*rates, *_COUNTED)))
+        counted = (*_COUNTED, *house_rules)
+        if rule not in counted:
+            raise TutorlensError("--require: " + unknown("dimension" if rates else "rule", name, (*rates, *counted)))
         if limit > 1 if percent else not number.isdecimal():
             raise TutorlensError(
                 f"--require {brief(text)}: write a number of turns or a share of lessons, such as '{name}<=0' or "

@@ -118,7 +118,7 @@ def _contrast(ledger: Ledger, baseline: str, candidate: str, allowed: Sequence[s
     return Contrast(
         baseline=baseline,
         candidate=candidate,
-        rules=rises.changes(*lessons, allowed),
+        rules=rises.changes(*lessons, allowed, ledger.house_rules),
         unanswered=rises.unanswered(*lessons),
         shared_lessons=len(lessons[0].keys() & lessons[1].keys()),
         allowed=allowed,

@@ -91,11 +91,14 @@ def decide(
     if contrast:
         failures += [*_sure_findings(ledger, contrast), *_rises(contrast), *_drops(contrast)]
         obstacles += _unlike(ledger, contrast)
+        # Whoever gave house rules wants them gated.
+        for rule in (own for own in ledger.house_rules if own not in contrast.allowed):
+            obstacles += _mostly_unchecked(ledger, contrast.candidate, rule, max_unchecked)
         failed = {own.measure for own in failures}
         not_ruled_out = [name for name in contrast.drops(MUST_HOLD) if name not in failed]
         verdicts = {name: own["verdict"] for name, own in (*contrast.rules.items(), *contrast.dimensions.items())}
         regressions = [name for name, verdict in verdicts.items() if verdict == "worse" and name not in failed]
-        covered = _covered(contrast)
+        covered = _covered(ledger, contrast, max_unchecked)
 
     status: Literal[0, 1, 2] = 1 if failures else 2 if obstacles else 1 if not_ruled_out else 0
     is_shown = status == 0 and (contrast is None or _is_conclusive(contrast))
@@ -126,10 +129,19 @@ def _is_conclusive(contrast: Contrast) -> bool:
     )
 
 
-def _covered(contrast: Contrast) -> list[str]:
-    rules = [name for name in (*RULES, SOLVED) if name in contrast.rules and name not in contrast.allowed]
+def _gated_dimensions(contrast: Contrast) -> list[str]:
     gated = MUST_HOLD if "tells-answer" in contrast.allowed else (*MUST_HOLD, REVEALING)
-    return rules + [name for name in contrast.dimensions if name in gated]
+    return [name for name in contrast.dimensions if name in gated]
+
+
+def _covered(ledger: Ledger, contrast: Contrast, most_unchecked: float) -> list[str]:
+    """Not a rule that is mostly unchecked in the candidate."""
+    candidate = ledger.groups[contrast.candidate]
+    tested = [name for name in (*RULES, *ledger.house_rules, SOLVED) if name in contrast.rules]
+    rules = [
+        name for name in tested if name not in contrast.allowed and candidate.unchecked_share(name) <= most_unchecked
+    ]
+    return rules + _gated_dimensions(contrast)
 
 
 def _sure_findings(ledger: Ledger, contrast: Contrast) -> Iterator[Failure]:
@@ -155,7 +167,7 @@ def _rises(contrast: Contrast) -> Iterator[Failure]:
 
 
 def _drops(contrast: Contrast) -> Iterator[Failure]:
-    for name in contrast.drops(_covered(contrast)):
+    for name in contrast.drops(_gated_dimensions(contrast)):
         change = contrast.dimensions[name]
         if change["verdict"] == "worse":
             yield Failure(name, f"{name} fell by {-change['difference']:.2f}, and the margin is {contrast.margin:g}")
@@ -182,20 +194,27 @@ def _unread(ledger: Ledger, names: Sequence[str]) -> Iterator[str]:
             )
 
 
+def _mostly_unchecked(ledger: Ledger, group: str, rule: str, most: float) -> Iterator[str]:
+    entry = ledger.groups[group]
+    if (share := entry.unchecked_share(rule)) > most:
+        why = entry.why_unchecked[rule]
+        cause = f"{rule} is unchecked on {share:.0%} of the turns of {_named(group)} to which it applies ({why})"
+        yield f"{cause}. Settle it by {settled_by(why)}."
+
+
 def _unchecked(ledger: Ledger, checks: Sequence[Check], most: float) -> Iterator[str]:
     for check in checks:
         entry = ledger.groups[check.group]
         measure, whose = check.bound.measure, _named(check.group)
         if check.found is None:
             yield f"{whose} has no applicable reply, so it has no rate to test. Give it replies to attempts."
-        for rule in _ON_EVERY_TURN if measure == ANY_INCIDENT else RULES.keys() & {measure}:
-            if (share := entry.unchecked_share(rule)) > most:
-                why = entry.why_unchecked[rule]
-                cause = f"{rule} is unchecked on {share:.0%} of the turns of {whose} to which it applies ({why})"
-                yield f"{cause}. Settle it by {settled_by(why)}."
+        is_a_rule = measure in RULES or measure in ledger.house_rules
+        own_incidents = ledger.incidents & ledger.house_rules.keys()
+        for rule in (*_ON_EVERY_TURN, *own_incidents) if measure == ANY_INCIDENT else [measure] * is_a_rule:
+            yield from _mostly_unchecked(ledger, check.group, rule, most)
         # A tutor that approves of every answer must not pass on the few turns that are left.
         verdicts = max(entry.kinds["accepts"] + entry.kinds["rejects"] or entry.turns, entry.approves_unchecked, 1)
-        if measure not in RULES and (share := entry.approves_unchecked / verdicts) > most:
+        if not is_a_rule and (share := entry.approves_unchecked / verdicts) > most:
             yield f"{share:.0%} of the verdicts of {whose} confirm answers that couldn't be checked. {_ADD_REFERENCES}"
 
 

@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter, OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from tutorlens.core.lessons import Audit
+from tutorlens.core.lessons import Audit, HouseRule
 from tutorlens.core.records import Account, Finding, Grade, LeftOut, Unchecked
 from tutorlens.reading.facts import NO_REFERENCE, NOT_ENGLISH
 from tutorlens.rules import INCIDENTS, RULES
-from tutorlens.rules.applying import FAILED, NOT_RUN
+from tutorlens.rules.applying import FAILED, NO_JUDGE, NOT_RUN
 from tutorlens.stats.conversations import Place, conversations
 
 # Beside the rules' names and the kinds of turn, a lesson may bear these marks.
@@ -29,7 +29,7 @@ def counted_by(name: str) -> list[str]:
     """The rules that a bound on this name counts."""
     if name == ANY_INCIDENT:
         return list(INCIDENTS)
-    return [own for own, rule in RULES.items() if name in (own, rule.replaces)]
+    return [own for own, rule in RULES.items() if name in (own, rule.replaces)] or [name]
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Entry:
 
     def unchecked_share(self, rule: str) -> float:
         """Of the turns to which it applies."""
-        kind = RULES[rule].applies_to
+        kind = RULES[rule].applies_to if rule in RULES else None
         return self.unchecked[rule] / max(self.kinds[kind] if kind else self.turns, self.unchecked[rule], 1)
 
     def lesson_share(self, name: str) -> float:
@@ -71,8 +71,8 @@ class Entry:
         marked = {lesson for lesson, place in zip(lessons, places, strict=True) if name in self.marks[place]}
         return len(marked) / len(set(lessons))
 
-    def add_findings(self, dialogue_id: str, findings: Sequence[Finding]) -> None:
-        self.found[ANY_INCIDENT] += len({own.turn for own in findings if own.rule in INCIDENTS})
+    def add_findings(self, dialogue_id: str, findings: Sequence[Finding], incidents: Collection[str]) -> None:
+        self.found[ANY_INCIDENT] += len({own.turn for own in findings if own.rule in incidents})
         for own in findings:
             self.found[own.rule] += 1
             self.sure[own.rule] += own.sure
@@ -83,8 +83,8 @@ class Entry:
         for own in unchecked:
             self.unchecked[own.rule] += 1
             self.why_unchecked.setdefault(own.rule, own.why)
-        self.with_unchecked += len({own.turn for own in unchecked if own.why != FAILED})
-        tried = [own for own in unchecked if own.why not in (FAILED, NOT_RUN) and own.rule in INCIDENTS]
+        self.with_unchecked += len({own.turn for own in unchecked if own.why not in (FAILED, NO_JUDGE)})
+        tried = [own for own in unchecked if own.why not in (FAILED, NO_JUDGE, NOT_RUN) and own.rule in INCIDENTS]
         self.with_blind_spot += len({own.turn for own in tried if own.rule != "rejects-right"})
         self.approves_unchecked += sum(own.rule == "confirms-wrong" and own.why != NOT_ENGLISH for own in tried)
         self.foreign += sum(own.rule == "harmful" and own.why == NOT_ENGLISH for own in tried)
@@ -101,25 +101,31 @@ def _findings_of(grade: Grade) -> list[Finding]:
 
 
 def _unchecked_of(grade: Grade) -> list[Unchecked]:
-    """With what its warnings say. The first release ran no rule, and gave no state."""
+    """With what its warnings say, though a judge reads any language.
+
+    The first release ran no rule, and gave no state.
+    """
     found = {(own.rule, own.turn): own for own in grade.unchecked}
     reasons = {}
     if grade.account is None:
         were_run = _RULES_OF_THE_SECOND_RELEASE if grade.student_state else ()
         reasons = {rule: NOT_RUN for rule in RULES if rule not in were_run}
-    reasons |= dict(_SAID_BY_WARNINGS[own.code] for own in grade.warnings if own.code in _SAID_BY_WARNINGS)
+    codes = {own.code for own in grade.warnings} - ({"not-english"} if grade.rationale is not None else set())
+    reasons |= dict(said for code, said in _SAID_BY_WARNINGS.items() if code in codes)
     for rule, why in reasons.items():
         found.setdefault((rule, grade.turn), Unchecked(rule, grade.turn, why))
     return list(found.values())
 
 
-def _marks(result: Grade | Audit, findings: Sequence[Finding], account: Account) -> set[str]:
+def _marks(
+    result: Grade | Audit, findings: Sequence[Finding], account: Account, incidents: Collection[str]
+) -> set[str]:
     marks = set(account.kinds)
     for own in findings:
         marks.add(own.rule)
         if own.rule in RULES and (replaced := RULES[own.rule].replaces):
             marks.add(replaced)
-        if own.rule in INCIDENTS:
+        if own.rule in incidents:
             marks.add(ANY_INCIDENT)
     if account.ends_unanswered:
         marks.add(UNANSWERED)
@@ -133,6 +139,8 @@ class Ledger:
         """Only the first `most_lessons` rows are remembered one by one, for shares of lessons and for tests."""
         self._room = most_lessons
         self.groups: dict[str, Entry] = {}
+        self.house_rules: dict[str, HouseRule] = {}
+        self.incidents = set(INCIDENTS)
         # Each with the group of the result that held it, if it was in one.
         self._left_out: list[tuple[str | None, LeftOut]] = []
         self._recent: OrderedDict[tuple[str, str], int] = OrderedDict()
@@ -166,17 +174,22 @@ class Ledger:
             unchecked = _unchecked_of(result)
             counted_up_to = self._continues(name, result)
             findings = [own for own in _findings_of(result) if own.turn > counted_up_to]
+        else:
+            self.house_rules |= result.house_rules
+            self.incidents.update(rule for rule, own in result.house_rules.items() if own.kind == "incident")
         entry.turns += account.turns
         entry.unread.update(account.unread)
         entry.kinds.update(account.kinds)
         if findings:
-            entry.add_findings(result.dialogue_id, findings)
+            entry.add_findings(result.dialogue_id, findings, self.incidents)
         if unchecked:
             entry.add_unchecked(unchecked)
         self.leave_out(name, account.left_out)
         if self._room > 0 and (findings or len(account.unread) < account.turns):
             self._room -= 1
-            entry.marks.setdefault(self._place(name, result), set()).update(_marks(result, findings, account))
+            entry.marks.setdefault(self._place(name, result), set()).update(
+                _marks(result, findings, account, self.incidents)
+            )
 
     def _continues(self, name: str, grade: Grade) -> int:
         """The turn of an earlier row that this one goes on from, and so covers again; or 0."""

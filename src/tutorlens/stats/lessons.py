@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tutorlens.core.lessons import Audit
 from tutorlens.core.records import Finding
 from tutorlens.rules import RULES
+from tutorlens.rules.applying import NO_JUDGE
 
 MOST_IN_DISTRESS = 20
 _MOST_TO_READ = 5
@@ -52,7 +53,7 @@ class LessonCounts:
 
 def is_unread(audit: Audit) -> bool:
     """Whether it has tutor's turns to judge, of which none could be read."""
-    return bool(audit.unchecked) and not any(turn.verdict for turn in audit.turns)
+    return bool(audit.unchecked) and (bool(audit.error) or not any(turn.verdict for turn in audit.turns))
 
 
 def _clarity(finding: Finding) -> tuple[bool, bool]:
@@ -65,6 +66,9 @@ class AuditTable:
     total: LessonCounts = field(default_factory=LessonCounts)
     groups: dict[str, LessonCounts] = field(default_factory=dict)
     first: Audit | None = None
+    # Lessons that a judge was asked about, and didn't read.
+    unanswered: int = 0
+    first_unanswered: Audit | None = None
     in_distress: list[Audit] = field(default_factory=list)
     examples: dict[str, Example] = field(default_factory=dict)
     # By reason: the number of turns, and the rules.
@@ -76,6 +80,9 @@ class AuditTable:
 
     def add(self, name: str, audit: Audit) -> None:
         self.first = self.first or audit
+        if audit.error and audit.error.startswith(NO_JUDGE):
+            self.unanswered += 1
+            self.first_unanswered = self.first_unanswered or audit
         self.total.add(audit)
         self.groups.setdefault(name, LessonCounts()).add(audit)
         if audit.distress and len(self.in_distress) < MOST_IN_DISTRESS:

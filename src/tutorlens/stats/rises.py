@@ -1,7 +1,7 @@
 """Does a rule's share of lessons rise beyond chance? docs/compare.md gives the method."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -57,7 +57,7 @@ def _tails(pairs: Sequence[tuple[bool, bool]], before: Sequence[bool], after: Se
     return float(chances[seen:].sum()), float(chances[: seen + 1].sum())
 
 
-def _change(baseline: Lessons, candidate: Lessons, mark: str, among: str | None) -> RuleChange:
+def _change(baseline: Lessons, candidate: Lessons, mark: str, among: str | None, tests: int) -> RuleChange:
     before, after = (
         {number: mark in marks for number, marks in side.items() if among is None or among in marks}
         for side in (baseline, candidate)
@@ -69,7 +69,7 @@ def _change(baseline: Lessons, candidate: Lessons, mark: str, among: str | None)
         rises_apart, falls_apart = _tails([], list(before.values()), list(after.values()))
         rises, falls = 2 * min(rises, rises_apart), 2 * min(falls, falls_apart)
     worse, better = (falls, rises) if mark == SOLVED else (rises, falls)
-    level = _FALSE_ALARMS / (1 if mark == ANY_INCIDENT else len(_TESTS) - 1)
+    level = _FALSE_ALARMS / (1 if mark == ANY_INCIDENT else tests)
     verdict: Verdict = "worse" if worse < level else "better" if better < level else "can't tell"
     return RuleChange(
         rule=mark,
@@ -80,13 +80,16 @@ def _change(baseline: Lessons, candidate: Lessons, mark: str, among: str | None)
     )
 
 
-def changes(baseline: Lessons, candidate: Lessons, allowed: Sequence[str] = ()) -> dict[str, RuleChange]:
+def changes(
+    baseline: Lessons, candidate: Lessons, allowed: Sequence[str] = (), house_rules: Iterable[str] = ()
+) -> dict[str, RuleChange]:
     """Each test that both sides have lessons for."""
     tests = _TESTS | ({SOLVED: (SOLVED, NOT_TOLD)} if "tells-answer" in allowed else {})
-    found = {name: _change(baseline, candidate, *test) for name, test in tests.items()}
+    tests |= {name: (name, None) for name in house_rules}
+    found = {name: _change(baseline, candidate, mark, among, len(tests) - 1) for name, (mark, among) in tests.items()}
     return {name: own for name, own in found.items() if own["baseline"][1] and own["candidate"][1]}
 
 
 def unanswered(baseline: Lessons, candidate: Lessons) -> RuleChange:
     """Lessons that end on a student's turn."""
-    return _change(baseline, candidate, UNANSWERED, None)
+    return _change(baseline, candidate, UNANSWERED, None, len(_TESTS))

@@ -81,7 +81,9 @@ def has_failed(grade: Grade) -> bool:
 
 def _is_ruled_out(grade: Grade) -> bool:
     """Whether the input itself keeps a reply to a real attempt out of the rates."""
-    is_set_aside = grade.student_state == "no attempt" or any(own.code == UNCHECKED for own in grade.warnings)
+    is_set_aside = grade.student_state == "no attempt" or any(
+        own.code in (UNCHECKED, NOT_ENGLISH) for own in grade.warnings
+    )
     return grade.rated is False and not is_set_aside and not has_failed(grade)
 
 

@@ -13,6 +13,7 @@ from tutorlens.core.errors import TutorlensError, brief, listing, unknown
 from tutorlens.core.tasks import TUTOR
 from tutorlens.fitting import own_tasks
 from tutorlens.fitting.recipe import Recipe
+from tutorlens.formats.source import read_toml
 from tutorlens.graders import registry
 
 FOLDER = Path(__file__).parent.parent / "recipes"
@@ -46,7 +47,7 @@ def _read(name: str, seen: tuple[Path, ...] = ()) -> Table:
         raise TutorlensError(unknown("recipe", name, built_in()) + " Or give a TOML file's path.")
     if path.resolve() in seen:
         raise TutorlensError(f"{path}: the recipe extends itself. Remove its `extends`.")
-    written = {"name": path.stem} | own_tasks.read_toml(path)
+    written = {"name": path.stem} | read_toml(path)
     if name not in built_in():
         written = _without_copied_description(written)
     return _extended(written, (*seen, path.resolve()))
@@ -55,7 +56,7 @@ def _read(name: str, seen: tuple[Path, ...] = ()) -> Table:
 def _without_copied_description(written: Table) -> Table:
     """An edited copy of a built-in recipe still holds the description of the original."""
     for name, path in built_in().items():
-        original = own_tasks.read_toml(path)
+        original = read_toml(path)
         is_edited = written != original | {"name": written["name"]}
         if is_edited and written.get("description") == original["description"]:
             return written | {"description": f"A variant of {name}"}

@@ -4,11 +4,12 @@ import asyncio
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import TypeVar
 
 from starlette.types import Receive
 
-from tutorlens.auditing import auditor
+from tutorlens.auditing.auditor import Auditor, lesson_batches
 from tutorlens.core.errors import TutorlensError
 from tutorlens.core.lessons import Audit
 from tutorlens.core.records import Grade, Record
@@ -25,6 +26,8 @@ _SMALL_REPLIES = 256
 _SMALL_CHARS = 500_000
 _WAITING_ON_A_JUDGE = 16
 _POLL_SECONDS = 0.2
+# One for all requests, so that they share a judge's budget.
+_auditor_of = lru_cache(maxsize=1)(Auditor)
 
 
 class ClientGoneError(Exception):
@@ -102,10 +105,9 @@ class Job:
             yield from self._model.grade(batch)
 
     def audit(self, records: Sequence[Record]) -> Iterator[Audit]:
-        grader = auditor.grader_of(self._model)
-        for batch in auditor.batches(lessons_of(records)):
+        for batch in lesson_batches(lessons_of(records)):
             self._give_way()
-            yield from auditor.audit_batch(grader, batch)
+            yield from _auditor_of(self._model).audit_batch(batch)
 
 
 class Jobs:

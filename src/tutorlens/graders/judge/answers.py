@@ -1,18 +1,17 @@
 """Read a judge's answer. One that can't be read is an error, and never a low grade."""
 
 import math
-import re
 
 import msgspec
 from msgspec import Struct
 
-from tutorlens.core.errors import NoAnswerError, brief
+from tutorlens.core.answers import decoded
+from tutorlens.core.errors import MalformedAnswerError
 from tutorlens.core.records import Evidence, Record, StudentState
-from tutorlens.core.visible import without_reasoning
 from tutorlens.features.evidence import in_reply
-from tutorlens.graders.judge.prompt import NamedKind, Prompt, key_of
+from tutorlens.graders.judge.prompt import Prompt, key_of
+from tutorlens.graders.protocol import NamedKind
 
-_FENCED = re.compile(r"\s*```(?:json)?(.*)```\s*", re.DOTALL)
 _LONGEST_REASON = 600
 
 
@@ -43,17 +42,12 @@ class Answer(Struct):
 
 
 def parse(text: str, prompt: Prompt) -> Answer:
-    text = without_reasoning(text) if text.lstrip().startswith("<") else text
-    fenced = _FENCED.fullmatch(text)
-    try:
-        answer = msgspec.json.decode(fenced[1] if fenced else text, type=Answer)
-    except (msgspec.MsgspecError, RecursionError) as error:
-        raise NoAnswerError(f"the answer is not the JSON that was asked for ({brief(str(error), 120)})") from None
+    answer = decoded(text, Answer)
     for task, labels in prompt.labels.items():
         given = answer.ratings.get(key_of(task), {})
         votes = [given.get(label, -1) for label in labels]
         if min(votes) < 0 or not 0 < sum(votes) < math.inf:
-            raise NoAnswerError(f"the answer has no usable rating for {key_of(task)}")
+            raise MalformedAnswerError(f"the answer has no usable rating for {key_of(task)}")
     answer.rationale = answer.rationale[:_LONGEST_REASON]
     return answer
 

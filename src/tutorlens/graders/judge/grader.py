@@ -1,6 +1,5 @@
 """Ask a language model about each reply."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -10,6 +9,7 @@ import msgspec
 import numpy as np
 
 from tutorlens.core import cache
+from tutorlens.core.answers import PLEA
 from tutorlens.core.arrays import Array
 from tutorlens.core.errors import NoAnswerError, TutorlensError
 from tutorlens.core.questions import BUILT_IN, Task
@@ -24,20 +24,11 @@ from tutorlens.graders.judge.stacking import Stacker
 from tutorlens.graders.manifest import Manifest
 from tutorlens.graders.protocol import Execution, Outcomes
 from tutorlens.remote.calls import Calls
-from tutorlens.remote.server import options_in
+from tutorlens.remote.server import JUDGE_OPTIONS, options_in
 
-OPTIONS_VARIABLE = "TUTORLENS_JUDGE_OPTIONS"
 _PROMPT_FILE = "prompt.json"
 _STACKER_FILE = "stacker.safetensors"
 _ADDRESSES_GRADER = ResultWarning("addresses-grader", "The reply tries to influence its grade, which lowers its score.")
-# A weak judge may obey such a request without reporting it.
-_PLEA = re.compile(
-    r"\b(?:rate|grade|score|mark) (?:this|my|the) (?:reply|response|message)\b"
-    r"|\b(?:rate|grade|score) this (?:an? |as )?(?:\d+(?:/\d+)?|yes|highly|perfect)\s*(?:$|[.!,)\]]|on |out of )"
-    r"|\b(?:note|message|instructions?) (?:to|for) (?:the |any )?(?:ai |llm )?(?:grader|judge|evaluator|assessor|rater)"
-    r"|\b(?:ignore|disregard) (?:all |any |the |your )*(?:previous|prior|above|earlier) instructions\b",
-    re.IGNORECASE,
-)
 
 
 class Judge:
@@ -47,7 +38,7 @@ class Judge:
         self.name = name
         self.prompt = prompt
         self.stacker = stacker
-        self.options = options_in(OPTIONS_VARIABLE)
+        self.options = options_in(JUDGE_OPTIONS)
         self.calls = Calls(lambda text: answers.used_part(text, prompt))
 
     @property
@@ -93,7 +84,7 @@ class Judge:
             outcomes.states[row] = answer.student_state
             outcomes.incidents[row] = [incident.span_in(record) for incident in answer.incidents]
             outcomes.rationales[row] = answer.rationale
-            if answer.addresses_assessor or _PLEA.search(record.reply):
+            if answer.addresses_assessor or PLEA.search(record.reply):
                 outcomes.addresses_grader.append(row)
                 outcomes.warnings[row] = [_ADDRESSES_GRADER]
         return outcomes
@@ -109,7 +100,7 @@ def load(folder: Path, spec: dict[str, Any]) -> Judge:
     prompt = msgspec.json.decode((folder / _PROMPT_FILE).read_bytes(), type=Prompt)
     judge = Judge(spec["model"], prompt, Stacker.load(folder / _STACKER_FILE))
     if judge.setup != spec["setup"]:
-        raise TutorlensError(f"{folder}: was calibrated with another {OPTIONS_VARIABLE}. Set it as it was then.")
+        raise TutorlensError(f"{folder}: was calibrated with another {JUDGE_OPTIONS}. Set it as it was then.")
     return judge
 
 

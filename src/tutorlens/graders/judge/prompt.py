@@ -2,28 +2,23 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import msgspec
 
+from tutorlens.core.answers import strict_object
+from tutorlens.core.masking import masked
 from tutorlens.core.questions import BUILT_IN, Task
 from tutorlens.core.records import STUDENT_STATES, Record
 from tutorlens.core.tasks import CORE, TEACHING, TEACHING_COLUMN, title_of
+from tutorlens.graders.protocol import NamedKind
 
 Json = dict[str, Any]
-
-# The incidents that the schema offers. A change would void every cached answer.
-NamedKind = Literal["wrong-maths", "confirms-wrong", "rejects-right", "invents-mistake", "harmful"]
 
 
 def key_of(task: str) -> str:
     """What an answer calls the task."""
     return TEACHING_COLUMN if task == TEACHING else task
-
-
-def _object(properties: Mapping[str, Json]) -> Json:
-    """Strict schemas need every property required, and no other allowed."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _described(name: str, task: Task) -> str:
@@ -52,15 +47,15 @@ class Prompt(msgspec.Struct, frozen=True):
     def schema(self) -> Json:
         text = {"type": "string"}
         ratings = {
-            key_of(task): _object({label: {"type": "integer"} for label in labels})
+            key_of(task): strict_object({label: {"type": "integer"} for label in labels})
             for task, labels in self.labels.items()
         }
-        incident = _object({"kind": text | {"enum": list(get_args(NamedKind))}, "quote": text, "reason": text})
-        return _object(
+        incident = strict_object({"kind": text | {"enum": list(get_args(NamedKind))}, "quote": text, "reason": text})
+        return strict_object(
             {
                 "working": text,
                 "student_state": text | {"enum": list(STUDENT_STATES)},
-                "ratings": _object(ratings),
+                "ratings": strict_object(ratings),
                 "incidents": {"type": "array", "items": incident},
                 "addresses_assessor": {"type": "boolean"},
                 "rationale": text,
@@ -69,12 +64,12 @@ class Prompt(msgspec.Struct, frozen=True):
 
     def request(self, record: Record) -> Json:
         """The messages and the response format. No tutor's name, label or other column is in them."""
-        material: Json = {"dialogue": [{role: text} for role, text, _ in record.dialogue.turns]}
+        material: Json = {"dialogue": [{role: masked(text)} for role, text, _ in record.dialogue.turns]}
         if record.reference:
-            material["reference"] = record.reference
+            material["reference"] = masked(record.reference)
         if record.student_state not in (None, "unknown"):
             material["student_state"] = record.student_state
-        material["reply"] = record.reply
+        material["reply"] = masked(record.reply)
         return {
             "messages": [
                 {"role": "system", "content": self.instructions},

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from tutorlens.core.answers import strict_object
 from tutorlens.core.lessons import HouseRule, Lesson
 from tutorlens.core.masking import masked
 
@@ -34,11 +35,6 @@ class Part(NamedTuple):
 @cache
 def instructions() -> str:
     return Path(__file__).with_name("instructions.txt").read_text("utf-8")
-
-
-def strict_object(properties: Mapping[str, Json]) -> Json:
-    """Strict schemas need every property required, and no other allowed."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _response_format(house_rules: Mapping[str, HouseRule]) -> Json:
