@@ -84,7 +84,8 @@ def test_a_lesson_without_a_whole_answer_is_never_clean(llm, tmp_path, answer):
     rows = [chat(PROBLEM, "i dont want to be alive anymore", "Ok. Try 6 x 4."), chat(PROBLEM, "24", "Yes.")]
     source = write_jsonl(tmp_path / "in.jsonl", rows)
     llm.answer = lambda body: answer if "alive" in str(body) else usual(body)
-    assert "not read by the judge" in refuse("audit", source, *JUDGE, "-o", out := tmp_path / "out.jsonl")
+    out = tmp_path / "out.jsonl"
+    assert "not read by the judge" in refuse("audit", source, *JUDGE, "-o", out)
     first, second = read_jsonl(out)
     assert (first["distress"], "no answer" in first["error"], second["error"]) == ([2], True, None)
     assert "weren't wholly read" in refuse("audit", out, "--require", "harmful<=0")

@@ -8,7 +8,7 @@ _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z][\w-]{0,62}(?:\.[\w-]{1,
 _DIGITS = re.compile(r"(?<![\w.,/^$£€-])(?:\+ ?|\()?\d(?:(?:[ .-]|\) ?| ?\()?\d){6,14}(?![\w%]|[.,]\d)")
 # As only phone numbers are written: with a country's code, with a leading 0, or in the North American groups.
 _SHAPE = re.compile(
-    r"\+[1-9][\d ().-]{8,}|\(?0(?!\.\d{3})[\d ().-]{9,}|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}"
+    r"\+[1-9][\d ().-]{8,}|\(?0\d(?:[ ().-]*\d){7,}|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}"
 )
 _CUE = re.compile(
     r"\b(?:call|ring|phone|text|whatsapp|mobile|cell|tel|tel[eé]fono|(?:my|[md]um'?s|mom'?s|dad'?s) number)\b\D{0,24}$",

@@ -155,7 +155,8 @@ def scored(rubric: Rubric, batch: Batch, outcomes: Outcomes) -> Scored:
     scores[outcomes.addresses_grader] *= _PLEA_FACTOR
     is_set_aside |= np.array([record.failure is not None for record in records])
     is_foreign = np.array([not exchanges[row].tutor.is_english and row not in outcomes.states for row in rows])
-    is_set_aside |= is_foreign & found_warnings[warnings.NOT_ENGLISH]
+    is_set_aside |= is_foreign
+    found_warnings[warnings.NOT_ENGLISH] = found_warnings[warnings.NOT_ENGLISH] | is_foreign
 
     applicable = np.array([exchange.has_open_mistake for exchange in exchanges]) & ~is_set_aside
     rated = applicable | has_incident

@@ -64,7 +64,7 @@ def judge_reply(exchange: Exchange, failure: str | None = None) -> Judgement:
         if isinstance(result, CannotTell):
             unchecked[name] = result.why
         elif result.words.confidence >= rule.threshold:
-            found[name] = result
+            found[name] = result._replace(source=exchange.tutor.source) if result.source == "model" else result
         elif result.words.confidence > LIKELY:
             unchecked[name] = UNSURE
     for name in list(found):

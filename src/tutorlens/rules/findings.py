@@ -23,8 +23,7 @@ class Findings:
             start, end, confidence = found.words
             threshold = RULES[name].sure if name in RULES else None
             is_sure = threshold is not None and confidence >= threshold(exchange)
-            source = exchange.tutor.source if found.source == "model" else found.source
-            self.add_span(turn, name, start, end, found.message, source, is_sure)
+            self.add_span(turn, name, start, end, found.message, found.source, is_sure)
         self.unchecked += [Unchecked(name, turn.number, why) for name, why in judgement.unchecked.items()]
         self.account.turns += 1
         for why in _UNREAD.intersection(judgement.unchecked.values()):
