@@ -64,3 +64,10 @@ def test_a_probe_gives_replies_to_grade(tmp_path):
     succeed("probe", "smol", "--turns", turns, "-o", out := tmp_path / "out.jsonl")
     (result,) = graded(out)
     assert (result["tutor"], bool(result["reply"].strip())) == ("smol", True)
+
+
+def test_a_lesson_past_the_context_is_never_taken_as_read(tmp_path, monkeypatch):
+    monkeypatch.setenv("TUTORLENS_JUDGE_OPTIONS", '{"max_tokens": 1}')
+    working = " ".join(f"Then {number} x 7 = {7 * number}." for number in range(1200))
+    source = write_jsonl(tmp_path / "in.jsonl", [{"history": f"Student: {working}", "reply": "Well done."}])
+    assert "raise its context length" in refuse("audit", source, "--model", "judge:smol")
