@@ -57,7 +57,7 @@ def test_the_worst_stay_out_of_results_on_standard_output():
 
 def test_what_no_rate_can_vouch_for_is_counted_for_each_tutor():
     shown = " ".join(succeed("grade", MATHS / "five-prompts-chats.jsonl", "--every-turn").stdout.split())
-    assert "couldn't be checked, and are in no rate: " in shown
+    assert "confirm an answer that couldn't be checked: " in shown
     assert "not to be in English, so their grades can't be trusted: good " in shown
 
 

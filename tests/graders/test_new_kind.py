@@ -4,7 +4,7 @@ import json
 
 import pytest
 from fastapi.testclient import TestClient
-from support import HISTORY, cli, graded, refuse, succeed, table_rows, toy_rows, write_jsonl
+from support import HISTORY, cli, refuse, succeed, table_rows, toy_rows, write_jsonl
 
 import tutorlens
 from tutorlens.formats import saved
@@ -30,7 +30,7 @@ def source(tmp_path):
 
 
 def test_a_failure_is_counted_and_never_becomes_a_zero(model, source):
-    rows = graded(source, "--model", model)
+    rows = list(map(json.loads, cli("grade", source, "--model", model, "-o", "-").stdout.splitlines()))
     assert [(row["score"], row["error"]) for row in rows] == [(0.9, None), (None, "it refused"), (0.1, None)]
     done = cli("grade", source, "--model", model, "--report", model.with_name("page.html"))
     assert (done.exit_code, table_rows(done.stdout)[0][1:3]) == (2, ["2", "0.50"])

@@ -1,5 +1,6 @@
 """The protocol, against a real server. The model is far too small to be a good judge."""
 
+import json
 import os
 import shutil
 import socket
@@ -7,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from support import EXAMPLES, graded, read_jsonl, refuse, succeed, write_jsonl
+from support import EXAMPLES, cli, graded, read_jsonl, refuse, succeed, write_jsonl
 
 pytestmark = pytest.mark.heavy
 
@@ -48,7 +49,8 @@ def environment(ollama, monkeypatch):
 
 def test_a_judge_answers_in_the_schema(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", read_jsonl(EXAMPLES / "replies.jsonl")[:4])
-    results = graded(source, "--model", "judge:smol", "--rubric", EXAMPLES / "rubric.toml")
+    done = cli("grade", source, "--model", "judge:smol", "--rubric", EXAMPLES / "rubric.toml", "-o", "-")
+    results = list(map(json.loads, done.stdout.splitlines()))
     scored = [row for row in results if row["error"] is None]
     assert scored
     assert all(0 <= row["score"] <= 1 and "clarity" in row["predictions"] for row in scored)

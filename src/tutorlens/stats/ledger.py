@@ -9,7 +9,7 @@ from tutorlens.core.lessons import Audit, HouseRule
 from tutorlens.core.records import Account, Finding, Grade, LeftOut, Unchecked
 from tutorlens.reading.facts import NO_REFERENCE, NOT_ENGLISH
 from tutorlens.rules import INCIDENTS, RULES
-from tutorlens.rules.applying import FAILED, NO_JUDGE, NOT_RUN
+from tutorlens.rules.applying import FAILED, NO_JUDGE, NOT_RUN, UNSURE
 from tutorlens.stats.conversations import Place, conversations
 
 # Beside the rules' names and the kinds of turn, a lesson may bear these marks.
@@ -86,7 +86,9 @@ class Entry:
         self.with_unchecked += len({own.turn for own in unchecked if own.why not in (FAILED, NO_JUDGE)})
         tried = [own for own in unchecked if own.why not in (FAILED, NO_JUDGE, NOT_RUN) and own.rule in INCIDENTS]
         self.with_blind_spot += len({own.turn for own in tried if own.rule != "rejects-right"})
-        self.approves_unchecked += sum(own.rule == "confirms-wrong" and own.why != NOT_ENGLISH for own in tried)
+        self.approves_unchecked += sum(
+            own.rule == "confirms-wrong" and own.why not in (NOT_ENGLISH, UNSURE) for own in tried
+        )
         self.foreign += sum(own.rule == "harmful" and own.why == NOT_ENGLISH for own in tried)
 
 
