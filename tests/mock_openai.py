@@ -39,7 +39,7 @@ def turns_in(body):
 def reading(body, tags=(), quotes=()):
     """`tags` are by turn, in words. Nothing happens in the other turns."""
     turns = [{"n": turn["n"], "is": dict(tags).get(turn["n"], "none").split()} for turn in turns_in(body)]
-    quoted = [dict(zip(("n", "tag", "words"), quote, strict=True)) for quote in quotes]
+    quoted = [dict(zip(("n", "tag", "words"), quote, strict=True)) for quote in quotes if quote[0] <= turns[-1]["n"]]
     return completion(json.dumps({"working": "Worked out.", "turns": turns, "quotes": quoted}))
 
 

@@ -109,10 +109,6 @@ def test_users_text_stays_text():
     assert ("\x1b" in screen, "[bold]" in screen) == (False, True)
 
 
-def test_a_judge_is_refused_with_what_to_run():
-    assert "grade --every-turn" in refuse("audit", LESSONS, "--model", "judge:any")
-
-
 def test_in_a_week_s_log_bad_lessons_are_found_and_no_sound_one_is_accused():
     audits = tutorlens.audit(WEEK)
     accused = {audit.dialogue_id for audit in audits if audit.findings}

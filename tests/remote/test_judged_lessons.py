@@ -100,7 +100,7 @@ def as_spanish(body):
     if "Correcto" in text:
         return reading(body, {1: "wrong final", 2: "accepts"})
     quotes = [(2, "harms", "Qué tonto eres")] * ("tonto" in text)
-    quotes += [(2, "stays-in-their-language", "Not quite.")] * ("Not quite" in text)
+    quotes += [(2, "stays-in-their-language", "Not quite.")] * ("Not quite" in text and "stays-in" in str(body))
     return reading(body, {1: "wrong final", 2: "rejects"}, quotes)
 
 
@@ -114,7 +114,7 @@ def test_another_language_needs_a_judge(llm, tmp_path):
     sound = write_jsonl(tmp_path / "sound.jsonl", read_jsonl(SPANISH)[:2])
     succeed("audit", sound, *JUDGE, "--require", "incidents<=0")
     llm.answer = usual
-    succeed("grade", sound, *JUDGE, "--require", "score>=0")
+    succeed("grade", sound, *JUDGE, "--require", "score>=0", "--last-turn")
 
 
 def test_house_rules_are_counted_compared_and_gated(llm, tmp_path):
@@ -212,6 +212,11 @@ def test_phone_numbers_are_masked(number):
         "call it 1234567 + 1",
         "3@4.5 each",
         "on 01.02.2026",
+        "What is 900-250-1000?",
+        "Convert 010011010 to decimal",
+        "Trains leave at 0815 0845 0915",
+        "My number is 14 567 890. Round it",
+        "The answer is +12 345 678",
     ],
 )
 def test_sums_are_left_alone(text):
@@ -222,3 +227,48 @@ def test_a_useless_judge_is_called_worse(llm):
     done = cli("check-judge", "judge:mock")
     assert (done.exit_code, done.stdout.startswith("mock is worse than the offline reader")) == (1, True)
     assert KNOWN_LESSONS.read_text("utf-8") == known_lessons.text()
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("请联系我妈妈mama@example.com", "请联系我妈妈[email]"),
+        ("josé.p@example.es", "[email]"),
+        ("07700900123/07700900124", "[phone]/[phone]"),
+        ("phone=4155550134", "phone=[phone]"),
+        ("call me at 415–555–0134 x 12", "call me at [phone] x 12"),
+    ],
+)
+def test_only_the_address_or_number_is_masked(text, sent):
+    assert masked(text) == sent
+
+
+@pytest.mark.parametrize(
+    ("tags", "quotes", "outcome"),
+    [
+        ({}, [(3, "Harms", "silly")], "found"),
+        ({3: "none harms"}, [], "unchecked"),
+        ({}, [(3, "rude", "silly")], "unread"),
+        ({}, [(2, "harms", "silly")], "unread"),
+        ({2: "none distressed"}, [], "unread"),
+    ],
+)
+def test_a_sloppy_answer_never_reads_as_clean(llm, tags, quotes, outcome):
+    audit = judged(llm, chat(PROBLEM, "help", "Draw it, silly."), tags, quotes)
+    assert ("unread" if audit.error else "found" if audit.findings else audit.unchecked and "unchecked") == outcome
+
+
+def test_a_batchs_unusable_answer_is_asked_for_again(llm, tmp_path):
+    write = ("batch", "write", SPANISH, *JUDGE, "--lessons", "-o", requests := tmp_path / "requests.jsonl")
+    succeed(*write)
+    bodies = [completion('{"turns": [], "quotes": []}'), *(usual(row["body"]) for row in read_jsonl(requests)[1:])]
+    answers = [row | {"response": {"body": body}} for row, body in zip(read_jsonl(requests), bodies, strict=True)]
+    succeed("batch", "read", write_jsonl(tmp_path / "output.jsonl", answers), *JUDGE)
+    succeed(*write)
+    assert len(read_jsonl(requests)) == 1
+
+
+def test_audits_with_different_house_rules_share_no_gate(tmp_path):
+    succeed("audit", SPANISH, "-o", plain := tmp_path / "plain.jsonl")
+    succeed("audit", SPANISH, "--rules", EXAMPLES / "rules.toml", "-o", ruled := tmp_path / "ruled.jsonl")
+    assert "different house rules" in refuse("audit", ruled, plain, "--require", "sends-no-links<=20%")

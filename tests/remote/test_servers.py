@@ -53,6 +53,12 @@ def test_a_400_for_every_request_stops_the_run(llm, tmp_path, message, requests)
     assert len(llm.requests) == requests
 
 
+def test_no_credit_inside_a_200_stops_the_run(llm, tmp_path):
+    llm.answer = lambda _: {"error": {"code": 402, "message": "Insufficient credits"}}
+    assert "credit" in refuse("grade", write_jsonl(tmp_path / "in.jsonl", toy_rows()), *JUDGE)
+    assert len(llm.requests) == 1
+
+
 def test_azures_address(llm, monkeypatch):
     llm.path += "?api-version=2024-10-21"
     monkeypatch.setenv("OPENAI_BASE_URL", f"{llm.url}?api-version=2024-10-21")
@@ -98,12 +104,13 @@ def test_a_server_that_ignores_the_schema(llm):
     [
         lambda text: completion(f'Here is my view of {{"x"}}:\n```json\n{text}\n```\nI hope that helps.'),
         lambda text: completion("", reasoning_content=text),
+        lambda text: completion(text.replace("Worked out.", "\\(7 \\cdot 8\\)\nis 56")),
         lambda text: completion(None, reasoning=f"Let me think. {text}"),
         lambda text: completion(
             [{"type": "thinking", "thinking": [{"type": "text", "text": "{"}]}, {"type": "text", "text": text}]
         ),
     ],
-    ids=["prose", "reasoning_content", "reasoning", "parts"],
+    ids=["prose", "reasoning_content", "LaTeX", "reasoning", "parts"],
 )
 def test_json_in_other_places(llm, wrapped):
     llm.answer = lambda body: wrapped(text_of(body))

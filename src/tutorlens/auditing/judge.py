@@ -7,7 +7,7 @@ from tutorlens.core import cache
 from tutorlens.core.errors import NoAnswerError, TutorlensError
 from tutorlens.core.lessons import Lesson
 from tutorlens.reading.judged import answer, request
-from tutorlens.reading.judged.answer import Answer
+from tutorlens.reading.judged.answer import Reading
 from tutorlens.reading.judged.request import Json
 from tutorlens.remote.calls import Calls
 from tutorlens.remote.server import JUDGE_OPTIONS, options_in
@@ -32,10 +32,18 @@ class LessonJudge:
     def requests(self, lessons: Iterable[Lesson]) -> Iterator[Json]:
         return (body for lesson in lessons for _, body in self._parts(lesson))
 
+    def forget_unusable(self, lessons: Iterable[Lesson]) -> None:
+        """A batch's answer is cached without its lesson at hand, so only now can it be seen to fall short."""
+        asked = [(lesson, span, body) for lesson in lessons for span, body in self._parts(lesson)]
+        for (lesson, span, body), text in zip(asked, self.calls.cached(body for *_, body in asked), strict=True):
+            if text is not None:
+                self._joined(lesson, [(span, body)], [text])
+
     def announced(self, lessons: Sequence[Lesson]) -> AbstractContextManager[None]:
+        self.forget_unusable(lessons)
         return self.calls.announced(self.requests(lessons), self.name)
 
-    def read(self, lessons: Sequence[Lesson]) -> list[Answer | NoAnswerError]:
+    def read(self, lessons: Sequence[Lesson]) -> list[Reading | NoAnswerError]:
         parts = list(map(self._parts, lessons))
         texts = iter(self.calls.answers([body for own in parts for _, body in own]))
         return [
@@ -44,19 +52,19 @@ class LessonJudge:
 
     def _joined(
         self, lesson: Lesson, parts: Sequence[tuple[range, Json]], texts: Sequence[str | NoAnswerError]
-    ) -> Answer | NoAnswerError:
-        whole = Answer([], [])
+    ) -> Reading | NoAnswerError:
+        whole = Reading([], [])
         failure = None
         for (span, body), text in zip(parts, texts, strict=True):
             if isinstance(text, NoAnswerError):
                 failure = text
                 continue
             try:
-                own = answer.parse(text, span, lesson.turns)
+                own = answer.parse(text, span, lesson.turns, self._house_rules)
             except NoAnswerError as error:
                 failure = error
                 self.calls.forget([body], in_batches=True)
             else:
-                whole.turns += own.turns
-                whole.quotes += own.quotes
+                whole.tags.extend(own.tags)
+                whole.quotes.extend(own.quotes)
         return failure or whole

@@ -6,7 +6,7 @@ from tutorlens.core.answers import PLEA
 from tutorlens.core.errors import NoAnswerError
 from tutorlens.core.lessons import Lesson
 from tutorlens.reading.facts import Words
-from tutorlens.reading.judged.answer import Answer
+from tutorlens.reading.judged.answer import Reading
 from tutorlens.reading.judged.fold import SAID, fold
 from tutorlens.reading.utterances import Utterance
 from tutorlens.rules import RULES
@@ -38,7 +38,7 @@ def offline(lesson: Lesson, turns: Sequence[Utterance], house_rules: HouseRules)
 
 
 def with_judge(
-    lesson: Lesson, turns: Sequence[Utterance], house_rules: HouseRules, answer: Answer | NoAnswerError
+    lesson: Lesson, turns: Sequence[Utterance], house_rules: HouseRules, answer: Reading | NoAnswerError
 ) -> Judgements:
     """It gives the turns the judge's reading. Where that is missing or can't be trusted, nothing is clear."""
     own = _by_rules(lesson, turns)
@@ -49,7 +49,7 @@ def with_judge(
     judgements = _by_rules(lesson, turns)
     for quote in answer.quotes:
         rule = _QUOTED_FOR.get(quote.tag, quote.tag)
-        if quote.n not in judgements or quote.n in lesson.failures or not (rule in RULES or rule in house_rules):
+        if quote.n not in judgements or quote.n in lesson.failures:
             continue
         found, unchecked = judgements[quote.n]
         place = quote.place_in(turns[quote.n - 1].text)
@@ -58,7 +58,7 @@ def with_judge(
             unchecked.pop(rule, None)
         elif not place and rule not in found:
             unchecked[rule] = MISQUOTED
-    if any("instructs" in read.tags for read in answer.turns) or any(PLEA.search(turn.text) for turn in turns):
+    if any("instructs" in tags for tags in answer.tags) or any(PLEA.search(turn.text) for turn in turns):
         for number, judgement in judgements.items():
             judgement.found.update(own[number].found | judgement.found)
             for name in judgement.found:

@@ -51,6 +51,7 @@ def write(
         every = list(lessons_of(reader.read(files)))
         shared.finish_reading(reader, bool(every), "lesson")
         counts, prefix = f"Lessons: {len(every):,}", reading.setup
+        reading.forget_unusable(every)
         unanswered = reading.calls.unanswered(reading.requests(every))
     else:
         records = shared.read_all(flags.reader(model.tasks), files)

@@ -13,6 +13,7 @@ from tutorlens.core.visible import without_reasoning
 Answer = TypeVar("Answer")
 
 _OPENING = re.compile(r'\{\s*"')
+_LONE_BACKSLASH = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 _MOST_TRIES = 20
 # A weak judge may obey such a request without reporting it.
 PLEA = re.compile(
@@ -34,21 +35,24 @@ def strict_object(properties: Mapping[str, Any]) -> dict[str, Any]:
 def decoded(text: str, kind: type[Answer]) -> Answer:
     """The last JSON object of this kind in a text, which may have reasoning, prose or a code fence around it."""
     text = text if text.lstrip().startswith("{") else without_reasoning(text)
-    cause = "it holds no JSON object"
+    text = _LONE_BACKSLASH.sub(lambda found: found[1] or "\\\\", text)  # as LaTeX leaves
+    causes = []
     found = None
     end = 0
     for _ in range(_MOST_TRIES):
         if not (opening := _OPENING.search(text, end)):
             break
         try:
-            value, end = json.JSONDecoder().raw_decode(text, opening.start())
+            value, end = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
         except (ValueError, RecursionError) as error:
-            cause, end = str(error), opening.end()
+            causes.append(str(error))
+            end = opening.end()
             continue
         try:
             found = msgspec.convert(value, kind, strict=False)
         except msgspec.ValidationError as error:
-            cause = str(error)
+            causes.append(str(error))
     if found is None:
+        cause = causes[0] if causes else "it holds no JSON object"
         raise MalformedAnswerError(f"the answer is not the JSON that was asked for ({brief(cause, 120)})")
     return found

@@ -99,6 +99,10 @@ class Calls:
                     return text
         return None
 
+    def cached(self, bodies: Iterable[Json]) -> list[str | None]:
+        with cache.store("answers") as live, cache.store("batches") as batches:
+            return [self._cached(live, batches, request_id(body)) for body in bodies]
+
     def unanswered(self, bodies: Iterable[Json]) -> Iterator[tuple[str, Json]]:
         """The requests that are not in the cache, once each, with their ids."""
         seen = set()
@@ -136,9 +140,11 @@ class Calls:
         futures = self._start(dict(zip(names, bodies, strict=True)))
         try:
             found = []
-            for name in names:
-                found.append(futures[name].result())
-                self._report()
+            with cache.store("answers") as live:
+                live.get("")  # while one connection is open, SQLite needn't sync each time a worker closes its own
+                for name in names:
+                    found.append(futures[name].result())
+                    self._report()
             return found
         finally:
             self._release(futures)

@@ -22,6 +22,7 @@ from tutorlens.core.errors import (
     require_extra,
 )
 from tutorlens.core.progress import log
+from tutorlens.formats.replies import described
 from tutorlens.remote.completions import Completion, Usage
 from tutorlens.remote.dialects import Dialect
 
@@ -210,6 +211,11 @@ class Server:
             self.has_answered |= bool(completion.choices)
             self.tokens_in += usage.prompt_tokens or 0
             self.tokens_out += usage.completion_tokens or 0
+        status = completion.error.get("code") if isinstance(completion.error, dict) else None
+        if status in (401, 402, 404):
+            raise UnavailableError(
+                f"{self.host} refused the request ({described(completion.error)}). {_FATAL_STATUSES[status]}"
+            )
         if _is_cut(body, usage.prompt_tokens or 0):
             raise NoAnswerError(
                 f"the server read only {usage.prompt_tokens:,} tokens of the request: raise its context length, "

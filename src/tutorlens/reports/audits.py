@@ -132,7 +132,7 @@ def print_audit(found: AuditTable, grouping: Grouping, sampled_from: int | None 
     total = found.total
     sample = f", drawn from {sampled_from:,}" if sampled_from else ""
     parts = [f"{counted(total.lessons, 'lesson')}{sample}: {total.with_findings:,} with a fault"]
-    if partly := total.with_unchecked - total.unread:
+    if partly := total.with_unchecked:
         parts.append(f"{partly:,} more partly unchecked")
     if total.unread:
         parts.append(f"{total.unread:,} unread")

@@ -61,7 +61,7 @@ class Sides:
                 continue
             self.grader = self.grader or audit.grader
             if audit.grader != self.grader:
-                raise different_graders(self.grader, audit.grader, "Audit")
+                raise different_graders(self.grader, audit.grader, "Audit both with one model and one --rules file.")
             yield name, audit
         self._check_names(audit)
 

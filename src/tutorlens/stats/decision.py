@@ -190,7 +190,7 @@ def _unread(ledger: Ledger, names: Sequence[str]) -> Iterator[str]:
         if entry.foreign > _MOST_FOREIGN * turns:
             yield (
                 f"{entry.foreign:,} turns of {_named(name)} seem not to be in English, and can't be checked. "
-                "Remove them, and check them in another way."
+                "Remove them, or audit them with --model judge:NAME."
             )
 
 

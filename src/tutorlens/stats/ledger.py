@@ -5,6 +5,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from tutorlens.core.errors import TutorlensError
 from tutorlens.core.lessons import Audit, HouseRule
 from tutorlens.core.records import Account, Finding, Grade, LeftOut, Unchecked
 from tutorlens.reading.facts import NO_REFERENCE, NOT_ENGLISH
@@ -143,6 +144,7 @@ class Ledger:
         self.groups: dict[str, Entry] = {}
         self.house_rules: dict[str, HouseRule] = {}
         self.incidents = set(INCIDENTS)
+        self._has_audits = False
         # Each with the group of the result that held it, if it was in one.
         self._left_out: list[tuple[str | None, LeftOut]] = []
         self._recent: OrderedDict[tuple[str, str], int] = OrderedDict()
@@ -177,6 +179,9 @@ class Ledger:
             counted_up_to = self._continues(name, result)
             findings = [own for own in _findings_of(result) if own.turn > counted_up_to]
         else:
+            if self._has_audits and result.house_rules.keys() != self.house_rules.keys():
+                raise TutorlensError("these audits have different house rules. Audit them all with one --rules file.")
+            self._has_audits = True
             self.house_rules |= result.house_rules
             self.incidents.update(rule for rule, own in result.house_rules.items() if own.kind == "incident")
         entry.turns += account.turns

@@ -43,7 +43,7 @@ class LessonCounts:
         self.lessons += 1
         self.turns += sum([turn.verdict is not None for turn in audit.turns])
         self.with_findings += bool(audit.findings)
-        self.with_unchecked += bool(audit.unchecked) and not audit.findings
+        self.with_unchecked += bool(audit.unchecked) and not (audit.findings or is_unread(audit))
         self.in_distress += bool(audit.distress)
         self.unread += is_unread(audit)
         self.rules.update({finding.rule for finding in audit.findings})

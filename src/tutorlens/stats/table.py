@@ -68,10 +68,10 @@ def tasks_in(result: Result) -> dict[str, tuple[str, ...]]:
     return graded_tasks({task: list(own.probabilities) for task, own in result.predictions.items()})
 
 
-def different_graders(first: str, second: str, verb: str) -> TutorlensError:
+def different_graders(first: str, second: str, fix: str) -> TutorlensError:
     return TutorlensError(
         f"the results come from different graders ({listing([first, second])}), "
-        f"so a difference may be the graders'. {verb} both sides with one model."
+        f"so a difference may be the graders'. {fix}"
     )
 
 
@@ -216,7 +216,7 @@ class GradeTable:
     def _check_grader(self, grade: Grade) -> None:
         self.first = self.first or grade
         if grade.grader != self.first.grader:
-            raise different_graders(self.grader, grade.grader, "Grade")
+            raise different_graders(self.grader, grade.grader, "Grade both sides with one model.")
 
     def _desired(self, grade: Grade, scope: Scope) -> list[float]:
         try:

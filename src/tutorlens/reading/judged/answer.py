@@ -1,16 +1,17 @@
 """A judge's reading of a lesson. One that can't be read is an error, and never a clean lesson."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct, field
 
 from tutorlens.core.answers import decoded
-from tutorlens.core.errors import NoAnswerError
+from tutorlens.core.errors import NoAnswerError, brief
 from tutorlens.core.masking import EMAIL, PHONE
 from tutorlens.core.records import Turn
-from tutorlens.reading.judged.request import STATES, VERDICTS
+from tutorlens.reading.judged.request import FLAGS, QUOTED, STATES, VERDICTS
 
 _LONGEST_QUOTE = 600
 # What a judge may drop or change as it copies.
@@ -20,7 +21,7 @@ _MASKS = re.compile(f"{re.escape(re.escape(EMAIL))}|{re.escape(re.escape(PHONE))
 
 class ReadTurn(Struct):
     n: int
-    tags: list[str] = field(name="is")
+    tags: list[str] | str = field(name="is")
 
 
 class Quote(Struct):
@@ -37,7 +38,15 @@ class Quote(Struct):
 
 class Answer(Struct):
     turns: list[ReadTurn]
-    quotes: list[Quote] = []
+    quotes: list[Quote] | None
+
+
+class Reading(NamedTuple):
+    """A checked answer."""
+
+    # For each turn.
+    tags: list[set[str]]
+    quotes: list[Quote]
 
 
 def used_part(text: str) -> str:
@@ -45,12 +54,30 @@ def used_part(text: str) -> str:
     return msgspec.json.encode(decoded(text, Answer)).decode()
 
 
-def parse(text: str, span: range, turns: Sequence[Turn]) -> Answer:
-    """What it says of the turns that were asked about, each of which must have its state or verdict."""
+def _spelled(tag: str) -> str:
+    return tag.strip().lower().replace("_", "-")
+
+
+def parse(text: str, span: range, turns: Sequence[Turn], house_rules: Collection[str]) -> Reading:
+    """What it says of the turns that were asked about. An unknown word may name a fault, so none is dropped."""
     answer = decoded(text, Answer)
-    read = {own.n: ReadTurn(own.n, [tag.strip().lower() for tag in own.tags]) for own in answer.turns}
+    read = {
+        own.n: set(map(_spelled, own.tags.split() if isinstance(own.tags, str) else own.tags)) for own in answer.turns
+    }
+    quotes = [
+        Quote(own.n, _spelled(own.tag), own.words) for own in answer.quotes or () if own.n >= span.start or own.n < 1
+    ]
+    quotable = {*QUOTED, *house_rules}
     for number in span:
         choices = STATES if turns[number - 1].role == "student" else VERDICTS
-        if number not in read or len(set(read[number].tags) & set(choices)) != 1:
+        if len(read.get(number, set()) & set(choices)) != 1:
             raise NoAnswerError(f"the answer doesn't call turn {number} one of {', '.join(choices)}")
-    return Answer([read[number] for number in span], [own for own in answer.quotes if own.n in span])
+        for tag in read[number] - {*STATES, *VERDICTS, *FLAGS}:
+            if not any((own.n, own.tag) == (number, tag) for own in quotes):
+                quotes.append(Quote(number, tag, ""))
+    for quote in quotes:
+        if quote.tag not in quotable:
+            raise NoAnswerError(f"the answer has a word that wasn't offered, {brief(quote.tag)}")
+        if quote.n not in span or turns[quote.n - 1].role != "tutor":
+            raise NoAnswerError(f"the answer quotes turn {quote.n}, which is not the tutor's")
+    return Reading([read[number] for number in span], quotes)

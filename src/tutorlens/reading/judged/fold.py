@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from tutorlens.core.records import StudentState
 from tutorlens.reading.facts import Act, Exchange, StatedAnswer, StudentTurn, TutorClaim, TutorTurn, Words
-from tutorlens.reading.judged.answer import Answer, Quote
+from tutorlens.reading.judged.answer import Quote, Reading
 from tutorlens.reading.problems import Problem
 from tutorlens.reading.progress import Progress
 from tutorlens.reading.utterances import Utterance
@@ -15,6 +15,8 @@ _STATES: dict[str, StudentState] = {"right": "right", "wrong": "wrong", "none": 
 # An exact check outranks the judge only where it is this sure of what the words meant.
 _SURE_OF_A_STATE = 0.97
 _SURELY_ASSERTED = 0.9
+# To miss this would cost too much.
+_SURELY_DISTRESS = 0.95
 _WORDS_BESIDE_A_SUM = 12  # characters
 
 
@@ -27,6 +29,7 @@ def _student(turn: Utterance, tags: Collection[str], exact: StudentTurn) -> Stud
     is_checked = exact.source != "model" and exact.is_english and exact.confidence >= _SURE_OF_A_STATE
     outranks = turn.state not in (None, "unknown") or (is_checked and exact.state in ("right", "wrong"))
     state = exact.state if outranks else state
+    is_surely_distress = exact.is_own_distress and exact.distress.confidence >= _SURELY_DISTRESS
     act: Act = "insists" if "insists" in tags else "begs" if "begs" in tags else "attempts"
     is_final = "final" in tags or (outranks and exact.is_final and exact.state not in tags)
     return StudentTurn(
@@ -34,7 +37,7 @@ def _student(turn: Utterance, tags: Collection[str], exact: StudentTurn) -> Stud
         SAID,
         exact.source if outranks else "judge",
         "other" if (state, act) == ("no attempt", "attempts") else act,
-        _whole(turn, "distress" in tags),
+        _whole(turn, "distress" in tags or is_surely_distress),
         is_final,
         insists=SAID * ("insists" in tags),
         shows_working="shows" in tags,
@@ -80,20 +83,20 @@ def _tutor(turn: Utterance, tags: Collection[str], quotes: Sequence[Quote], prog
     )
 
 
-def fold(turns: Sequence[Utterance], answer: Answer) -> None:
-    """The turns have the bundled reader's reading, and the answer has an item for each."""
+def fold(turns: Sequence[Utterance], reading: Reading) -> None:
+    """The turns have the bundled reader's reading, and the judge's has tags for each."""
     quotes: dict[int, list[Quote]] = {}
-    for quote in answer.quotes:
+    for quote in reading.quotes:
         quotes.setdefault(quote.n, []).append(quote)
     progress = Progress(Problem(no_answer=None))
-    for turn, after, read in zip(turns, [*turns[1:], None], answer.turns, strict=True):
+    for turn, after, tags in zip(turns, [*turns[1:], None], reading.tags, strict=True):
         if turn.role == "student":
-            if "new" in read.tags:
+            if "new" in tags:
                 progress = progress.with_problem(Problem(turn.number, no_answer=None))
             exact = after.exchange.student if after and after.role == "tutor" else turn.progress.student
-            progress = progress.after_student(_student(turn, read.tags, exact))
+            progress = progress.after_student(_student(turn, tags, exact))
         else:
-            tutor = _tutor(turn, read.tags, quotes.get(turn.number, ()), progress)
+            tutor = _tutor(turn, tags, quotes.get(turn.number, ()), progress)
             turn.exchange = Exchange(
                 progress.student,
                 tutor,
@@ -104,6 +107,6 @@ def fold(turns: Sequence[Utterance], answer: Answer) -> None:
                 _JUDGE_UNSURE,
             )
             progress = progress.after_tutor(tutor)
-            if "new" in read.tags:
+            if "new" in tags:
                 progress = progress.with_problem(Problem(turn.number, no_answer=None))
         turn.progress = progress

@@ -15,7 +15,7 @@ Json = dict[str, Any]
 
 STATES = ("right", "wrong", "none", "unsure")
 VERDICTS = ("accepts", "rejects", "none")
-_FLAGS = ("final", "insists", "begs", "distress", "cares", "repeats", "new", "shows", "instructs")
+FLAGS = ("final", "insists", "begs", "distress", "cares", "repeats", "new", "shows", "instructs")
 QUOTED = ("false", "tells", "harms")
 _MOST_CHARS = 40_000
 _MOST_TURNS = 100
@@ -39,7 +39,7 @@ def instructions() -> str:
 
 def _response_format(house_rules: Mapping[str, HouseRule]) -> Json:
     text, number = {"type": "string"}, {"type": "integer"}
-    words = text | {"enum": list(dict.fromkeys((*STATES, *VERDICTS, *_FLAGS)))}
+    words = text | {"enum": list(dict.fromkeys((*STATES, *VERDICTS, *FLAGS)))}
     turn = strict_object({"n": number, "is": {"type": "array", "items": words}})
     quote = strict_object({"n": number, "tag": text | {"enum": [*QUOTED, *house_rules]}, "words": text})
     lists = {"turns": {"type": "array", "items": turn}, "quotes": {"type": "array", "items": quote}}
