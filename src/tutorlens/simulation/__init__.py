@@ -1,0 +1,1 @@
+"""Lessons between a live tutor and scripted students, whose truth is known."""
