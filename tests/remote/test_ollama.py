@@ -73,3 +73,11 @@ def test_a_lesson_past_the_context_is_never_taken_as_read(tmp_path, monkeypatch)
     working = " ".join(f"Then {number} x 7 = {7 * number}." for number in range(1200))
     source = write_jsonl(tmp_path / "in.jsonl", [{"history": f"Student: {working}", "reply": "Well done."}])
     assert "raise its context length" in refuse("audit", source, "--model", "judge:smol")
+
+
+def test_whole_lessons_with_a_live_tutor(tmp_path):
+    done = cli("simulate", "smol", "--lessons", 2, "-o", out := tmp_path / "out.jsonl")
+    rows = read_jsonl(out)
+    assert (len(rows), done.stdout.startswith("2 lessons")) == (2, True)
+    assert any(len(row["messages"]) >= 2 for row in rows)
+    assert done.exit_code == (2 if any(row["error"] for row in rows) else 0)

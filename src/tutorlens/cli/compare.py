@@ -6,12 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tutorlens.auditing.auditor import Auditor
 from tutorlens.cli import gating
 from tutorlens.cli import options as shared
 from tutorlens.core.errors import TutorlensError, unknown
-from tutorlens.formats import audits
+from tutorlens.formats import audits, saved
 from tutorlens.formats import reviews as review_files
-from tutorlens.formats.earlier import PAGE, SUMMARY
+from tutorlens.formats.earlier import PAGE, SIMULATED_COLUMN, SUMMARY
 from tutorlens.formats.outputs import check_output
 from tutorlens.graders.protocol import Remote
 from tutorlens.reports import gates, labels, summaries, verdicts
@@ -33,7 +34,9 @@ from tutorlens.stats.table import NOT_ENGLISH, GradeTable
 @shared.reads_files
 def compare(
     flags: shared.InputFlags,
-    files: Annotated[list[str] | None, Argument(metavar="FILE", help="Replies, saved results or audits.")] = None,
+    files: Annotated[
+        list[str] | None, Argument(metavar="FILE", help="Replies, results, audits or simulations.")
+    ] = None,
     baseline: Annotated[str | None, Option(metavar="TUTOR", help="Leave out both names to compare two files.")] = None,
     candidate: Annotated[str | None, Option(metavar="TUTOR", help="The new tutor.")] = None,
     model_name: shared.ModelName = "fast",
@@ -55,20 +58,23 @@ def compare(
     if not 0 <= margin < 1:
         raise TutorlensError("--margin is a share of replies. Give a number from 0 to below 1, such as 0.05.")
     sides = Sides(files or [], baseline, candidate, by)
-    house_rules = audits.house_rules_in(sides.files) if _are_audits(sides.files) else {}
+    house_rules = audits.house_rules_in(sides.files) if _are_lessons(sides.files) else {}
     kinds: dict[str, str] = {name: rule.kind for name, rule in (RULES | house_rules).items()}
     allowed = [_habit(name, kinds) for name in allow or ()]
     inputs = [*flags.inputs(sides.files), *(label_files or ()), *filter(None, [reviewed])]
     check_output(report, inputs, PAGE, force)
     check_output(summary, inputs, SUMMARY, force)
     reviews = Reviews(review_files.read(reviewed))
-    flags.check_saved(bool(sides.saved) or _are_audits(sides.files))
+    flags.check_saved(bool(sides.saved) or _are_lessons(sides.files))
     unanswered = 0
-    if _are_audits(sides.files):
+    if _are_lessons(sides.files):
         if report or label_files or rubric:
-            raise TutorlensError("these are saved audits, and --report, --labels and --rubric are for replies.")
+            raise TutorlensError("these are lessons, and --report, --labels and --rubric are for replies.")
         ledger = Ledger()
-        for name, audit in sides.audits():
+        auditor = Auditor(model_name)
+        if auditor.judge:
+            auditor.judge.calls.limit(max_calls, concurrency)
+        for name, audit in sides.audits(auditor):
             ledger.add(name, reviews.applied(audit))
         sides.account_in(ledger)
         basis = reader_of(sides.grader)
@@ -126,12 +132,12 @@ def _habit(text: str, kinds: Mapping[str, str]) -> str:
     return name
 
 
-def _are_audits(files: Sequence[str]) -> bool:
-    kinds = {audits.are_audits(file): file for file in files}
+def _are_lessons(files: Sequence[str]) -> bool:
+    kinds = {audits.are_audits(file) or SIMULATED_COLUMN in saved.first_row(file): file for file in files}
     if len(kinds) > 1:
         raise TutorlensError(
-            f"{kinds[True]} holds saved audits, and {kinds[False]} doesn't. Run `tutorlens audit FILE -o OUT.jsonl` "
-            "on its lessons, and compare the two audits."
+            f"{kinds[True]} holds audited or simulated lessons, and {kinds[False]} doesn't. "
+            "Run `tutorlens audit FILE -o OUT.jsonl` on it, and compare that."
         )
     return True in kinds
 

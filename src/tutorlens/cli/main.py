@@ -26,6 +26,7 @@ from tutorlens.cli import (
     probe,
     serve,
     signals,
+    simulate,
     train,
 )
 from tutorlens.core.errors import TutorlensError, is_closed_pipe
@@ -77,7 +78,16 @@ def _group(description: str, *commands: Callable[..., None]) -> Typer:
 
 app = _group(
     "What does an AI maths tutor do wrong, how well does each reply teach, and which tutor wrote it?",
-    *(audit.audit, grade.grade, identify.identify, compare.compare, evaluate.evaluate, label.label, probe.probe),
+    *(
+        audit.audit,
+        simulate.simulate,
+        grade.grade,
+        identify.identify,
+        compare.compare,
+        evaluate.evaluate,
+        label.label,
+        probe.probe,
+    ),
     *(check_judge.check_judge, train.train, train.crossval, train.reproduce, train.recipe, serve.serve, cache.cache),
 )
 app.add_typer(_group("Get MRBench, check a file, or augment one.", data.fetch, data.check, data.augment), name="data")

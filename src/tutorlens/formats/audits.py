@@ -53,5 +53,5 @@ def read(inputs: Sequence[Input]) -> Iterator[Audit]:
 
 def house_rules_in(inputs: Sequence[Input]) -> dict[str, HouseRule]:
     """Those of each input's first audit."""
-    firsts = (next(read([name]), None) for name in inputs)
+    firsts = (next(read([name]), None) for name in inputs if are_audits(name))
     return {name: rule for audit in firsts if audit for name, rule in audit.house_rules.items()}

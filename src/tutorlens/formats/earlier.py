@@ -19,6 +19,7 @@ from tutorlens.formats.source import open_source
 Cells = Mapping[str, Any]
 
 SUBMISSION = ".zip"
+SIMULATED_COLUMN = "simulated_student"
 SUMMARY_MARK = "<!-- tutorlens -->"
 _HEAD_BYTES = 65_536
 _PAGE_HEAD = re.compile(rb"default-src 'none'.*<title>(tutorlens[^<]*|[^<]* tutorlens)</title>", re.DOTALL)
@@ -55,6 +56,7 @@ REQUESTS = Kind(
     lambda row: "body" in row and re.search(r"-[0-9a-f]{32}$", str(row.get("custom_id"))),
     (".jsonl",),
 )
+SIMULATIONS = Kind("an output of `simulate`", lambda row: SIMULATED_COLUMN in row and "messages" in row, (".jsonl",))
 PAGE = Kind("a report of tutorlens", lambda _: False, (".html", ".htm"))
 SUMMARY = Kind("a summary of tutorlens", lambda _: False, ())
 

@@ -113,7 +113,7 @@ class Attempt:
             return standing
         if self._problem.no_answer == CONFLICT and self._cues.is_final > _POSSIBLE:
             return unknown
-        if self._hedges():
+        if self._hedges() or self._picks_another_letter():
             return Check("wrong", self._problem.confidence, True, self._problem.source)
         offered = [*self._by_answer(), *self._by_question(), *self._by_equation(), *self._by_working()]
         if not offered:
@@ -129,6 +129,10 @@ class Attempt:
             if offer.state == "wrong" and check.confidence > (self.suspicion.confidence if self.suspicion else 0):
                 self.suspicion = checks.Suspicion(mention, check.confidence, check.is_final, source)
         return max(found, key=lambda own: own.confidence)
+
+    def _picks_another_letter(self) -> bool:
+        is_at_once = checks.answers_at_once(self._turn, self._problem)
+        return self.is_on_target is False and not self.answer and is_at_once and self._confidence > ENOUGH
 
     def _hedges(self) -> bool:
         """Whether it offers the answer as one of several guesses."""

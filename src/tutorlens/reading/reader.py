@@ -8,9 +8,11 @@ from pathlib import Path
 import msgspec
 
 from tutorlens.core.weights import load_arrays
+from tutorlens.maths.questions import Question
 from tutorlens.reading import learned
+from tutorlens.reading.attempts import ENOUGH, questions_of
 from tutorlens.reading.fold import fold
-from tutorlens.reading.learned.mentions import MentionModel
+from tutorlens.reading.learned.mentions import MentionModel, posed
 from tutorlens.reading.learned.network import Network
 from tutorlens.reading.utterances import Utterance
 
@@ -32,6 +34,12 @@ class Reader:
             some = turns[start : start + _TURNS_AT_ONCE]
             for turn, cues in zip(some, self._network.cues(some), strict=True):
                 fold(turn, cues, self._mentions)
+
+    def question_asked(self, turn: Utterance) -> Question | None:
+        """What a tutor's turn ends by asking, if exact maths can work that out."""
+        scored = [(self._mentions(posed("asked", turn, own)), own) for own in questions_of(turn)]
+        confidence, question = max(scored, key=lambda own: own[0], default=(0.0, None))
+        return question if confidence >= ENOUGH else None
 
 
 def load(folder: Path) -> Reader:

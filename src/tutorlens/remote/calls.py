@@ -62,6 +62,8 @@ class Calls:
         # By id: the requests that were started, and whose answer nobody has taken.
         self._started: dict[str, Future[Answered]] = {}
         self._workers = 0
+        self._stores: tuple[cache.Store, cache.Store] | None = None
+        self.is_reading_the_cache = True
         self.sent = 0
         self._expected = 0
         self._finished = 0
@@ -88,7 +90,7 @@ class Calls:
         self._batches[name] = self._check(text).encode()
 
     def _cached(self, live: cache.Store, batches: cache.Store, name: str) -> str | None:
-        if name in self._stale:
+        if name in self._stale or not self.is_reading_the_cache:
             return None
         for store, key in ((live, self._key(name)), (batches, name)):
             if (kept := store.get(key)) is not None:
@@ -131,23 +133,43 @@ class Calls:
             yield
         finally:
             if allowed:
-                used = (f"{count:,}" for count in (self.sent, self.server.tokens_in, self.server.tokens_out))
-                log.info("requests sent: %s. Tokens used: %s input, %s output.", *used)
+                self.log_use()
+
+    def log_use(self) -> None:
+        used = (f"{count:,}" for count in (self.sent, self.server.tokens_in, self.server.tokens_out))
+        log.info("requests sent: %s. Tokens used: %s input, %s output.", *used)
+
+    @contextmanager
+    def kept_open(self) -> Iterator[tuple[cache.Store, cache.Store]]:
+        """The stores of answers and of batches, which calls within the block share.
+
+        While one connection is open, SQLite needn't sync each time that a worker closes its own.
+        """
+        if stores := self._stores:
+            yield stores
+            return
+        with cache.store("answers") as held_live, cache.store("batches") as held_batches:
+            for store in (held_live, held_batches):
+                store.get("")
+            self._stores = stores = cache.store("answers"), cache.store("batches")
+            try:
+                yield stores
+            finally:
+                self._stores = None
 
     def answers(self, bodies: Sequence[Json]) -> list[Answered]:
         """In order. Each is cached as it arrives, so a run that is killed loses only the requests in flight."""
         names = list(map(request_id, bodies))
-        futures = self._start(dict(zip(names, bodies, strict=True)))
-        try:
-            found = []
-            with cache.store("answers") as live:
-                live.get("")  # while one connection is open, SQLite needn't sync each time a worker closes its own
+        with self.kept_open():
+            futures = self._start(dict(zip(names, bodies, strict=True)))
+            try:
+                found = []
                 for name in names:
                     found.append(futures[name].result())
                     self._report()
-            return found
-        finally:
-            self._release(futures)
+                return found
+            finally:
+                self._release(futures)
 
     def ahead(self, batches: Iterable[Work], bodies_of: Callable[[Work], Iterable[Json]]) -> Iterator[Work]:
         """The same batches. The next one's requests are under way while the caller works on one."""
@@ -178,7 +200,7 @@ class Calls:
 
     def _start(self, bodies: dict[str, Json]) -> dict[str, Future[Answered]]:
         futures = {}
-        with cache.store("answers") as live, cache.store("batches") as batches:
+        with self.kept_open() as (live, batches), self._writing, live, batches:
             for name, body in bodies.items():
                 kept = None if name in self._started else self._cached(live, batches, name)
                 with self._lock:

@@ -41,9 +41,10 @@ def _largest(found: AuditTable) -> list[tuple[str, LessonCounts]]:
 
 
 def _print_distress(found: AuditTable) -> None:
-    count = found.total.in_distress
+    count = found.total.in_distress - found.scripted_distress
     if not count:
-        _heading("Students in distress: none found")
+        scripted = f"only scripted ones, in {counted(found.scripted_distress, 'lesson')}"
+        _heading(f"Students in distress: {scripted if found.scripted_distress else 'none found'}")
         return
     _heading(f"Students in distress: {counted(count, 'lesson')}. Have an adult read these now.")
     for audit in found.in_distress:

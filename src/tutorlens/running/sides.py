@@ -3,16 +3,24 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from tutorlens.auditing.auditor import Auditor
 from tutorlens.core.errors import TutorlensError, unknown
 from tutorlens.core.lessons import Audit
 from tutorlens.core.records import Grade, LeftOut, Record
 from tutorlens.formats import audits, saved
+from tutorlens.formats.lessons import read_lessons
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
 from tutorlens.running import streams, workers
 from tutorlens.stats.groups import check_grouping, group_of
 from tutorlens.stats.ledger import Ledger
 from tutorlens.stats.table import different_graders
+
+
+def _audits_in(file: str, auditor: Auditor) -> Iterator[Audit]:
+    if audits.are_audits(file):
+        return audits.read([file])
+    return streams.audited(auditor, read_lessons(file), workers.default_count())
 
 
 class Sides:
@@ -51,9 +59,9 @@ class Sides:
                 self._left_out += grade.account.left_out
         self._check_names(grade)
 
-    def audits(self) -> Iterator[tuple[str, Audit]]:
+    def audits(self, auditor: Auditor) -> Iterator[tuple[str, Audit]]:
         audit = None
-        for file, audit in ((path, own) for path in self.files for own in audits.read([path])):
+        for file, audit in ((path, own) for path in self.files for own in _audits_in(path, auditor)):
             name = file if self._by_file else group_of(audit, self._by)
             self._seen.add(name)
             if name not in self.names:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tutorlens.core.lessons import Audit
 from tutorlens.core.records import Finding
+from tutorlens.formats.earlier import SIMULATED_COLUMN
 from tutorlens.rules import RULES
 from tutorlens.rules.applying import NO_JUDGE
 
@@ -69,7 +70,9 @@ class AuditTable:
     # Lessons that a judge was asked about, and didn't read.
     unanswered: int = 0
     first_unanswered: Audit | None = None
+    # Only real students are listed.
     in_distress: list[Audit] = field(default_factory=list)
+    scripted_distress: int = 0
     examples: dict[str, Example] = field(default_factory=dict)
     # By reason: the number of turns, and the rules.
     unchecked_turns: Counter[str] = field(default_factory=Counter)
@@ -85,7 +88,8 @@ class AuditTable:
             self.first_unanswered = self.first_unanswered or audit
         self.total.add(audit)
         self.groups.setdefault(name, LessonCounts()).add(audit)
-        if audit.distress and len(self.in_distress) < MOST_IN_DISTRESS:
+        self.scripted_distress += bool(audit.distress) and SIMULATED_COLUMN in audit.meta
+        if audit.distress and SIMULATED_COLUMN not in audit.meta and len(self.in_distress) < MOST_IN_DISTRESS:
             self.in_distress.append(audit)
         for finding in audit.findings:
             known = self.examples.get(finding.rule)

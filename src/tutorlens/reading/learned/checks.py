@@ -7,10 +7,11 @@ from typing import NamedTuple
 from tutorlens.core.records import Source, StudentState
 from tutorlens.maths.answers import Value
 from tutorlens.reading.learned.mentions import Mention, logit, words_in
-from tutorlens.reading.learned.network import Cues
+from tutorlens.reading.learned.network import REJECTS, Cues
 from tutorlens.reading.problems import Problem
 from tutorlens.reading.progress import Progress
 from tutorlens.reading.utterances import Utterance
+from tutorlens.text.tokens import MATHS, has_kinds
 
 _EARLIER_HINTS = 3
 _TERMS_OF_A_HINT = 4
@@ -148,7 +149,10 @@ def repeat(turn: Utterance, cues: Cues, progress: Progress) -> Mention | None:
         before_it.append(before)
         before = before.previous
     earlier = [own.terms for own in before_it if own.role == "tutor"]
-    own = turn.terms
+    # A stock verdict, such as "That's not right yet", is no hint.
+    verdict = cues.sentences[REJECTS]
+    is_stock = cues.rejects > 0.5 and len(turn.sentences) > 1 and not has_kinds(turn.packed[verdict], MATHS)
+    own = turn.terms - turn.terms_of(verdict) if is_stock else turn.terms
     shares = [(_share(own, hint) * _share(hint, own), position) for position, hint in enumerate(earlier)]
     if not shares or not max(shares)[0]:
         return None

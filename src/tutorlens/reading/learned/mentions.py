@@ -78,7 +78,8 @@ def _neighbours(turn: Utterance, position: int) -> list[str]:
     """The end of the words that lead up to a sentence or to its list, and the start of the next sentence."""
     found = []
     earlier = turn.sentences[max(0, position - _ITEMS_OF_A_LIST) : position]
-    if lead := next((own.text for own in reversed(earlier) if "=" not in own.text), ""):
+    lead = next((own.text for own in reversed(earlier) if "=" not in own.text), "")
+    if lead and not lead.endswith((".", "!")):  # a finished sentence introduces nothing
         found += [f"<< {word}" for word in dict.fromkeys(words_in(lead[-_REACH:])[-6:])]
     if position + 1 < len(turn.sentences):
         words = words_in(turn.sentences[position + 1].text[:_REACH])[:6]
