@@ -26,7 +26,7 @@ def load_recipe(name: str, settings: list[str] | None, seed: int | None) -> "Rec
     for key in recipes.unused_keys(loaded, changes):
         note(f"warning: --set {key} changes nothing, since the method {loaded.method} doesn't read it.")
     loaded.require_installed()
-    return recipes.as_variant(loaded, name, changes)
+    return recipes.as_variant(loaded.for_this_machine(), name, changes)
 
 
 @shared.reads_files

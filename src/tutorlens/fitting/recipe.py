@@ -80,6 +80,10 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
         """Those of the user's records that it is fitted and scored on."""
         return records
 
+    def for_this_machine(self) -> Self:
+        """With the choices made that depend on the device."""
+        return self
+
     def without_unknown_tutor(self) -> Self:
         """The same, less any work that only sets the threshold for "unknown"."""
         return self

@@ -1,6 +1,6 @@
 """The keys of a recipe that averages other recipes."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import msgspec
 
@@ -18,11 +18,16 @@ class Settings(Recipe, kw_only=True):
 
     @property
     def recipes(self) -> list[Recipe]:
-        """Each with this recipe's seed and own tasks."""
+        """Each with this recipe's seed and own tasks, and with any device or precision that it names."""
         shared = {"seed": self.seed, "tasks": msgspec.to_builtins(self.tasks)}
+        shared |= {key: getattr(self, key) for key in ("device", "precision") if getattr(self, key) != "auto"}
         return [
             msgspec.convert(own | shared, registry.for_method(own["method"]).recipe_class()) for own in self.members
         ]
+
+    def for_this_machine(self) -> Self:
+        members = [msgspec.to_builtins(own.for_this_machine()) for own in self.recipes]
+        return msgspec.structs.replace(self, members=members)
 
     def rubric(self, tasks: Tasks) -> Rubric:
         return self.recipes[0].rubric(tasks)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from tutorlens.core.arrays import Array
 from tutorlens.features.encoders.tokenising import Encoded
 from tutorlens.fitting import pretrained
+from tutorlens.graders.finetuned.dropout import quicken
 
 _SORTING_POOL = 32  # batches
 
@@ -26,6 +27,7 @@ class Classifier(nn.Module):
         self.padding = getattr(self.encoder.config, "pad_token_id", None) or 0
         self.dropout = nn.Dropout(0.1)
         self.head = nn.Linear(self.encoder.config.hidden_size, outputs)
+        quicken(self)
 
     def forward(self, ids: Tensor, types: Tensor, mask: Tensor | None = None) -> Tensor:
         segments = {"token_type_ids": types} if self.uses_types else {}

@@ -1,7 +1,9 @@
 """The keys of a fine-tuning recipe."""
 
 import math
-from typing import Literal
+from typing import Any, Literal, Self
+
+import msgspec
 
 from tutorlens.core.errors import require_extra
 from tutorlens.fitting.recipe import Amount, Positive, Rate, Recipe, Share, TokenLimit
@@ -23,13 +25,31 @@ class Settings(Recipe, kw_only=True):
     pooling: Literal["mean", "first"] = "mean"
     validation_split: Literal["problem", "reply"] = "problem"
     ensemble: Literal["average", "best"] = "average"
+    on_cpu: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
 
     @property
     def fewest_epochs(self) -> int:
         """Patience isn't spent on the warm-up."""
         return min(self.epochs, self.patience + max(math.floor(round(self.warmup * self.epochs, 9)), 1))
 
+    def _without_a_gpu(self) -> Self:
+        # A revision belongs to its encoder.
+        unpinned = {"revision": ""} if "encoder" in self.on_cpu else {}
+        return msgspec.convert(msgspec.to_builtins(self) | unpinned | self.on_cpu | {"on_cpu": {}}, type(self))
+
+    def for_this_machine(self) -> Self:
+        if not self.on_cpu:
+            return self
+        from tutorlens.fitting.pretrained import choose_device
+
+        is_on_cpu = choose_device(self.device).type == "cpu"
+        return self._without_a_gpu() if is_on_cpu else msgspec.structs.replace(self, on_cpu={})
+
     def fault(self) -> str | None:
+        try:
+            self._without_a_gpu()
+        except msgspec.ValidationError as error:
+            return f"on_cpu: {error}."
         return None if self.encoder else "fine-tuning needs an encoder. Add --set encoder=NAME_OR_FOLDER."
 
     def require_installed(self) -> None:
