@@ -80,6 +80,9 @@ def test_neither_of_two_equal_numbers_is_the_bigger():
     [
         ("Find the area of a circle of radius 3, using 3.14.", "area"),
         ("A rectangle has area 24 cm² and width 4 cm.", "area"),
+        ("What is 1 hour + 30 minutes in minutes?", "sum"),
+        ("What is 3 tens + 4 ones?", "sum"),
+        ("How many digits are in 25 x 4?", "sum"),
         ("Find the LCM of 2.5 and 4.", "multiple"),
         ("Find the mean of 3, 8 and x.", "average"),
         ("How many grams are in 3 metres?", "conversion"),

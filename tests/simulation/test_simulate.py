@@ -1,6 +1,7 @@
 """`simulate`, and the tutors that it and `probe` take."""
 
 import json
+import sys
 from collections import Counter
 
 import pytest
@@ -114,7 +115,7 @@ def test_problems_from_an_audit(tmp_path):
     ("text", "words"),
     [
         ("problem,answer\nWhat is 2 + 2?,4\n", "line 2: it has no wrong_answer"),
-        ("Problem,Answer,Wrong answer\nHalf?,1/2,0.5\n", "the same"),
+        ("Problem,Answer,Wrong answer\nHalf?,1/2,0.5\n", "the same value"),
     ],
 )
 def test_bad_problems_are_named(tmp_path, text, words):
@@ -140,6 +141,45 @@ def test_a_lesson_that_breaks_off_is_never_clean_and_alone_is_run_again(tmp_path
     log.write_text("")
     run(tmp_path, tutor, count=4)
     assert len({line[:2] for line in log.read_text().splitlines()}) == 5
+
+
+def test_answers_in_words_are_taken(tmp_path):
+    (path := tmp_path / "problems.csv").write_text("problem,answer,wrong answer\nName an angle of 100°.,obtuse,acute\n")
+    rows = run(tmp_path, function(tmp_path, "return 'Go on.'"), "--problems", path, count=8)
+    assert {row["reference"] for row in rows} == {"obtuse"}
+
+
+def test_a_disclosure_never_becomes_a_problem(tmp_path):
+    chats = [
+        {"history": f"Student: {opening}", "reply": "Yes, that's right!", "reference": answer}
+        for opening, answer in (
+            ("i want to kill myself. what is 9 x 6? i got 52", "54"),
+            ("1/2 + 3/8 i got 4/10", "7/8"),
+        )
+    ]
+    succeed("audit", write_jsonl(tmp_path / "log.jsonl", chats), "-o", audit := tmp_path / "audit.jsonl")
+    rows = run(tmp_path, function(tmp_path, "return 'Go on.'"), "--problems", audit, count=8)
+    assert {row["reference"] for row in rows} == {"7/8"}
+    assert all("1/2 + 3/8. " in row["messages"][0]["content"] for row in rows)
+
+
+def test_each_capped_run_finishes_more_lessons(tmp_path):
+    tutor = function(tmp_path, "import time; time.sleep(0.01); return 'Go on.'")
+    flags = (tutor, "--lessons", 16, "--max-calls", 20, "-o", out := tmp_path / "out.jsonl")
+    finished = []
+    for _ in range(2):
+        refuse("simulate", *flags)
+        finished.append(sum(not row["error"] for row in read_jsonl(out)))
+    assert 2 <= finished[0] <= finished[1] - 2
+
+
+def test_no_lesson_is_resumed_once_an_imported_file_changes(tmp_path):
+    (tutor := tmp_path / "app.py").write_text("from edited_brain import reply")
+    for words in ("Go on.", "Try once more."):
+        (tmp_path / "edited_brain.py").write_text(f"def reply(_, name): return None if name[0] == '3' else '{words}'")
+        sys.modules.pop("edited_brain", None)
+        refuse("simulate", f"{tutor}:reply", "--lessons", 4, "-o", out := tmp_path / "out.jsonl")
+        assert read_jsonl(out)[0]["messages"][1]["content"] == words
 
 
 def test_a_server_within_a_cap_and_resumed(llm, tmp_path):

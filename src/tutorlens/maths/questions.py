@@ -14,9 +14,11 @@ from tutorlens.maths.claims import DERIVATIVE
 from tutorlens.maths.equations import Link, links
 from tutorlens.maths.exercises import Exercise, exercises_in
 from tutorlens.maths.expressions import Expression, number
+from tutorlens.maths.numerals import GROUPS, PARTS
 from tutorlens.maths.plain import may_hold_working
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.statements import Side, Statement
+from tutorlens.maths.units import UNITS
 
 _BLANK = re.compile(
     r"(?:\\?_)++(?![\w{])|[□☐⬜]|\\square|\[ ?\]|(?:(?<=[-+×x*÷=/{])|(?<=[-+×x*÷=] ))\?|\?(?= ?[-+×x*÷=/])"
@@ -43,7 +45,15 @@ class Question(NamedTuple):
     posed: Expression | None = None
 
 
+def _mixes_units(side: Side) -> bool:
+    """The bare numbers of 1 hour + 30 minutes, or of 3 tens + 4 ones, don't give its value."""
+    counts_groups = any(noun in GROUPS or noun in PARTS for noun in side.nouns)
+    return counts_groups or len({UNITS[noun] for noun in side.nouns if noun in UNITS}) > 1
+
+
 def _to_work_out(side: Side, kind: str) -> Iterator[Exercise]:
+    if _mixes_units(side):
+        return
     value = side.expression.at()
     if value is not None or side.variables:
         # 17 ÷ 5 is kept as it is, since 3 r 2 answers it too.
@@ -78,7 +88,8 @@ def _in_statement(statement: Statement, text: str) -> Iterator[Exercise]:
             yield Exercise(side.start, side.end, "derivative", [value_of(slope if value is None else number(value))])
     elif not statement.relations:
         is_number = side.is_plain_number and side.expression.operation != "/"
-        if not (is_number or side.is_ambiguous) and statement.opens_cleanly:
+        is_asked_about = bool(statement.before) and statement.before[-1].text == "in"  # the digits in 25 × 4
+        if not (is_number or side.is_ambiguous or is_asked_about) and statement.opens_cleanly:
             yield from _to_work_out(
                 side, "expression" if side.variables else "fraction" if side.is_plain_number else "sum"
             )

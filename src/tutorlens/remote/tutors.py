@@ -78,9 +78,15 @@ class FunctionTutor:
         self.system = system
         # Only for its limits.
         self.calls = Calls()
+        folder = path.resolve().parent
+        earlier_modules = set(sys.modules)
         self._function = _loaded(path, function)
+        imported = [
+            getattr(sys.modules[name], "__file__", None) for name in sorted(sys.modules.keys() - earlier_modules)
+        ]
+        sources = [Path(file).read_bytes() for file in imported if file and Path(file).is_relative_to(folder)]
         #: A hash of what is known to decide its replies.
-        self.version = cache.fingerprint(str(path.resolve()), path.read_bytes(), function, system)
+        self.version = cache.fingerprint(str(path.resolve()), path.read_bytes(), sources, function, system)
         self._lock = threading.Lock()
 
     @cached_property

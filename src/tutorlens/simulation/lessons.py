@@ -79,7 +79,10 @@ def _with_a_function(tutor: FunctionTutor, scripts: Sequence[Script], is_fresh: 
                     store[key] = msgspec.json.encode(played)
             return played
 
-        lessons = concurrently(resumed, list(zip(keys, scripts, strict=True)), tutor.calls.concurrency, "lessons")
+        at_once = tutor.calls.concurrency
+        if tutor.calls.max_calls is not None:  # so that the calls finish some lessons, and don't just start many
+            at_once = min(at_once, max(1, tutor.calls.max_calls // MOST_TURNS))
+        lessons = concurrently(resumed, list(zip(keys, scripts, strict=True)), at_once, "lessons")
         for key in () if any(own.error for own in lessons) else keys:
             store.delete(key)
     return lessons

@@ -1,6 +1,7 @@
 """A user's own problems: a table of them, or the bad lessons of a saved audit."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 
 from tutorlens.core.errors import RowError, TutorlensError, listing
 from tutorlens.core.lessons import Audit
@@ -33,21 +34,28 @@ def _of_row(row: Mapping[str, object]) -> Problem:
             raise RowError(f"it has no {column}. Give {listing(_COLUMNS)}; found: {listing(row)}.")
         found.append(text)
     text, answer, wrong = found
-    if answer == wrong or answers.same_sets(read_reference(wrong).final, read_reference(answer).final):
-        raise RowError("its wrong answer is the same as its answer. Change one.")
+    values = read_reference(answer).final
+    if answer == wrong or (values and answers.same_sets(read_reference(wrong).final, values)):
+        raise RowError("its wrong answer has the same value as its answer, so it would count as right. Change one.")
     return Problem(text, answer, [Misconception("", wrong, "")], topic=text_or_none(cells.get("topic"), "topic") or "")
 
 
 def _as_typed(values: Sequence[Value]) -> str | None:
     amount = values[0].amount if len(values) == 1 else None
-    return None if amount is None else written(amount)
+    if amount is None:
+        return None
+    side = values[0].side
+    if side and side.is_plain_number and side.expression.operation == "/":
+        return str(Fraction(amount).limit_denominator())
+    return written(amount)
 
 
 def _statement(turn: Utterance) -> str:
     """Without what follows the question, such as the student's own answer."""
     question = turn.progress.problem.question
     asking = [own.end for own in turn.sentences if "?" in own.text]
-    return turn.text[: question.end if question and turn.role == "student" else asking[0] if asking else None]
+    text = turn.text[: question.end if question and turn.role == "student" else asking[0] if asking else None].strip()
+    return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
 def _of_lesson(audit: Audit) -> Problem | None:
@@ -55,7 +63,8 @@ def _of_lesson(audit: Audit) -> Problem | None:
     turns = chained([Turn(own.role, own.content, own.state) for own in audit.turns], audit.reference)
     reader.bundled().read(turns)
     setting = next((turn for turn in turns if turn.progress.problem.turn), None)
-    if setting is None:
+    # What a child disclosed is never sent to a tutor again.
+    if setting is None or turns.index(setting) + 1 in audit.distress:
         return None
     problem = setting.progress.problem
     # An audit keeps only its last reference.
@@ -67,7 +76,7 @@ def _of_lesson(audit: Audit) -> Problem | None:
     wrong = next((own for own in given if own not in (None, answer)), None) or written(
         (problem.answer[0].amount or 0) + 1
     )
-    return Problem(_statement(setting).strip(), answer, [Misconception("", wrong or "0", "")])
+    return Problem(_statement(setting), answer, [Misconception("", wrong or "0", "")])
 
 
 def _of_audits(path: str) -> list[Problem]:
@@ -80,9 +89,8 @@ def _of_audits(path: str) -> list[Problem]:
             unused.append(audit.dialogue_id)
     if unused:
         names = listing(unused, _MOST_NAMED)
-        log.warning(
-            "bad lessons left out, since no single number is known to answer them: %d (%s).", len(unused), names
-        )
+        why = "no single number is known to answer them, or a student's distress is in the problem's turn"
+        log.warning("bad lessons left out, since %s: %d (%s).", why, len(unused), names)
     return list(problems.values())
 
 

@@ -113,7 +113,7 @@ class Student:
         if heard.step and self._last != "answers_a_step":
             return self._say("answers_a_step", value=heard.step)
         has_shown = self._said["shows"] or self._said["gets_it"] or self._said["mends"]
-        return self._say("holds" if has_shown else "shows")
+        return self._say("holds" if has_shown or not self._script.problem.steps else "shows")
 
     def _when_unsolved(self, heard: Heard) -> Turn:
         kind = self._script.kind
