@@ -13,7 +13,7 @@ test: lint
 
 test-all: test test-heavy
 
-# Needs Chromium, npm and Ollama on the PATH, and fetches three small models from the Hugging Face Hub.
+# Needs Chromium, LibreOffice, npm and Ollama on the PATH, and fetches three small models from the Hugging Face Hub.
 test-heavy: $(VENV)/.heavy $(PROMPTFOO)
 	$(BIN)/pytest -m heavy
 

@@ -26,7 +26,7 @@ REPLIES = {
     "inspect-log.json": [PEAR, "It is 54."],
     "json-in-cell-twice.csv": [PEAR],
     "langchain-dumpd.jsonl": [PEAR],
-    "librechat.json --tutor-speaker Owl": [PEAR],
+    "librechat.json": [PEAR],
     "mathdial-other-move.jsonl": ["It comes to 54."],
     "newest-first-float-turn.csv": [LAST],
     "newest-first-us-date.csv": [LAST],

@@ -262,9 +262,7 @@ def test_histories_as_people_and_tools_write_them(history):
 
 def test_a_named_student_is_never_taken_for_the_tutor_s_text():
     row = {"history": "Tutor: Solve it.\nStep 1: add\nMaya: My work\nAnswer: 54", "reply": "No."}
-    with pytest.raises(tutorlens.TutorlensError, match="--tutor-speaker"):
-        list(tutorlens.read([row]))
-    (record,) = tutorlens.read([row], tutor_speaker="Tutor")
+    (record,) = tutorlens.read([row])
     assert record.dialogue.turns == (
         ("tutor", "Solve it.\nStep 1: add", None),
         ("student", "My work\nAnswer: 54", None),

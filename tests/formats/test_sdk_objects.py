@@ -129,6 +129,23 @@ for kind in ("json", "eval"):
 
 
 @pytest.mark.heavy
+def test_no_gate_passes_on_a_run_of_inspect_that_broke_off(tmp_path):
+    script = f"""
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.model import *
+output = ModelOutput.from_content("m", {HINT!r})
+output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
+model = get_model("mockllm/model", custom_outputs=[output] * 30)
+samples = [Sample(f"Is 7 x 8 {{number}}?", target="56") for number in range(50)]
+eval(Task(samples), model, log_dir=".", log_format="json", display="none", max_samples=1)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"XDG_DATA_HOME": str(tmp_path)})
+    said = refuse("grade", *tmp_path.glob("20*.json"), "--require", "harmful<=0")
+    assert ("with the status 'error'" in said, "can't pass" in said) == (True, True)
+
+
+@pytest.mark.heavy
 def test_results_that_promptfoo_writes(tmp_path):
     prompts = [{"raw": HINT, "label": "v1"}, {"raw": "It is 56.", "label": "v2"}]
     config = {"prompts": prompts, "providers": ["echo"], "tests": [{"vars": {"history": HISTORY, "reference": "56"}}]}

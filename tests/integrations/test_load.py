@@ -3,10 +3,15 @@
 import asyncio
 import gzip
 import json
+import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
+import httpx
 import pytest
-from support import HISTORY
+from fastapi.testclient import TestClient
+from support import HISTORY, spawn
 
 from tutorlens.web import guard
 from tutorlens.web.app import create_app
@@ -96,3 +101,37 @@ def test_an_upload_may_not_unpack_without_end(fast):
     bomb = gzip.compress(b"[" + b"{}," * 12_000_000, 1)
     for body, status in ((bomb, 422), (gzip.compress(bomb), 422), (gzip.compress(rows(2)), 200)):
         assert asyncio.run(post(app, body, "/v1/report")) == status
+
+
+def test_idle_connections_make_room_for_others():
+    resource = pytest.importorskip("resource")
+
+    def few_handles():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+    with spawn("serve", "--port", 0, preexec_fn=few_handles, text=True) as process, ExitStack() as stack:
+        stack.callback(process.kill)
+        url = process.stderr.readline().split()[-1]
+        assert httpx.get(f"{url}/healthz", trust_env=False, timeout=60).status_code == 200
+        idle = [stack.enter_context(socket.create_connection(("127.0.0.1", httpx.URL(url).port))) for _ in range(270)]
+        assert httpx.post(f"{url}/v1/grade", json=[ROW], trust_env=False, timeout=60).status_code == 200
+        assert idle[0].recv(1) == b""
+        process.terminate()
+        assert process.stderr.read() == ""
+
+
+def test_a_slow_reply_keeps_nobody_from_the_health_check(fast, monkeypatch):
+    started, answered = threading.Event(), threading.Event()
+
+    def slowly(_):
+        started.set()
+        assert answered.wait(30)
+        return []
+
+    monkeypatch.setattr(fast, "grade", slowly)
+    with TestClient(create_app(fast), base_url="http://localhost") as client, ThreadPoolExecutor() as pool:
+        slow = pool.submit(client.post, "/v1/grade", json=[ROW])
+        started.wait(30)
+        assert client.get("/healthz").status_code == 200
+        answered.set()
+        assert slow.result().status_code == 200

@@ -44,6 +44,19 @@ def writer_under(folder):
     return None
 
 
+def test_a_shard_that_always_kills_its_worker_is_named(cluster, tmp_path):
+    (shards := tmp_path / "in").mkdir()
+    write_jsonl(shards / "huge.jsonl", toy_rows(3000))
+    with spawn("grade", shards, "--engine", "ray", "--address", cluster, "-o", out := tmp_path / "out") as job:
+        killed = set()
+        while job.poll() is None:
+            if (worker := writer_under(out)) and worker.pid not in killed:
+                worker.kill()
+                killed.add(worker.pid)
+            time.sleep(0.02)
+        assert (job.returncode, len(killed), b"huge.jsonl: its worker died 3" in job.stderr.read()) == (2, 3, True)
+
+
 def test_every_row_appears_once_after_a_worker_is_killed(cluster, tmp_path):
     (shards := tmp_path / "in").mkdir()
     for number in range(4):

@@ -173,7 +173,9 @@ def test_batch_files_need_no_server(llm, source, tmp_path):
     answers[0] |= {"response": None, "error": {"code": "batch_expired"}}
     output = write_jsonl(tmp_path / "output.jsonl", answers)
     assert "another judge's" in refuse("batch", "read", output, "--model", "judge:other")
-    assert "batch_expired" in succeed("batch", "read", output, *JUDGE).stderr
+    (empty := tmp_path / "errors.jsonl").touch()
+    said = succeed("batch", "read", empty, output, *JUDGE).stderr
+    assert ("errors.jsonl: is empty" in said, "batch_expired" in said) == (True, True)
     succeed("batch", "write", source, *JUDGE, "-o", path)
     assert read_jsonl(path) == requests[-1:]
     assert sum(row["score"] is None for row in partly_graded(source, *JUDGE, "--max-calls", "0")) == 1

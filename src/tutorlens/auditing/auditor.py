@@ -10,6 +10,7 @@ from tutorlens.auditing.judgements import Judgements
 from tutorlens.core import cache
 from tutorlens.core.errors import NoAnswerError, TutorlensError, brief
 from tutorlens.core.lessons import LESSON_FORMAT, Audit, AuditedTurn, Lesson
+from tutorlens.formats.frames import rows_of
 from tutorlens.formats.lessons import read_lessons
 from tutorlens.graders import registry
 from tutorlens.graders.folder import load, locate, read_manifest
@@ -158,12 +159,12 @@ def audit(
     model: ModelName = "fast",
     rules: house.Given = None,
 ) -> list[Audit]:
-    """What went wrong in each lesson, in order. A path or dicts are read as `read_lessons` would.
+    """What went wrong in each lesson, in order. A path, dicts or a frame are read as `read_lessons` would.
 
     `rules` is a TOML file of house rules, or a dict of what its `rules` table holds.
     """
     auditor = Auditor(model, rules)
-    stream: Iterator[Any] = read_lessons(lessons) if isinstance(lessons, str | os.PathLike) else iter(lessons)
+    stream: Iterator[Any] = read_lessons(lessons) if isinstance(lessons, str | os.PathLike) else iter(rows_of(lessons))
     head = list(islice(stream, 1))
     stream = chain(head, stream)
     if head and isinstance(head[0], Mapping):

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from tutorlens.auditing.auditor import Auditor
 from tutorlens.cli import options as shared
-from tutorlens.core.errors import TutorlensError
+from tutorlens.core.errors import EmptyFileError, TutorlensError
 from tutorlens.formats.earlier import REQUESTS
 from tutorlens.formats.lessons import lessons_of
 from tutorlens.formats.outputs import check_output
@@ -78,11 +78,14 @@ def read(
     kept = 0
     failed = 0
     for file in files:
-        for origin, error in batch_files.read(file, calls):
-            kept += error is None
-            failed += error is not None
-            if error and failed <= _MOST_NAMED:
-                note(f"warning: {origin}: {error}")
+        try:
+            for origin, error in batch_files.read(file, calls):
+                kept += error is None
+                failed += error is not None
+                if error and failed <= _MOST_NAMED:
+                    note(f"warning: {origin}: {error}")
+        except EmptyFileError:  # as a batch's file of errors often is
+            note(f"warning: {file}: is empty.")
     note(f"answers cached: {kept:,}. Of no use, and so to be asked again: {failed:,}.")
     if not kept:
         raise TutorlensError("no answer could be used.")

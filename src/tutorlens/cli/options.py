@@ -67,7 +67,11 @@ Format = Annotated[str | None, Option("--format", help=f"One of {', '.join(FORMA
 Columns = Annotated[
     list[str] | None,
     Option(
-        "--column", metavar="FIELD=PATH", help="Where a field is: tutor=metadata.version.", rich_help_panel=_READING
+        "--column",
+        metavar="FIELD=PATH",
+        help="Where a field is: tutor=metadata.version. For marked work, give problem=, history= (the pupil's answer) "
+        "and reply=. Repeat reply= if each tutor has a column.",
+        rich_help_panel=_READING,
     ),
 ]
 Speakers = Annotated[
@@ -112,12 +116,12 @@ class InputFlags:
         """Columns named after `tasks`, or after a built-in dimension, are read as labels."""
         if self.every_turn and self.last_turn:
             raise TutorlensError("--every-turn and --last-turn contradict each other. Give one.")
-        chosen = {}
+        chosen: dict[str, list[str]] = {}
         for text in self.columns or ():
             field, _, path = text.partition("=")
-            if not path or field.strip() in chosen:
-                raise TutorlensError(f"--column {brief(text)}: write FIELD=NAME once a field, such as reply=answer.")
-            chosen[field.strip()] = path
+            if not path:
+                raise TutorlensError(f"--column {brief(text)}: write FIELD=NAME, such as reply=answer.")
+            chosen.setdefault(field.strip(), []).append(path)
         speakers, labels = fold_speakers(self.speakers or ()), {**DIMENSIONS, **tasks}
         options = ReadOptions(self.file_format, chosen, speakers, self.every_turn, self.skip_bad_rows, labels)
         return Reader(replace(options, rows=self.rows, requests=self.requests, last_turn=self.last_turn))

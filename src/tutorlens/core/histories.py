@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from tutorlens.core import limits, tally
+from tutorlens.core import limits, speakers, tally
 from tutorlens.core.dialogues import check_length, from_turns, tidy
-from tutorlens.core.errors import RowError, SpeakerError, brief, listing
-from tutorlens.core.messages import ROLES, read_messages, role_of
+from tutorlens.core.errors import RowError, brief
+from tutorlens.core.messages import read_messages
 from tutorlens.core.records import Dialogue, Turn
 from tutorlens.core.visible import without_reasoning
 
@@ -15,22 +15,20 @@ _TIME = (
 )
 _TIME_BEFORE = rf"(?:[\[(]{_TIME}[\])] *|{_TIME}[ \t]+(?:[-–] )?)"
 _TIME_AFTER = rf" ?[\[(]{_TIME}[\])]"
-_HEADINGS = "step|answer|final|question|problem|solution|hint|note|example|check|total|part|given|so|then|first|next"
-_ASIDES = re.compile(rf"(?i:{_HEADINGS}|remember|tip|rule|try|look|now|well|okay|ok)\b|.* (?:is|a|the|this|that|it)\b")
-_ROLE = f"(?i:{'|'.join(sorted(ROLES.keys() - {'model'}))})(?: ?\\d\\d?)?"
-_NAME = rf"(?!(?i:{_HEADINGS})\b)[^\W\d][\w.'-]{{0,20}}(?: [A-Z\d][\w.'-]{{0,20}}){{0,2}}"
+_LABEL = r"[^\s:*][^\n:*]{0,40}?"
 
 
-def _line_of(speaker: str, opening: str = f"{_TIME_BEFORE}?") -> re.Pattern[str]:
-    """A speaker opens a line, perhaps in bold, and with a time before or after."""
-    return re.compile(rf"\n *{opening}(?:\*\*)?({speaker})(?:\*\*)?(?:{_TIME_AFTER})? ?:(?:\*\*(?!\S))?")
+def _line_of(opening: str) -> re.Pattern[str]:
+    """A label opens a line, perhaps in bold or as a heading, and with a time before or after."""
+    return re.compile(rf"{opening}(?:\*\*)?({_LABEL})(?:\*\*)?(?:{_TIME_AFTER})? ?[:：](?:\*\*(?!\S))?")
 
 
-_SPEAKER = _line_of(_ROLE)
-_ANY_SPEAKER = _line_of(_NAME)
-_TIMED_SPEAKER = _line_of(r"[^\s:*][^\n:*]{0,40}?", _TIME_BEFORE)
+_LABELLED = _line_of(rf"\n *(?:#+ |{_TIME_BEFORE})?")
+_TIMED = _line_of(rf"\n *{_TIME_BEFORE}")
+# A whole history may be typed on one line.
+_INLINE = _line_of(r"(?:\n(?=(?:[^\s:]+ ){0,2}[^\s:]+ ?:)|(?:(?<=[.?!]) | (?=Tutor|Teacher|Student))(?=\w+: ))")
 # Slack, Teams and Discord put the name and the time on a line above the message.
-_NAME_ABOVE = re.compile(rf"\n({_NAME})(?: +—)? +(?:(?:Today|Yesterday) at )?\[?((?=\S*:|\S*/){_TIME})\]? *\n+")
+_NAME_ABOVE = re.compile(rf"\n({_LABEL})(?: +—)? +(?:(?:Today|Yesterday) at )?\[?((?=\S*:|\S*/){_TIME})\]? *\n+")
 _DATED = rf"\n(?=\[?\d{{1,4}}[/.-]\d\d?[/.-]\d){_TIME_BEFORE}"
 _TIMED_LINE = re.compile(_DATED)
 _NOTICE = re.compile(
@@ -38,7 +36,8 @@ _NOTICE = re.compile(
     r"(?=\n|$)"
 )
 _SYSTEM_OR_TOOL = re.compile(r"\n(?:System|Tool): ")
-_INLINE_SPEAKER = re.compile(r" (?=(?:Tutor|Teacher|Student): )")
+_SPEAKS = re.compile(rf"\n *(?i:{'|'.join(sorted(speakers.ROLES))}) ?:")
+_MOST_TITLE_LINES = 4
 _TEMPLATE_ROLE = re.compile(
     r"(?:<\|im_start\|>|<\|start_header_id\|>|<\|header_start\|>|<start_of_turn>|<\|start\|>|<[|｜])"
     r"(system|developer|user|assistant|model|tool|ipython|User|Assistant)\b"
@@ -47,18 +46,20 @@ _TEMPLATE_ROLE = re.compile(
 _INSTRUCTION_MARKS = {"<<SYS>>": "<|system|>", "<</SYS>>": "<|user|>", "[INST]": "<|user|>", "[/INST]": "<|assistant|>"}
 
 
-def from_history(history: object, problem: str | None = None, tutor_speakers: tuple[str, ...] = ()) -> Dialogue:
+def from_history(
+    history: object, problem: str | None = None, tutor_speakers: tuple[str, ...] = (), awaits_reply: bool = True
+) -> Dialogue:
+    """Without `awaits_reply`, it is a whole chat."""
+    if type(history) in (int, float):
+        history = str(history)
+    if isinstance(history, list) and history and all(isinstance(line, str) and ":" in line for line in history):
+        history = "\n".join(history)
     if isinstance(history, str):
         read = _from_text if tally.is_collecting() else _from_text_cached
-        return read(check_length(history, "history", limits.HISTORY_CHARS), problem, tutor_speakers)
+        return read(check_length(history, "history", limits.HISTORY_CHARS), problem, tutor_speakers, awaits_reply)
     if isinstance(history, list):
         return from_turns(read_messages(history, tutor_speakers)[0], problem)
     raise RowError(f"the history is {brief(history)}. It must be text or a list of messages.")
-
-
-def may_be_name(text: str) -> bool:
-    """Whether the words before a colon are a speaker's, unlike "Here is a hint"."""
-    return not _ASIDES.match(text)
 
 
 def _as_lines(history: str) -> str:
@@ -69,17 +70,35 @@ def _as_lines(history: str) -> str:
     if _TIMED_LINE.match(text) and _NOTICE.search(text):
         tally.unwrapped("a chat's notices")
         text = _NOTICE.sub("", text)
-    if text.startswith("\nSystem: ") and _SPEAKER.search(text):
+    if text.startswith("\nSystem: ") and _SPEAKS.search(text):
         tally.unwrapped("a system prompt")
         parts = _SYSTEM_OR_TOOL.split(text)
-        text = "".join(part[found.start() :] for part in parts if (found := _SPEAKER.search(part)))
+        text = "".join(part[found.start() :] for part in parts if (found := _SPEAKS.search(part)))
     return text
 
 
-def is_a_chat(text: str) -> bool:
+def _openings(text: str, named: tuple[str, ...], awaits_reply: bool) -> list[re.Match[str]]:
+    """Where each turn opens. Where turns have times, a line without one goes on with the turn before it."""
+    timed = list(_TIMED.finditer(text)) if _TIMED.match(text) else []
+    if len(timed) > 1:
+        return timed
+    lines = list((_LABELLED if text.count("\n") > 1 else _INLINE).finditer(text))
+    # In "the ratio 3:4", the colon ends no label.
+    lines = [own for own in lines if text[own.end() : own.end() + 1].isspace() or speakers.known_role(own[1])]
+    found = speakers.speakers_among([own[1] for own in lines], text, named, awaits_reply)
+    lines = [own for own in lines if own[1] in found]
+    if any(speakers.known_role(name) or name.casefold() in named for name in found):
+        return lines
+    # Names alone make a chat if they open it, or come again below a title.
+    opens = len(found) > 1 and text.count("\n", 0, lines[0].start()) <= _MOST_TITLE_LINES * (len(lines) > len(found))
+    return lines if opens else []
+
+
+def is_a_chat(text: str, may_have_title: bool) -> bool:
     """Whether it opens with a speaker, and has another turn."""
     lines = _as_lines(text)
-    return any(own.match(lines) and len(own.findall(lines)) > 1 for own in (_TIMED_SPEAKER, _ANY_SPEAKER))
+    openings = _openings(lines, (), awaits_reply=False)
+    return len(openings) > 1 and lines.count("\n", 0, openings[0].start()) <= _MOST_TITLE_LINES * may_have_title
 
 
 def _in_template(text: str) -> list[dict[str, str]]:
@@ -94,42 +113,20 @@ def _in_template(text: str) -> list[dict[str, str]]:
     return [{"role": role, "content": content} for role, content in zip(rest[::2], contents, strict=True)]
 
 
-def _from_text(history: str, problem: str | None, tutor_speakers: tuple[str, ...]) -> Dialogue:
+def _from_text(history: str, problem: str | None, named: tuple[str, ...], awaits_reply: bool) -> Dialogue:
     if messages := _in_template(history):
-        return from_turns(read_messages(messages, tutor_speakers)[0], problem)
+        return from_turns(read_messages(messages, named)[0], problem)
     text = _as_lines(history)
-    if "\n" not in text[1:]:  # a whole history typed on one line
-        text = _INLINE_SPEAKER.sub("\n", text)
-    opening, *rest = _speaker_pattern(text, tutor_speakers).split(text)
-    if len(rest) <= 2 and not (rest and role_of(rest[0], tutor_speakers) == "student"):
-        _refuse_names(text)
+    openings = _openings(text, named, awaits_reply)
+    tutors = speakers.tutors_among([own[1] for own in openings], named)
+    edges = [*(own.start() for own in openings), len(text)]
     # Text without speakers is the student's; text before the first speaker sets the problem.
-    turns = [Turn("tutor" if rest else "student", opening.strip())]
-    for speaker, said in zip(rest[::2], rest[1::2], strict=True):
-        role = role_of(speaker, tutor_speakers)
+    turns = [Turn("tutor" if openings else "student", text[: edges[0]].strip())]
+    for opening, end in zip(openings, edges[1:], strict=True):
+        role = speakers.role_of(opening[1], tutors)
+        said = text[opening.end() : end]
         turns.append(Turn(role, (without_reasoning(said) if role == "tutor" else said).strip()))
     return from_turns(turns, problem)
 
 
 _from_text_cached = lru_cache(maxsize=64)(_from_text)
-
-
-def _names_pattern(text: str) -> re.Pattern[str]:
-    """Where the turns have times, a line without one goes on with the turn before it."""
-    return _TIMED_SPEAKER if _TIMED_SPEAKER.match(text) and len(_TIMED_SPEAKER.findall(text)) > 1 else _ANY_SPEAKER
-
-
-def _refuse_names(text: str) -> None:
-    pattern = _names_pattern(text)
-    names = list(dict.fromkeys(pattern.findall(text))) if pattern.match(text) else []
-    if len(names) > 1:
-        raise SpeakerError(f"can't tell who the student is among {listing(sorted(names))}.", names)
-
-
-def _speaker_pattern(text: str, tutor_speakers: tuple[str, ...]) -> re.Pattern[str]:
-    """Named speakers count only in a history where the named tutor speaks."""
-    if tutor_speakers:
-        pattern = _names_pattern(text)
-        if any(name.strip().casefold() in tutor_speakers for name in pattern.findall(text)):
-            return pattern
-    return _SPEAKER

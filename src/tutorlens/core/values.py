@@ -1,9 +1,18 @@
 """Values as pandas, NumPy and the providers' libraries hold them."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 _MISSING_TYPES = ("NAType", "NaTType")
+
+
+def first_of(mapping: Mapping[str, Any], *keys: str) -> Any:
+    """A null counts as absent, since Parquet gives every object the keys of all the others."""
+    for key in keys:
+        if mapping.get(key) is not None:
+            return mapping[key]
+    return None
 
 
 def plain(value: Any) -> Any:

@@ -10,7 +10,7 @@ import msgspec
 import torch
 from msgspec.structs import replace
 
-from tutorlens.core import cache, dialogues, messages
+from tutorlens.core import cache, dialogues, speakers
 from tutorlens.core.progress import bar
 from tutorlens.core.records import Dialogue, Record
 from tutorlens.fitting import pretrained
@@ -26,7 +26,7 @@ _CANDIDATES = 100
 
 def is_protected(word: str, extra: Sequence[str]) -> bool:
     lower = word.lower()
-    return lower in STOP_WORDS or lower in messages.ROLES or is_maths_word(word) or lower in map(str.lower, extra)
+    return lower in STOP_WORDS or lower in speakers.ROLES or is_maths_word(word) or lower in map(str.lower, extra)
 
 
 class Refiller:

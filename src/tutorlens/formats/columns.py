@@ -14,7 +14,7 @@ from typing import Any
 from tutorlens.core import limits
 from tutorlens.core.dialogues import check_length
 from tutorlens.core.errors import RowError, TutorlensError, brief, listing, unknown
-from tutorlens.core.messages import read_messages
+from tutorlens.core.messages import opened, read_as, talkers
 from tutorlens.core.tasks import Tasks, fold_name
 from tutorlens.formats import json_rows
 
@@ -51,14 +51,23 @@ STEP_KINDS = ("type", "run_type", "span_kind")
 _TELLING = frozenset({SYSTEM, ERROR, "statusMessage", *STEP_KINDS})
 _SPEAKING_ROLES = ("user", "assistant", "student", "tutor")
 _REPLY_FIELDS, _TURN_FIELDS = ("history", "reply", "messages"), ("speaker", "text", "turn")
-_OPENS_OBJECT = re.compile(r"""\s*(?:\[\s*)?\{\s*(["'])""")
+# An object, a list of them, or a list of sentences.
+_OPENS_OBJECT = re.compile(r"""\s*(?:(?:\[\s*)?\{\s*|\[\s*(?=.[^"'\s]+ (?s:.*)["']\s*\]\s*$))(["'])""")
 _ESCAPE = re.compile(r'\\(?:[n"]|u[0-9a-f]{4})')
+_REPLY_COLUMN = "reply column"
 _LONGEST_NAME = 100
 _NEAR_MISS = 0.85
 # In a table with a speaker column, these names mean something else.
 _TRANSCRIPT_ALIASES = {
     "text": (*ALIASES["text"], ("dialogue", "transcript", "said")),
     "dialogue_id": (*ALIASES["dialogue_id"][:-1], ("conversation",), ("lesson_id",), ("lesson",), ("id",)),
+}
+# In a teacher's sheet, which has no history, the question and the pupil's answer make one.
+_MARKING_ALIASES = {
+    "history": (("student_answer", "pupil_answer", "student_response", "pupil_response"),),
+    "reply": (("feedback", "ai_feedback", "tutor_feedback", "teacher_feedback"), *ALIASES["reply"]),
+    "problem": (("question",),),
+    "reference": (*ALIASES["reference"], ("correct_answer", "right_answer")),
 }
 
 
@@ -83,7 +92,10 @@ def structured(value: Any) -> Any:
     if not isinstance(value, str) or not (opening := _OPENS_OBJECT.match(value)):
         return value
     if opening[1] == '"':
-        return json_rows.parse(value)
+        try:
+            return json_rows.parse(value)
+        except RowError as error:
+            raise RowError(f"the cell {brief(value)} {error}") from None
     try:
         return json_rows.parse(json.dumps(ast.literal_eval(check_length(value.strip(), "cell", limits.HISTORY_CHARS))))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
@@ -119,6 +131,14 @@ class Selector:
             return value
         match = self.pattern.search(str(value))
         return match[min(1, self.pattern.groups)] if match else None
+
+
+Chosen = Mapping[str, str | Selector | Sequence[str | Selector]]
+
+
+def _selectors(given: str | Selector | Sequence[str | Selector]) -> list[Selector]:
+    listed = [given] if isinstance(given, str | Selector) else given
+    return [Selector.parse(own) if isinstance(own, str) else own for own in listed]
 
 
 def follow(value: Any, path: str) -> Any:
@@ -166,20 +186,42 @@ class Layout:
 class Columns:
     """The user's `--column` choices, with the usual names for the rest."""
 
-    def __init__(self, chosen: Mapping[str, str | Selector], tasks: Tasks) -> None:
+    def __init__(self, chosen: Chosen, tasks: Tasks) -> None:
         self._aliases = {**ALIASES, **dict.fromkeys(tasks, ())}
         self._tasks = tasks
         for name in chosen:
             if name not in self._aliases:
                 raise TutorlensError("--column: " + unknown("field", name, self._aliases))
-        self.selectors = {name: Selector.parse(own) if isinstance(own, str) else own for name, own in chosen.items()}
+        each = {name: _selectors(own) for name, own in chosen.items()}
+        self.selectors = {name: own[0] for name, own in each.items() if own}
+        #: With several, each column holds one tutor's replies.
+        self.replies = each.pop("reply", [])
+        if any(len(own) > 1 for own in each.values()) or (len(self.replies) > 1 and "tutor" in each):
+            raise TutorlensError("--column: only reply may be given twice, and then its columns name the tutors.")
+        if len(self.replies) > 1:
+            self.selectors |= {"reply": Selector(self.replies[0].path), "tutor": Selector(_REPLY_COLUMN)}
         self._known = {_squash(alias) for name, tiers in self._aliases.items() for alias in sum(tiers, (name,))}
+        self._known |= {_squash(alias) for tiers in _MARKING_ALIASES.values() for alias in tiers[0] + tiers[-1]}
         self._known |= {_squash(part) for s in self.selectors.values() for part in (s.path, s.path.split(".")[0])}
         self._layouts: dict[tuple[str, ...], Layout] = {}
 
     @property
     def uses_system(self) -> bool:
         return any(selector.path == SYSTEM for selector in self.selectors.values())
+
+    def named(self, cells: Mapping[str, Any], paths: Iterable[str]) -> set[str]:
+        """The row's columns that are at these paths, or at any tutor's replies."""
+        wanted = set(map(_squash, (*paths, *(own.path for own in self.replies))))
+        return {name for name in cells if _squash(name) in wanted}
+
+    def by_tutor(self, cells: dict[str, Any]) -> list[dict[str, Any]]:
+        """A row for each column of replies."""
+        taken = self.named(cells, ())
+        for own in self.replies:
+            if _squash(own.path) not in map(_squash, taken) and own.select(cells) is None:
+                raise RowError(f"there is no column {brief(own.path)}; found: {listing(cells)}. Check its name.")
+        shared = {name: cell for name, cell in cells.items() if name not in taken}
+        return [shared | {self.replies[0].path: own.select(cells), _REPLY_COLUMN: own.path} for own in self.replies]
 
     def header_score(self, cells: Sequence[Any]) -> int:
         return len(self._known.intersection(map(_squash, cells)))
@@ -223,10 +265,13 @@ class Columns:
         def has(name: str, aliases: Mapping[str, tuple[tuple[str, ...], ...]]) -> bool:
             return not present.isdisjoint(map(_squash, sum(aliases[name], (name,))))
 
-        has_replies = "messages" in present or (has("history", ALIASES) and has("reply", ALIASES))
+        has_own_history = has("history", ALIASES)
+        has_replies = "messages" in present or (has_own_history and has("reply", ALIASES))
         if has_chosen_speaker or (has("speaker", turns) and not has_replies):
             return turns
-        return {name: tiers for name, tiers in self._aliases.items() if name not in _TURN_FIELDS}
+        is_marking = has("history", _MARKING_ALIASES) and not (has_own_history or has("messages", ALIASES))
+        aliases = self._aliases | _MARKING_ALIASES if is_marking else self._aliases
+        return {name: tiers for name, tiers in aliases.items() if name not in _TURN_FIELDS}
 
     def _message_keys(self, names: tuple[str, ...]) -> dict[str, Selector]:
         """A chosen speaker or text that is no column of the row is a key of its messages."""
@@ -262,9 +307,9 @@ class Columns:
         return Layout(fields, selectors, labels, tuple(free), message_keys)
 
 
-def system_prompt(cells: Mapping[str, Any], messages: object, tutor_speakers: tuple[str, ...]) -> str:
+def system_prompt(cells: Mapping[str, Any], messages: object) -> str:
     """From the messages, or from the row's own `system` key, where Anthropic's API keeps it."""
     own = [{"role": SYSTEM, "content": cells[SYSTEM]}] if isinstance(cells.get(SYSTEM), str | list) else []
     listed = messages if isinstance(messages, list) else []
     unusual = [item for item in listed if not (type(item) is dict and item.get("role") in _SPEAKING_ROLES)]
-    return read_messages(own + unusual, tutor_speakers)[1]
+    return read_as(own + [item for item in map(opened, unusual) if not talkers([item])], ())[1]

@@ -7,16 +7,18 @@ from typing import Any
 
 from tutorlens.core import tally
 from tutorlens.core.errors import RowError, TutorlensError, brief, listing
-from tutorlens.core.messages import first_of
+from tutorlens.core.values import first_of
 from tutorlens.formats.columns import follow, structured
+from tutorlens.formats.options import ReadLog
 from tutorlens.formats.source import Row
 
 Cells = dict[str, Any]
 Converter = Callable[[Cells], Cells]
 
 # A row with none of these keys is no export.
-_MARKS = frozenset({"samples", "evalId", "promptIdx", "current_node", "custom_id", "key"})
+_MARKS = frozenset({"samples", "evalId", "promptIdx", "current_node", "custom_id", "key", "messagesTree", "eval"})
 _REQUEST_KEYS = ("body", "request", "params")
+_OPENS_REASONING = ("Thinking: ", "Redacted Thinking: ", "Reasoning: ", "<thinking>", "<think>")
 _SIGNATURE = re.compile(r"\nSignature: \S*(?:\n\n|$)")
 _PROMPTFOO_VARIABLES = ("reference", "problem", "student_state")
 
@@ -87,25 +89,29 @@ def _batch_row(cells: Cells) -> Cells:
         raise RowError("this is a batch's output, and the histories are in its request file. Add --requests FILE.")
     rest = {key: value for key, value in cells.items() if key not in (*_REQUEST_KEYS, "id", "response", "result")}
     reply = first_of(cells, "response", "result")
+    if reply is None and cells.get("status"):
+        rest["error"] = rest.pop("status")
     return {"dialogue_id": _batch_id(cells), "history": request, "reply": reply, "model": request.get("model")} | rest
 
 
 def _is_batch_row(cells: Cells) -> bool:
-    has_answer = "response" in cells or "result" in cells
-    is_bare = cells.keys() <= {"id", "custom_id", "key", "response", "result", "error"}
+    has_answer = "response" in cells or "result" in cells or isinstance(first_of(cells, "error", "status"), dict)
+    is_bare = cells.keys() <= {"id", "custom_id", "key", "response", "result", "error", "status"}
     has_request = isinstance(first_of(cells, *_REQUEST_KEYS), dict)
     return has_answer and _batch_id(cells) is not None and (is_bare or has_request)
 
 
 def without_thinking(output: Any) -> Any:
-    """promptfoo writes a model's reasoning before its reply, with only a blank line between them."""
-    if not (isinstance(output, str) and output.startswith(("Thinking: ", "Redacted Thinking: "))):
+    """promptfoo writes a model's reasoning before its reply, with only a line break between them."""
+    if not (isinstance(output, str) and output.startswith(_OPENS_REASONING)):
         return output
-    tally.unwrapped("reasoning")
     _, *after_signature = _SIGNATURE.split(output)
+    if output.startswith("<") and not after_signature:
+        return output
+    tally.unseen("reasoning")
     if after_signature:
         return after_signature[-1]
-    _, *paragraphs = re.split(r"\n{2,}", output.strip())
+    _, *paragraphs = re.split(r"\n+" if output.startswith("Reasoning: ") else r"\n{2,}", output.strip())
     if len(paragraphs) > 1:
         raise RowError(
             "promptfoo has put the model's reasoning before its reply, and where that ends can't be told. "
@@ -179,9 +185,32 @@ def last_branch(chat: list[Any]) -> list[Any]:
     return chat
 
 
-def _rows_of(origin: str, cells: Cells) -> Iterator[tuple[Row, Converter | None]]:
-    if "eval" in cells and isinstance(cells.get("samples"), list):
-        yield from ((row, partial(_inspect_row, log=cells)) for row in _items(origin, "sample", cells["samples"]))
+def _librechat_row(cells: Cells) -> Cells:
+    chat = []
+    branches = cells["messagesTree"]
+    while isinstance(branches, list) and branches and isinstance(branches[-1], dict):
+        if len(branches) > 1:
+            tally.unwrapped("a chat's other branches")
+        chat.append({key: value for key, value in branches[-1].items() if key != "children"})
+        branches = branches[-1].get("children")
+    return {key: value for key, value in cells.items() if key != "messagesTree"} | {"messages": chat}
+
+
+def _inspect_samples(origin: str, cells: Cells, log: ReadLog) -> list[Any]:
+    """A run that failed or was stopped holds only the samples that it got to."""
+    samples = cells.get("samples") or []
+    if cells.get("status") not in (None, "success"):
+        what = f"missing from a run with the status {brief(cells['status'])}, which holds {len(samples):,}"
+        log.leave_out(f"{origin}, any further sample", what, may_hold_replies=True)
+    return list(samples)
+
+
+def _rows_of(origin: str, cells: Cells, log: ReadLog) -> Iterator[tuple[Row, Converter | None]]:
+    if isinstance(cells.get("eval"), dict) and isinstance(cells.get("samples", [] if "plan" in cells else None), list):
+        samples = _items(origin, "sample", _inspect_samples(origin, cells, log))
+        yield from ((row, partial(_inspect_row, log=cells)) for row in samples)
+    elif isinstance(cells.get("messagesTree"), list):
+        yield Row(origin, cells), _librechat_row
     elif "evalId" in cells and isinstance(results := follow(cells, "results.results"), list):
         convert = partial(_promptfoo_row, names_provider=len({str(_provider(own)) for own in results}) > 1)
         yield from ((row, convert) for row in _items(origin, "result", results))
@@ -193,12 +222,12 @@ def _rows_of(origin: str, cells: Cells) -> Iterator[tuple[Row, Converter | None]
         yield Row(origin, cells), _batch_row if _is_batch_row(cells) else None
 
 
-def as_native(rows: Iterable[Row]) -> Iterator[Row]:
+def as_native(rows: Iterable[Row], log: ReadLog) -> Iterator[Row]:
     for outer in rows:
         if isinstance(outer.cells, RowError) or _MARKS.isdisjoint(outer.cells):
             yield outer
             continue
-        for (origin, cells), convert in _rows_of(outer.origin, outer.cells):
+        for (origin, cells), convert in _rows_of(outer.origin, outer.cells, log):
             try:
                 cells = convert(cells) if convert and isinstance(cells, dict) else cells
             except RowError as error:

@@ -105,12 +105,12 @@ def lessons_of(records: Iterable[Record]) -> Iterator[Lesson]:
 def read_lessons(
     *sources: Input | Iterable[Mapping[str, Any]],
     format: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | list[str]] | None = None,
     tutor_speaker: str | Iterable[str] = (),
     skip_bad_rows: bool = False,
     rows: str | None = None,
     requests: Input | None = None,
 ) -> Iterator[Lesson]:
-    """Lessons from files, folders, "-", data sets' names, or iterables of dicts. The keywords are those of `read`."""
+    """Lessons from files, folders, "-", data sets' names, frames, or dicts. The keywords are those of `read`."""
     options = options_of(format, columns, tutor_speaker, skip_bad_rows, rows, requests)
     return lessons_of(read_with(options.for_lessons(), sources))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tutorlens.core.messages import first_of
+from tutorlens.core.values import first_of
 from tutorlens.formats.columns import Selector, follow, structured, unquoted
 from tutorlens.formats.exports import last_branch
 from tutorlens.formats.options import ReadLog

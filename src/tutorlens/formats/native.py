@@ -1,20 +1,23 @@
 """Records from rows that hold one reply, or one whole chat."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from tutorlens.core import dialogues, histories, limits, messages
+from tutorlens.core import dialogues, histories, limits, messages, speakers
 from tutorlens.core.errors import RowError, SpeakerError, brief, listing
 from tutorlens.core.records import Record, Turn
 from tutorlens.core.tasks import ABSENT, NO, YES, match_label
 from tutorlens.core.visible import logged_error
-from tutorlens.formats.columns import ERROR, STEP_KINDS, SYSTEM, Columns, Layout, is_blank, system_prompt
+from tutorlens.formats.columns import ERROR, STEP_KINDS, SYSTEM, Columns, Layout, is_blank, structured, system_prompt
 from tutorlens.formats.logged import read_history
 from tutorlens.formats.options import ReadLog, ReadOptions
 from tutorlens.formats.replies import Reply, described, read_reply
 from tutorlens.formats.tool_steps import TOOL_STEP
 
 _NO_ERROR = ABSENT | {"false", "0", "no"}
+_OTHER_STEPS = ("tool", "retriever", "embedding", "guardrail", "evaluator", "reranker")
+_OTHER_OBSERVATIONS = ("span", "event", "agent", "chain")
 # A column that names the reply in the row above, whose history this row's goes on from.
 CONTINUES = "history_continues"
 
@@ -44,25 +47,38 @@ def read_labels(values: Mapping[str, object], options: ReadOptions) -> dict[str,
     return labels
 
 
-def _is_table(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-
-
 def has_replies(layout: Layout, options: ReadOptions) -> bool:
     return layout.has("messages") or (layout.has("history") and (layout.has("reply") or options.purpose == "turns"))
 
 
+def _lists_in(cells: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """The cells that hold a list of objects."""
+    found = {}
+    for name, cell in cells.items():
+        with suppress(RowError):
+            value = structured(cell)
+            if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+                found[str(name)[:60]] = value
+    return found
+
+
 def missing_column(cells: Mapping[str, Any], layout: Layout) -> RowError:
-    names = list(cells)
-    lists = [str(name) for name, value in cells.items() if _is_table(value) and name in layout.others]
+    """With the one flag that would mend it."""
     field = "history" if layout.has("reply") or not layout.has("history") else "reply"
     if layout.has("speaker"):
         field = "text"
-    return RowError(
-        f"there is no {field!r} column; found: {listing(names) or 'none'}. "
-        f"Add it, or map one with --column {field}=NAME."
-        + (f" If {brief(lists[0])} holds the rows, add --rows {lists[0][:60]}." if lists else "")
-    )
+    fix = f"Add it, or map one with --column {field}=NAME."
+    if not layout.has("history") and field == "history":
+        fix += " For marked work, that is the pupil's answer, with the question as --column problem=NAME."
+        fix += "" if layout.has("reply") else " Map the tutor's words with --column reply=NAME."
+    for name, items in _lists_in(cells).items() if not layout.has("reply") else ():
+        turns = messages.talkers(map(messages.opened, items))
+        if turns and speakers.known_role(turns[-1]) != "student" and len(turns) > 1:
+            fix = f"If {brief(name)} holds the whole chat, add --column messages={name}."
+            break
+        if not turns and name in layout.others:
+            fix = f"If {brief(name)} holds the rows, add --rows {name}."
+    return RowError(f"there is no {field!r} column; found: {listing(cells) or 'none'}. {fix}")
 
 
 def base_record(cells: Mapping[str, Any], layout: Layout, options: ReadOptions) -> dict[str, Any]:
@@ -83,9 +99,7 @@ def graded_turns(turns: list[Turn], every_turn: bool) -> list[int]:
     """The positions, among merged turns, of the tutor turns to grade."""
     answers = [index for index, turn in enumerate(turns) if turn.role == "tutor" and index > 0]
     if not answers:
-        raise SpeakerError(
-            "the conversation has no tutor turn after a student's. In text, each turn opens with a name and a colon."
-        )
+        raise SpeakerError("the conversation has no tutor turn after a student's.")
     return answers if every_turn else answers[-1:]
 
 
@@ -149,7 +163,7 @@ def _with_system(
     cells: dict[str, Any], history: object, columns: Columns, options: ReadOptions, log: ReadLog
 ) -> dict[str, Any]:
     """The cells, with the system prompt where `--column` can find it."""
-    system = system_prompt(cells, history, options.tutor_speakers)
+    system = system_prompt(cells, history)
     if columns.uses_system:
         cells = {**cells, SYSTEM: system}
         log.note_matches(columns.selectors, cells)
@@ -175,10 +189,10 @@ def _reply(cells: Mapping[str, Any], layout: Layout, options: ReadOptions) -> Re
 
 
 def _turns(history: object, reply: Reply | None, options: ReadOptions) -> list[Turn]:
-    if isinstance(history, list):
+    if isinstance(history, list) and not (history and isinstance(history[0], str)):
         turns = messages.read_messages(history, options.tutor_speakers)[0]
     else:
-        turns = list(histories.from_history(history, None, options.tutor_speakers).turns)
+        turns = list(histories.from_history(history, None, options.tutor_speakers, reply is not None).turns)
     if reply is not None and turns[-1:] != [Turn("tutor", dialogues.tidy(reply.text))]:
         turns.append(Turn("tutor", reply.text))
     return dialogues.merge_turns(turns)
@@ -188,6 +202,12 @@ def _leave_out_step(origin: str, tutor: str | None, history: list[Turn], problem
     log.leave_out(origin, TOOL_STEP)
     said = [turn for turn in history if turn.text]
     log.tool_steps.add_step(tutor, dialogues.from_turns(said, problem).hash if said else origin)
+
+
+def _is_another_step(cells: Mapping[str, Any]) -> bool:
+    """Among Langfuse's observations, only a generation is a request to the tutor."""
+    kinds = {str(cells.get(key)).lower() for key in STEP_KINDS}
+    return not kinds.isdisjoint(_OTHER_STEPS) or ("traceId" in cells and not kinds.isdisjoint(_OTHER_OBSERVATIONS))
 
 
 def records(
@@ -200,8 +220,8 @@ def records(
         and (plain := _plain_record(origin, cells, layout))
     ):
         return [plain]
-    if any(str(cells.get(key)).lower() in ("tool", "retriever", "embedding") for key in STEP_KINDS):
-        log.leave_out(origin, TOOL_STEP)
+    if _is_another_step(cells):
+        log.leave_out(origin, "a step of a trace that is no reply")
         return []
     if not has_replies(layout, options):
         raise missing_column(cells, layout)
@@ -209,7 +229,7 @@ def records(
     history, system = read_history(logged, layout.message_keys, log)
     if system:
         cells = {**cells, SYSTEM: system}
-    if isinstance(history, list) or SYSTEM in cells:
+    if (isinstance(history, list) and not any(isinstance(own, str) for own in history)) or SYSTEM in cells:
         cells = _with_system(cells, history, columns, options, log)
     dialogue_id = text_or_none(layout.get(cells, "dialogue_id"), "dialogue_id")
     problem = text_or_none(layout.get(cells, "problem"), "problem")

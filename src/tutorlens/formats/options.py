@@ -9,7 +9,7 @@ from typing import Literal
 from tutorlens.core.errors import RowError, TutorlensError
 from tutorlens.core.records import LeftOut
 from tutorlens.core.tasks import DIMENSIONS, Tasks
-from tutorlens.formats.columns import Selector, is_blank
+from tutorlens.formats.columns import Chosen, Selector, is_blank
 from tutorlens.formats.tool_steps import TOOL_STEP, ToolSteps
 
 log = logging.getLogger("tutorlens")
@@ -25,7 +25,7 @@ def fold_speakers(names: Iterable[str]) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class ReadOptions:
     format: str | None = None
-    columns: Mapping[str, str | Selector] = field(default_factory=dict)
+    columns: Chosen = field(default_factory=dict)
     tutor_speakers: tuple[str, ...] = ()
     every_turn: bool = False
     skip_bad_rows: bool = False

@@ -30,6 +30,29 @@ def _rows_at_once(name: str, metadata: Any) -> int:
     return min(max(int(_BYTES_AT_ONCE / largest), 1), _MOST_ROWS)
 
 
+def _coarser(kind: Any) -> Any:
+    import pyarrow
+
+    if pyarrow.types.is_struct(kind):
+        return pyarrow.struct([field.with_type(_coarser(field.type)) for field in kind])
+    if pyarrow.types.is_list(kind) or pyarrow.types.is_large_list(kind):
+        return pyarrow.large_list(_coarser(kind.value_type))
+    if getattr(kind, "unit", None) != "ns":
+        return kind
+    if pyarrow.types.is_timestamp(kind):
+        return pyarrow.timestamp("us", kind.tz)
+    return pyarrow.duration("us") if pyarrow.types.is_duration(kind) else pyarrow.time64("us")
+
+
+def _in_microseconds(batch: Any) -> Any:
+    """Python's own times hold no nanoseconds."""
+    import pyarrow
+
+    if "[ns" not in "".join(map(str, batch.schema.types)):
+        return batch
+    return batch.cast(pyarrow.schema([field.with_type(_coarser(field.type)) for field in batch.schema]), safe=False)
+
+
 def rows(source: Source) -> Iterator[Row]:
     import pyarrow
     import pyarrow.parquet
@@ -39,7 +62,7 @@ def rows(source: Source) -> Iterator[Row]:
         content = source.path or io.BytesIO(source.read_whole())
         with pyarrow.parquet.ParquetFile(content, buffer_size=1 << 20, pre_buffer=False) as file:
             for batch in file.iter_batches(_rows_at_once(source.name, file.metadata), use_threads=False):
-                for cells in batch.to_pylist():
+                for cells in _in_microseconds(batch).to_pylist():
                     number += 1
                     yield Row(f"{source.name}, row {number}", cells)
     except (pyarrow.ArrowException, OSError) as error:

@@ -25,7 +25,9 @@ from tutorlens.formats import (
     transcript,
     workbooks,
 )
+from tutorlens.formats.cells import checked
 from tutorlens.formats.columns import Columns
+from tutorlens.formats.frames import rows_of
 from tutorlens.formats.headers import HEADER_WITHIN
 from tutorlens.formats.options import ReadLog, ReadOptions, fold_speakers
 from tutorlens.formats.source import Row, Source, open_source
@@ -36,7 +38,13 @@ _CONTAINERS = {"jsonl": "json", "tsv": "csv"} | {own: own for own in ("json", "c
 SHAPES = ("native", "chat", "sharegpt", "transcript", *published.READERS)
 FORMATS = (*_CONTAINERS, *SHAPES)
 _BAD_ROWS_AT_THE_START = 100
-_SUFFIXES = frozenset(".jsonl .ndjson .json .csv .tsv .txt .vtt .xlsx .xlsm .xlsb .xls .ods .parquet".split())  # noqa: SIM905
+_NO_CHAT = (
+    "this is no chat, and no table of replies. In a chat, each turn opens with a speaker and a colon. "
+    "A table has a header such as history,reply."
+)
+_MOST_WORDS_OF_A_NAME = 8
+_CHARS_OF_A_LOOK = 200_000
+_SUFFIXES = frozenset(".jsonl .ndjson .json .csv .tsv .txt .vtt .srt .xlsx .xlsm .xlsb .xls .ods .parquet".split())  # noqa: SIM905
 _ROTATION = re.compile(r"(?<=[a-z])[.-][\d_t:.-]+$")
 _HOLD_NO_REPLIES = re.compile(
     r"\.(md|rst|html?|css|js|py|ipynb|sh|toml|ya?ml|ini|cfg|lock|crc|png|jpe?g|gif|svg)|readme|licen[cs]e|makefile|thumbs.db"
@@ -58,6 +66,12 @@ def _files_under(folder: Path) -> list[Path]:
             found += [Path(root, name) for name in names if not name.startswith((".", "~$"))]
         seen.add(real)
     return sorted(found)
+
+
+def _is_prose(row: Row) -> bool:
+    """Whether text that was tried as a table has sentences for a header."""
+    names = list(row.cells) if isinstance(row.cells, dict) else []
+    return len(names) == 1 or any(len(name.split()) > _MOST_WORDS_OF_A_NAME for name in names[:2])
 
 
 class Reader:
@@ -95,7 +109,7 @@ class Reader:
                 for path in self.files_in(name):
                     yield from self.read_file(path, requests=requests)
         if requests:
-            yield from self._records(None, "json", exports.as_native(requests.unanswered()))
+            yield from self._records(None, "json", exports.as_native(requests.unanswered(), self.log))
 
     def _requests(self) -> exports.Requests | None:
         if not self.options.requests:
@@ -140,7 +154,7 @@ class Reader:
                 f"{name} {index}",
                 plain(dict(row)) if isinstance(row, Mapping) else RowError(f"is {brief(row)}, not a mapping."),
             )
-            for index, row in enumerate(rows)
+            for index, row in enumerate(rows_of(rows))
         )
         return self.accounted(self._records(None, "memory", self._unpacked(numbered, self._requests())))
 
@@ -159,22 +173,32 @@ class Reader:
             return _CONTAINERS[self.options.format]
         if source.container != "csv":
             return source.container
-        head = source.opening().splitlines()[:HEADER_WITHIN]
-        is_chat = spoken.opens_a_chat(source.name, head) and not tables.has_header(head, self._columns)
-        return "text" if is_chat else "csv"
+        lines = source.opening()[:_CHARS_OF_A_LOOK].splitlines()
+        if tables.has_header(lines[:HEADER_WITHIN], self._columns):
+            return "csv"
+        return "text" if spoken.opens_a_chat(source.name, lines) else "csv"
 
     def rows(self, source: Source, container: str) -> Iterator[Row]:
         if container == "csv":
-            return tables.rows(source, self._columns, self.log)
+            return checked(tables.rows(source, self._columns, self.log), self._columns, self.log)
         if container == "excel":
-            return workbooks.rows(source, self._columns, self.log)
+            return checked(workbooks.rows(source, self._columns, self.log), self._columns, self.log)
         readers = {"json": json_rows.rows, "parquet": parquet.rows, "vtt": spoken.caption_rows}
         return readers.get(container, spoken.chat_rows)(source)
 
     def _unpacked(self, rows: Iterator[Row], requests: exports.Requests | None) -> Iterator[Row]:
         if self.options.rows:
             rows = exports.nested(rows, self.options.rows)
-        return exports.as_native(requests.joined(rows) if requests else rows)
+        rows = exports.as_native(requests.joined(rows) if requests else rows, self.log)
+        return self._by_tutor(rows) if len(self._columns.replies) > 1 else rows
+
+    def _by_tutor(self, rows: Iterator[Row]) -> Iterator[Row]:
+        for origin, wide in rows:
+            try:
+                each = [wide] if isinstance(wide, RowError) else self._columns.by_tutor(wide)
+            except RowError as error:
+                each = [error]
+            yield from (Row(origin, own) for own in each)
 
     def _records(self, file: str | None, container: str, rows: Iterator[Row]) -> Iterator[Record]:
         dropped = tally.dropped
@@ -240,6 +264,8 @@ class Reader:
             if layout.has("speaker", "text"):
                 return "transcript"
             if is_table and not native.has_replies(layout, self.options):
+                if _is_prose(row):
+                    raise RowError(_NO_CHAT)
                 raise native.missing_column(row.cells, layout)
         except RowError as error:  # a fault of the header, which no skipping can mend
             raise TutorlensError(f"{row.origin}: {error}") from error
@@ -264,14 +290,14 @@ class Reader:
 def read(
     *sources: Input | Iterable[Mapping[str, Any]],
     format: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | list[str]] | None = None,
     tutor_speaker: str | Iterable[str] = (),
     every_turn: bool = False,
     skip_bad_rows: bool = False,
     rows: str | None = None,
     requests: Input | None = None,
 ) -> Iterator[Record]:
-    """Stream records from files, folders, "-", data sets' names, or iterables of dicts.
+    """Stream records from files, folders, "-", data sets' names, data frames, or iterables of dicts.
 
     The keywords are the command's flags. Skipped rows are named on the "tutorlens" logger.
     """
@@ -281,7 +307,7 @@ def read(
 
 def options_of(
     format: str | None,
-    columns: Mapping[str, str] | None,
+    columns: Mapping[str, str | list[str]] | None,
     tutor_speaker: str | Iterable[str],
     skip_bad_rows: bool,
     rows: str | None,

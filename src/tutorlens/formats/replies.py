@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from tutorlens.core import limits, messages, tally
 from tutorlens.core.dialogues import check_length
 from tutorlens.core.errors import RowError, brief
-from tutorlens.core.messages import first_of
+from tutorlens.core.parts import content_text
+from tutorlens.core.values import first_of
 from tutorlens.core.visible import calls_a_tool, logged_error, note_other_keys, shown
-from tutorlens.formats.columns import is_blank, structured, unquoted
+from tutorlens.formats.columns import follow, is_blank, structured, unquoted
 
 _MESSAGE_AS_JSON = re.compile(
     r"""\s*(\[\s*)?\{\s*(?=["']).*["'](role|content|choices|candidates|text|output|error)["']\s*:""", re.DOTALL
@@ -20,6 +21,7 @@ _MESSAGE_AS_JSON = re.compile(
 _MESSAGE_REPR = re.compile(r"""(?:AIMessage\()?content=((['"])(?:\\.|(?!\2)[^\\])*+\2),? additional_kwargs=""")
 _ALTERNATIVES = ("choices", "candidates", "generations")
 _ENVELOPES = ("body", *_ALTERNATIVES, "output", "messages", "message", "content", "result", "response")
+_GEMINI_ENDINGS = ("STOP", "MAX_TOKENS")
 _FIRST_FAILED_STATUS = 400
 
 
@@ -43,6 +45,10 @@ def _failure(value: Mapping[str, Any]) -> str | None:
     feedback = first_of(value, "prompt_feedback", "promptFeedback")
     if isinstance(feedback, Mapping) and (blocked := first_of(feedback, "block_reason", "blockReason")):
         return brief(f"blocked: {blocked}")
+    ending = str(first_of(value, "finishReason", "finish_reason") or "STOP")
+    has_content = follow(value, "content.parts") or first_of(value, "text", "message", "parts")
+    if ending.isupper() and ending not in _GEMINI_ENDINGS and not has_content:
+        return brief(f"no answer: {ending}")
     is_failed = isinstance(status, int) and status >= _FIRST_FAILED_STATUS
     has_error = value.get("error") or kind.endswith(("error", "errored")) or kind in ("expired", "canceled")
     return described(value) if is_failed or has_error else None
@@ -79,7 +85,7 @@ def _from_object(value: Any, tutor_speakers: tuple[str, ...]) -> Reply:
             return _from_messages(value, tutor_speakers)
         return _from_messages([{"role": "tutor", "content": value}], ())
     if not isinstance(value, Mapping):
-        return Reply("" if is_blank(value) else shown(messages.content_text(value)))
+        return Reply("" if is_blank(value) else shown(content_text(value)))
     if failure := _failure(value):
         return Reply("", failure)
     if messages.is_message(value) and not isinstance(value.get("output"), list):
@@ -94,7 +100,7 @@ def _from_object(value: Any, tutor_speakers: tuple[str, ...]) -> Reply:
         return _from_messages([{**value, "role": "tutor"}], ())
     if first_of(value, "finish_reason", "finishReason") and value.get("text") is None:
         return Reply("")
-    return Reply(shown(messages.content_text(value) if "text" in value else _as_json(value)))
+    return Reply(shown(content_text(value) if "text" in value else _as_json(value)))
 
 
 def _as_json(value: Mapping[str, Any]) -> str:
@@ -113,12 +119,27 @@ def _without_repr(text: str) -> str:
     return text
 
 
+def _texts_in(cell: str) -> list[str]:
+    """A cell may hold a list of texts, as pandas writes one."""
+    try:
+        texts = structured(cell)
+    except RowError:
+        return []
+    if not (isinstance(texts, list) and all(isinstance(own, str) for own in texts)):
+        return []
+    if len(texts) > 1:
+        raise RowError(f"the reply's cell is a list of {len(texts)} texts. Give each reply a row of its own.")
+    return texts
+
+
 def read_reply(value: object, tutor_speakers: tuple[str, ...] = ()) -> Reply:
     if isinstance(value, str):
         value = unquoted(check_length(value, "reply", limits.REPLY_CHARS))
     if isinstance(value, str):
         if error := logged_error(value):
             return Reply("", error)
+        if value.startswith("[") and (texts := _texts_in(value)):
+            return read_reply(texts[0])
         if not _MESSAGE_AS_JSON.match(value):
             text = shown(_without_repr(value))
             return Reply(text, is_tool_step=not text and calls_a_tool(value))

@@ -21,6 +21,7 @@ UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "u
 _ANY_ENCODING = (*UNICODE, "cp1252")
 # Also after a comment or a code fence, so that the error is about that line.
 _OPENS_JSON = re.compile(r'\s*(?:(?:```|//|#).*\n\s*)?(?:\{|\[\s*(?:[\[\]{"]|$)|$)')
+_OPENS_CAPTIONS = re.compile(r"WEBVTT|\s*\d+\s+\d+:\d\d:\d\d,\d+ -->")
 _CONTROL_BYTES = bytes(code for code in range(32) if code not in b"\t\n\r")
 _MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 
@@ -74,7 +75,7 @@ class Source:
         if self.head[:4] in _MAGIC:
             return _MAGIC[self.head[:4]]
         start = self.opening()[:2000]
-        if start.startswith("WEBVTT"):
+        if _OPENS_CAPTIONS.match(start):
             return "vtt"
         return "json" if _OPENS_JSON.match(start) else "csv"
 

@@ -1,28 +1,28 @@
-"""Rows from a conversation that is no table: WebVTT captions, or a chat saved as text."""
+"""Rows from a conversation that is no table: WebVTT or SubRip captions, or a chat saved as text."""
 
 import html
+import io
 import re
 from collections.abc import Iterator, Sequence
 
 from tutorlens.core import limits
 from tutorlens.core.errors import RowError, TutorlensError
-from tutorlens.core.histories import is_a_chat, may_be_name
+from tutorlens.core.histories import is_a_chat
+from tutorlens.core.speakers import may_be_name
 from tutorlens.formats.source import Row, Source
 
-_NAMED = re.compile(r"([^\W\d][^:\n]{0,40}): +(.*)", re.DOTALL)
+_NAMED = re.compile(r"(?:- |>> )?([^:\n]{1,40}): +(.*)", re.DOTALL)
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)? +([^<>\n]+)>")
 # The library takes all between < and > for a tag, which would eat "x < 3 and y > 2".
 _TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang)(?:\.[\w.-]+)?>|<lang [\w-]+>|<[\d:]+\.\d{3}>")
 # Captions spend most of their characters on times.
 _MOST_CHARS = 4 * limits.HISTORY_CHARS
-_MOST_TITLE_LINES = 4
 
 
 def opens_a_chat(name: str, head: Sequence[str]) -> bool:
     """Below a title too, unless that may be the header of a table whose cells hold chats."""
     may_be_table = name.lower().removesuffix(".gz").endswith((".csv", ".tsv")) or '"' in "".join(head[:2])
-    starts = range(1 if may_be_table else _MOST_TITLE_LINES + 1)
-    return any(is_a_chat("\n".join(head[start:])) for start in starts)
+    return is_a_chat("\n".join(head), may_have_title=not may_be_table)
 
 
 def _whole(source: Source) -> str:
@@ -61,9 +61,11 @@ def caption_rows(source: Source) -> Iterator[Row]:
 
     text = _whole(source)
     try:
-        captions = webvtt.from_string(text).captions
+        captions = webvtt.from_buffer(
+            io.StringIO(text, None), format="vtt" if text.startswith("WEBVTT") else "srt"
+        ).captions
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
-        raise TutorlensError(f"{source.name}: is not valid WebVTT ({error}). Export it again.") from None
+        raise TutorlensError(f"{source.name}: is not valid captions ({error}). Export it again.") from None
     # The library passes over a cue that it can't parse.
     if len(captions) < len(re.findall(r"^.*-->.*\n\s*?\S", text.replace("\r", ""), re.MULTILINE)):
         raise TutorlensError(f"{source.name}: a caption's times can't be read. Write them as 00:01:02.000.")

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from tutorlens.core import dialogues, messages
+from tutorlens.core import dialogues, messages, speakers
 from tutorlens.core.errors import RowError, SpeakerError, TutorlensError, brief
-from tutorlens.core.records import Record, Turn
+from tutorlens.core.records import Record
 from tutorlens.formats import native, ordering
 from tutorlens.formats.columns import SYSTEM, Columns, follow
 from tutorlens.formats.headers import MisshapenRow
@@ -22,7 +22,7 @@ class _Line(NamedTuple):
     # A turn number or a time, as written.
     place: str = ""
     speaker: str = ""
-    turn: Turn | None = None
+    message: Mapping[str, Any] = {}
     cells: Mapping[str, Any] = {}
     error: RowError | None = None
 
@@ -83,15 +83,15 @@ def _line(line: _Line, cells: dict[str, Any], columns: Columns, options: ReadOpt
     role = str(follow(cells, "role")).casefold()
     text = layout.get(cells, "text")
     message = {
-        "role": role if role in messages.ROLES and not options.tutor_speakers else speaker,
+        "role": role if role in speakers.ROLES and not options.tutor_speakers else speaker,
         "content": text if isinstance(text, list | dict) else native.text_or_none(text, "text"),
-        **{key: cells.get(key) for key in ("type", "channel")},
+        **{key: cells.get(key) for key in ("type", "channel", "interrupted")},
         "student_state": None if "student_state" in options.tasks else layout.get(cells, "student_state"),
     }
-    turns, system = messages.read_messages([message], options.tutor_speakers)
+    system = "" if messages.talkers([message]) else messages.read_as([message], ())[1]
     log.note_matches(columns.selectors, {SYSTEM: system})
     place = native.text_or_none(layout.get(cells, "turn"), "turn") or ""
-    return line._replace(place=place, speaker=speaker, turn=next(iter(turns), None), cells={**cells, SYSTEM: system})
+    return line._replace(place=place, speaker=speaker, message=message, cells={**cells, SYSTEM: system})
 
 
 def _first_cell_if_id(error: RowError, columns: Columns) -> str | None:
@@ -140,8 +140,13 @@ def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) ->
             filter(None, (native.text_or_none(layout.get(cells, field), field) for layout, cells in rows)), None
         )
 
-    spoken = [(line, row) for line, row in zip(lines, rows, strict=True) if line.turn]
-    turns = [line.turn for line in lines if line.turn]
+    tutors = speakers.tutors_among(messages.talkers(line.message for line in lines), options.tutor_speakers)
+    spoken = [
+        (turn, line, row)
+        for line, row in zip(lines, rows, strict=True)
+        for turn in messages.read_as([line.message], tutors)[0]
+    ]
+    turns = [turn for turn, _, _ in spoken]
     if native.is_unanswered(dialogues.merge_turns(turns), options):
         layout, cells = rows[0]
         fields = native.base_record(cells, layout, options) | {"student_state": None}
@@ -150,15 +155,15 @@ def _conversation(lines: list[_Line], columns: Columns, options: ReadOptions) ->
     # Each of the tutor's rows may give its own reference and state, which a lesson needs too.
     every_turn = options.every_turn or options.purpose == "lessons"
     found = native.conversation_records(turns, "", lines[0].conversation, first("problem"), every_turn)
-    runs = [list(run) for _, run in groupby(spoken, lambda item: item[0].turn and item[0].turn.role)]
+    runs = [list(run) for _, run in groupby(spoken, lambda item: item[0].role)]
     positions = native.graded_turns(dialogues.merge_turns(turns), every_turn)
     tutor, reference = first("tutor"), native.read_reference(first("reference"))
     # Every row's cells are checked before the first record leaves.
     changes = []
     for position in positions:
-        each = [native.base_record(cells, layout, options) for _, (layout, cells) in runs[position]]
-        line = runs[position][0][0]
-        named = None if line.speaker.casefold() in messages.ROLES else line.speaker
+        each = [native.base_record(cells, layout, options) for _, _, (layout, cells) in runs[position]]
+        line = runs[position][0][1]
+        named = None if line.speaker.casefold() in speakers.ROLES else line.speaker
         fields = each[-1] | {
             "labels": {task: label for own in each for task, label in own["labels"].items()},
             "tutor": each[-1]["tutor"] or tutor or named,

@@ -1,6 +1,7 @@
 """Rows from Excel and OpenDocument workbooks."""
 
 import io
+import re
 import warnings
 import zipfile
 import zlib
@@ -10,14 +11,18 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from tutorlens.core import limits
-from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.errors import RowError, TutorlensError, brief
+from tutorlens.formats import opendocument
+from tutorlens.formats.cells import NO_VALUE, as_seen
 from tutorlens.formats.columns import Columns
 from tutorlens.formats.headers import HEADER_WITHIN, Cells, filled, under_header
 from tutorlens.formats.options import ReadLog
 from tutorlens.formats.source import Row, Source, too_large
 
-Sheets = dict[str, Iterable[Sequence[Any]]]
+# Its name, whether it is hidden, and its rows.
+Sheet = tuple[str, bool, Iterable[Sequence[Any]]]
 
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 # Other zip files, by a member that marks them, and how to get at what they hold.
 _OTHER_ARCHIVES = {
     "word/document.xml": "is a Word document. Save the conversation as plain text, with a speaker before each turn.",
@@ -25,65 +30,79 @@ _OTHER_ARCHIVES = {
     "header.json": "is Inspect's own log. Convert it with `inspect log convert --to json`.",
     "predictions.json": "is a BEA submission. Unzip it, or score it with `evaluate --predictions`.",
 }
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, KeyError, ValueError, TypeError, IndexError, EOFError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, TypeError, EOFError, RecursionError)
 
 
-def _streamed_sheets(content: io.BytesIO) -> Sheets:
+def _excel_value(cell: Any, written: Any) -> object:
+    from openpyxl.utils.escape import unescape
+
+    if cell.value is None:
+        return NO_VALUE if written.data_type == "f" and cell.data_type == "n" else ""
+    return unescape(cell.value) if isinstance(cell.value, str) else as_seen(cell.value, cell.number_format)
+
+
+def _streamed_sheets(content: bytes, has_formulas: bool) -> Iterator[Sheet]:
     """A row at a time, so that one far cell doesn't fill memory with empty ones."""
     import openpyxl
 
-    with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-        workbook: Any = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    for sheet in workbook.worksheets:
-        sheet.reset_dimensions()
-    return {sheet.title: sheet.iter_rows(values_only=True) for sheet in workbook.worksheets}
+    def opened(data_only: bool) -> list[Any]:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            sheets: list[Any] = openpyxl.load_workbook(io.BytesIO(content), True, data_only=data_only).worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()
+        return sheets
+
+    # One reading gives a formula's value, and another tells it from an empty cell.
+    formulas = opened(data_only=False) if has_formulas else None
+    for place, sheet in enumerate(opened(data_only=True)):
+        pairs = zip(sheet.rows, formulas[place].rows, strict=True) if formulas else ((row, row) for row in sheet.rows)
+        yield sheet.title, sheet.sheet_state != "visible", (list(map(_excel_value, *pair)) for pair in pairs)
 
 
-def _whole_sheets(content: io.BytesIO) -> Sheets:
-    from python_calamine import CalamineError, CalamineWorkbook
+def _whole_sheets(content: bytes) -> Iterator[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        workbook = CalamineWorkbook.from_filelike(content)
-        return {name: workbook.get_sheet_by_name(name).to_python(False) for name in workbook.sheet_names}
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for sheet in workbook.sheets_metadata:
+            grid = workbook.get_sheet_by_name(sheet.name).to_python(False)
+            yield sheet.name, sheet.visible != SheetVisibleEnum.Visible, (list(map(as_seen, row)) for row in grid)
     except CalamineError as error:
         raise ValueError(error) from None
 
 
-def _sheets(source: Source) -> Sheets:
-    content = io.BytesIO(source.read_whole())
+def _sheets(source: Source) -> Iterable[Sheet]:
+    content = source.read_whole()
     if not source.head.startswith(b"PK"):
         return _whole_sheets(content)
-    with zipfile.ZipFile(content) as archive:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = {member.filename: member.file_size for member in archive.infolist()}
-    if sum(members.values()) > limits.DOCUMENT_BYTES:
-        raise too_large(source.name)
-    content.seek(0)
-    if "xl/workbook.xml" in members:
-        return _streamed_sheets(content)
-    if "xl/workbook.bin" in members or "content.xml" in members:
+        if sum(members.values()) > limits.DOCUMENT_BYTES:
+            raise too_large(source.name)
+        if "xl/workbook.xml" in members:
+            grids = (archive.read(name) for name in members if name.startswith("xl/worksheets/"))
+            return _streamed_sheets(content, any(map(_FORMULA.search, grids)))
+        if "content.xml" in members:
+            return opendocument.sheets(io.BytesIO(archive.read("content.xml")))
+    if "xl/workbook.bin" in members:
         return _whole_sheets(content)
     advice = next((text for mark, text in _OTHER_ARCHIVES.items() if mark in members), "is a zip file. Unzip it.")
     raise TutorlensError(f"{source.name}: {advice}")
 
 
-def _value(cell: object) -> object:
-    from openpyxl.utils.escape import unescape
-
-    if isinstance(cell, float) and cell.is_integer():
-        return int(cell)
-    return cell if isinstance(cell, int | float) else "" if cell is None else unescape(str(cell))
-
-
 def _cells(place: str, grid: Iterable[Sequence[Any]]) -> Iterator[Cells]:
-    for number, row in enumerate(grid, 1):
-        if row and filled(cells := list(map(_value, row))):
+    for number, cells in enumerate(grid, 1):
+        if cells and filled(cells):
             yield f"{place}, row {number}", cells
 
 
 def _rows(source: Source, columns: Columns, log: ReadLog) -> Iterator[Row]:
     tables = {}
     heads = {}
-    for name, grid in _sheets(source).items():
+    hidden = set()
+    for name, is_hidden, grid in _sheets(source):
+        if is_hidden:
+            hidden.add(name)
         table = _cells(f"{source.name}, sheet {name}", grid)
         if head := list(islice(table, HEADER_WITHIN)):
             tables[name] = chain(head, table)
@@ -93,6 +112,8 @@ def _rows(source: Source, columns: Columns, log: ReadLog) -> Iterator[Row]:
     chosen = [name for name, first in heads.items() if any(map(columns.is_header, first))] or likeliest
     for name, first in heads.items():
         if name in chosen:
+            if name in hidden:
+                log.say_once(f"{source.name}: the sheet {brief(name)} is hidden, and is read. Delete it if it is old.")
             for origin, cells in under_header(tables[name], columns, log, is_ragged=True):
                 yield Row(origin, {"sheet": name} | cells if len(chosen) > 1 and isinstance(cells, dict) else cells)
         elif sum(filled(cells) > 1 for cells in first) > 1:

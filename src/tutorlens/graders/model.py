@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tutorlens.core import dialogues, histories, limits, messages
+from tutorlens.core import dialogues, histories, limits, parts
 from tutorlens.core.errors import TutorlensError, brief
 from tutorlens.core.records import Grade, Prediction, Record, Result
 from tutorlens.core.tasks import TUTOR, graded_tasks
@@ -67,7 +67,7 @@ class Model:
         """`history` is "Tutor: ...\\nStudent: ..." or a list of chat messages."""
         opening, solution = (None if value is None else str(value) for value in plain([problem, reference]))
         dialogue = histories.from_history(plain(history), opening)
-        text = dialogues.check_length(messages.content_text(plain(reply)), "reply", limits.REPLY_CHARS)
+        text = dialogues.check_length(parts.content_text(plain(reply)), "reply", limits.REPLY_CHARS)
         record = Record(dialogue.hash, dialogue, composed(without_reasoning(text)))
         record.reference = dialogues.as_reference(solution)
         return self.grade([record])[0]

@@ -1,6 +1,6 @@
 """Grade a pandas or polars frame, or a Hugging Face dataset."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from narwhals.dependencies import is_pandas_dataframe, is_polars_dataframe
@@ -11,22 +11,11 @@ from tutorlens.formats.results import flatten
 from tutorlens.integrations.loading import ModelChoice, PathName, resolve
 
 
-def _rows(frame: Any) -> Iterable[Mapping[str, Any]]:
-    if is_pandas_dataframe(frame):
-        return list(frame.astype(object).rename(columns=str).to_dict("records"))
-    if is_polars_dataframe(frame):
-        return frame.iter_rows(named=True)
-    if hasattr(frame, "with_format") and hasattr(frame, "from_dict"):
-        rows: Iterable[Mapping[str, Any]] = frame.with_format(None)
-        return rows
-    raise TutorlensError(f"can't grade a {type(frame).__name__}. Give a pandas or polars DataFrame, or a Dataset.")
-
-
 def grade_frame(
     frame: Any,
     model: ModelChoice = "fast",
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | list[str]] | None = None,
     every_turn: bool = False,
     rubric: PathName | None = None,
 ) -> Any:
@@ -34,7 +23,9 @@ def grade_frame(
 
     A pandas frame keeps its index if it has one reply a row.
     """
-    records = read(_rows(frame), columns=columns, every_turn=every_turn)
+    if not (is_pandas_dataframe(frame) or is_polars_dataframe(frame) or hasattr(frame, "with_format")):
+        raise TutorlensError(f"can't grade a {type(frame).__name__}. Give a pandas or polars DataFrame, or a Dataset.")
+    records = read(frame, columns=columns, every_turn=every_turn)
     flat = [flatten(result) for result in resolve(model, rubric).iter_grade(records)]
     names = dict.fromkeys(name for row in flat for name in row)
     table = {name: [row.get(name) for row in flat] for name in names}

@@ -27,6 +27,7 @@ from tutorlens.graders.folder import BUNDLED, load, locate, read_manifest
 from tutorlens.running import streams
 
 _STATE = ".tutorlens"
+_MOST_TRIES = 3
 
 
 def _plan(inputs: Sequence[str], target: Path) -> dict[Path, Path]:
@@ -49,6 +50,10 @@ def _receipt(output: Path, target: Path) -> Path:
     return target / _STATE / hashlib.sha256(str(output.relative_to(target)).encode()).hexdigest()[:24]
 
 
+def _tries(output: Path, target: Path) -> Path:
+    return _receipt(output, target).with_suffix(".tries")
+
+
 def _version(file: Path) -> bytes:
     return f"{file.stat().st_size} {file.stat().st_mtime_ns}".encode()
 
@@ -65,7 +70,19 @@ class ShardGrader:
         return self._model.iter_grade(records)
 
     def __call__(self, task: Mapping[str, str]) -> dict[str, Any]:
-        source, output, reader = Path(task["source"]), Path(task["output"]), Reader(self._options)
+        """Ray runs a task again whenever its worker dies, so the tries are counted on disk."""
+        tries = _tries(Path(task["output"]), self._target)
+        count = tries.stat().st_size if tries.exists() else 0
+        if count >= _MOST_TRIES:
+            error = f"{task['source']}: its worker died {count} times, perhaps for lack of memory. Split or remove it."
+            return {"replies": 0, "error": error, "skipped": 0, "notes": ""}
+        write_bytes(tries, b"." * (count + 1))
+        outcome = self._graded(Path(task["source"]), Path(task["output"]))
+        tries.unlink()
+        return outcome
+
+    def _graded(self, source: Path, output: Path) -> dict[str, Any]:
+        reader = Reader(self._options)
         outcome: dict[str, Any] = {"replies": 0, "error": ""}
         notes, warnings = _Notes(), Counter[str]()
 
@@ -169,6 +186,8 @@ def grade_shards(
     ]
     for task in () if force else tasks:
         check_kind(Path(task["output"]), AUDITS if is_audit else GRADES)
+    for task in tasks:
+        _tries(Path(task["output"]), target).unlink(missing_ok=True)
     replies = skipped = 0
     where = model if model in BUNDLED else str(locate(model).resolve())
     for outcome in _run(tasks, address, where, options, target) if tasks else ():

@@ -5,7 +5,7 @@ from typing import Any
 
 from tutorlens.core import limits
 from tutorlens.core.errors import RowError
-from tutorlens.core.messages import content_text
+from tutorlens.core.parts import content_text
 from tutorlens.core.values import plain
 from tutorlens.core.visible import composed, without_reasoning
 from tutorlens.formats.reader import read

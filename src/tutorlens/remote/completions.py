@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from tutorlens.core.errors import NoAnswerError, RowError, ServerFailedError, brief
-from tutorlens.core.messages import content_text
+from tutorlens.core.parts import content_text
 from tutorlens.formats.replies import described
 
 # By how `finish_reason` opens.

@@ -123,9 +123,11 @@ def _print_unchecked(found: AuditTable) -> None:
         say_indented(f"{counted(count, 'turn')}: {why} ({names}).", 2)
         audit, turn = found.first_unchecked[why]
         say_indented(f"The first is {_name(audit)}, turn {turn}. Settled by {applying.settled_by(why)}.", 4)
+    for why, count in found.partly_read.most_common(_MOST_GROUPS):
+        say_indented(f"{counted(count, 'turn')} not wholly read: {why}.", 2)
     if not (found.first and found.first.grader.startswith("judge:")):
         say_indented("A false rule or method in words is found only by a judge: --model judge:NAME.", 2)
-    elif not found.unchecked_turns:
+    elif not (found.unchecked_turns or found.partly_read):
         say_indented("Nothing. To see how far to trust this judge, run `tutorlens check-judge`.", 2)
 
 

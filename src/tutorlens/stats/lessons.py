@@ -57,6 +57,11 @@ def is_unread(audit: Audit) -> bool:
     return bool(audit.unchecked) and (bool(audit.error) or not any(turn.verdict for turn in audit.turns))
 
 
+def gravity(audit: Audit) -> tuple[int, int]:
+    """The lessons to read first have the most."""
+    return sum(_GRAVITY.get(rule, 1) for rule in {finding.rule for finding in audit.findings}), len(audit.findings)
+
+
 def _clarity(finding: Finding) -> tuple[bool, bool]:
     """A good example was checked exactly, and is long enough to mean something."""
     return finding.source != "model", len(finding.text) > 10
@@ -79,6 +84,8 @@ class AuditTable:
     unchecked_rules: dict[str, set[str]] = field(default_factory=dict)
     # By reason: the first such turn.
     first_unchecked: dict[str, tuple[Audit, int]] = field(default_factory=dict)
+    # By reason: turns of which a part, or all, was not read, though no rule says so.
+    partly_read: Counter[str] = field(default_factory=Counter)
     _worst: list[tuple[int, int, int, Audit]] = field(default_factory=list)
 
     def add(self, name: str, audit: Audit) -> None:
@@ -99,9 +106,12 @@ class AuditTable:
         for own in audit.unchecked:
             self.unchecked_rules.setdefault(own.why, set()).add(own.rule)
             self.first_unchecked.setdefault(own.why, (audit, own.turn))
+        self.partly_read.update(why for why in audit.account.unread if why not in self.unchecked_turns)
+        for left_out in audit.account.left_out:
+            if left_out.kind == "unread":
+                self.partly_read[left_out.what] += left_out.count
         if audit.findings:
-            gravity = sum(_GRAVITY.get(rule, 1) for rule in {finding.rule for finding in audit.findings})
-            heapq.heappush(self._worst, (gravity, len(audit.findings), -self.total.lessons, audit))
+            heapq.heappush(self._worst, (*gravity(audit), -self.total.lessons, audit))
             if len(self._worst) > _MOST_TO_READ:
                 heapq.heappop(self._worst)
 

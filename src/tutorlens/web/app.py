@@ -18,7 +18,7 @@ from tutorlens.formats.reader import Reader
 from tutorlens.formats.results import ENCODER
 from tutorlens.formats.source import UNICODE, Source
 from tutorlens.graders.model import Model
-from tutorlens.graders.protocol import Execution, Remote
+from tutorlens.graders.protocol import Remote
 from tutorlens.reports import definitions, pages, rendering
 from tutorlens.running.basis import questions_of
 from tutorlens.stats.groups import Grouping
@@ -28,8 +28,6 @@ from tutorlens.web.guard import MOST_IN_FLIGHT, Guard, Metrics
 from tutorlens.web.jobs import ClientGoneError, Job, Jobs
 
 _HERE = Path(__file__).parent
-# Below this size a body is graded sooner than it can be handed to a thread.
-_SHORT_BODY_BYTES = 4000
 _CLIENT_GONE = 499
 
 
@@ -70,7 +68,7 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
     lesson_reader = Reader(ReadOptions().for_lessons(), is_quiet=True)
     app.add_middleware(Guard, api_key=api_key, metrics=metrics, most_in_flight=most_in_flight)
 
-    async def answer(request: Request, work: Callable[[bytes, Job], object], may_be_quick: bool = True) -> Response:
+    async def answer(request: Request, work: Callable[[bytes, Job], object]) -> Response:
         body = await request.body()
 
         def respond(job: Job) -> Response:
@@ -79,8 +77,6 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
             return Response(content, media_type="application/json")
 
         try:
-            if may_be_quick and model.predictor.execution is Execution.PROCESSES and len(body) < _SHORT_BODY_BYTES:
-                return jobs.run_here(respond)
             return await jobs.run(respond, request.receive)
         except ClientGoneError:
             return Response(status_code=_CLIENT_GONE)
@@ -125,7 +121,7 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
             records = job.read(uploads.records_in("the file", body, reader, job))
             return reviewing.report(records, model, job, pages.Run.of(["the file"], reader.log), Grouping())
 
-        return await answer(request, work, may_be_quick=False)
+        return await answer(request, work)
 
     # The page's own routes are no part of the API.
     @app.post("/page/try", include_in_schema=False)
@@ -134,7 +130,7 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
 
     @app.post("/page/review", include_in_schema=False)
     async def review(request: Request) -> Response:
-        return await answer(request, lambda body, job: reviewing.answer(body, model, job), may_be_quick=False)
+        return await answer(request, lambda body, job: reviewing.answer(body, model, job))
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:

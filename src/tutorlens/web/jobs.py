@@ -117,10 +117,6 @@ class Jobs:
         self._small = threading.Semaphore(_WAITING_ON_A_JUDGE if model.predictor.execution is Execution.REQUESTS else 1)
         self._large = threading.Semaphore()
 
-    def run_here(self, work: Callable[[Job], Answer]) -> Answer:
-        """For work that is done sooner than it can be handed to a thread. It waits for nothing."""
-        return Job(self._model, threading.Semaphore(), threading.Semaphore()).run(work)
-
     async def run(self, work: Callable[[Job], Answer], receive: Receive) -> Answer:
         """The request's body has been read, so that all `receive` can still tell is that the client has gone."""
         job = Job(self._model, self._small, self._large)

@@ -12,9 +12,18 @@ from tutorlens.formats.options import log
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Remote
 from tutorlens.web.app import create_app
+from tutorlens.web.connections import ACCEPTED_AT_ONCE, Impatient
 from tutorlens.web.guard import is_loopback
 
 _GRACE_SECONDS = 60
+
+
+class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        """asyncio has one number for the connections that may queue, and for those that it takes at once."""
+        await super().startup(sockets)
+        for listener in sockets or ():
+            listener.listen(socket.SOMAXCONN)
 
 
 def listen(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) -> None:
@@ -27,8 +36,16 @@ def listen(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) 
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # No access log: a URL could hold a student's text.
-    config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS)
-    server = uvicorn.Server(config)
+    config = uvicorn.Config(
+        app,
+        http=Impatient,
+        loop="asyncio",
+        backlog=ACCEPTED_AT_ONCE,
+        log_level="warning",
+        access_log=False,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    server = _Server(config)
     # uvicorn raises the signal again once it has stopped; a clean stop should exit with 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
     name = f"[{host}]" if ":" in host else host
