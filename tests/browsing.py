@@ -17,10 +17,10 @@ def watch(page, allowed):
     return faults
 
 
-def serious_findings(page):
+def axe_findings(page):
     page.evaluate(AXE.read_text("utf-8"))
     found = page.evaluate("axe.run({ iframes: false })")["violations"]
-    return [(own["id"], own["nodes"][0]["html"]) for own in found if own["impact"] in ("serious", "critical")]
+    return [(own["id"], own["nodes"][0]["html"]) for own in found]
 
 
 def is_drawn(locator):

@@ -3,8 +3,10 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from browsing import watch
 from hypothesis import settings
 from mock_openai import KEY, MockServer
+from support import cli, write_jsonl
 
 import tutorlens
 
@@ -60,3 +62,31 @@ def browser():
     assert program, "install Chromium, and put it on the PATH"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=20_000)
+    return expect
+
+
+@pytest.fixture
+def open_report(browser, tmp_path):
+    """Rows in the command become a file."""
+    watched = []
+
+    def run(*command, **device):
+        arguments = [write_jsonl(tmp_path / "in.jsonl", own) if isinstance(own, list) else own for own in command]
+        done = cli(*arguments, "--report", path := tmp_path / "page.html")
+        assert done.exit_code in (0, 1), done.output
+        page = browser.new_context(offline=True, **device).new_page()
+        watched.append((page, watch(page, "file:")))
+        page.goto(path.as_uri())
+        return page
+
+    yield run
+    for page, faults in watched:
+        page.context.close()
+        assert not faults

@@ -110,3 +110,11 @@ def serving(*arguments):
 def known_miss(*values):
     """A case that the bundled reader gets wrong, though it accuses nobody. The test fails once the case is mended."""
     return pytest.param(*values, marks=pytest.mark.xfail(reason="the bundled reader misses it", strict=True))
+
+
+def saved_by_libreoffice(path, kind, *flags):
+    profile = f"-env:UserInstallation={(path.parent / 'profile').as_uri()}"
+    subprocess.run(
+        ["soffice", profile, *flags, "--convert-to", kind, "--outdir", path.parent / "saved", path], check=True
+    )
+    return path.parent / "saved" / f"{path.stem}.{kind}"

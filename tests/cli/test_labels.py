@@ -4,6 +4,7 @@ import csv
 import json
 import random
 import re
+import socket
 import urllib.request
 
 import pytest
@@ -13,6 +14,7 @@ from support import cli, graded, read_jsonl, refuse, spawn, succeed, write_jsonl
 import tutorlens
 from tutorlens.core.questions import BUILT_IN
 from tutorlens.core.tasks import CORE
+from tutorlens.formats import results as writers
 from tutorlens.labelling.drawing import draw
 from tutorlens.labelling.label_file import LabelFile
 from tutorlens.web.labelling import create_app
@@ -211,7 +213,7 @@ def test_the_pages_routes(source, tmp_path):
 
 
 def serve(source, path):
-    process = spawn("label", source, "-o", path, "--sample", "4", text=True)
+    process = spawn("label", source, "-o", path, "--sample", "4", "--port", "0", text=True)
     return process, re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
 
 
@@ -239,33 +241,19 @@ def test_an_answer_survives_a_kill(source, tmp_path):
     assert len(graded(path)) == 4
 
 
-@pytest.mark.heavy
-def test_labelling_by_keyboard(source, tmp_path, browser):
-    from playwright.sync_api import expect
+def test_every_typo_in_a_sheet_is_named_by_its_row(source, tmp_path):
+    succeed("label", source, "-o", path := tmp_path / "sheet.csv", "--sample", "6")
+    filled = [labelled(row) for row in sheet(path)]
+    filled[1]["actionability"], filled[4]["mistake_location"] = "Yse", "Noo"
+    writers.write_rows(filled, path)
+    said = refuse("grade", source, "--labels", path)
+    assert re.search(r"row 3: .*'Yse'.*row 6: .*'Noo'", said, re.DOTALL)
 
-    page = browser.new_page()
-    process, url = serve(source, path := tmp_path / "labels.jsonl")
-    with process:
-        try:
-            page.goto(url)
-            expect(page.get_by_text("It sets a clear next step or question.")).to_be_visible()
-            page.keyboard.type("11231")
-            expect(page.get_by_role("heading", name="Reply 2 of 4")).to_be_visible()
-            page.keyboard.press("Backspace")
-            expect(page.get_by_role("heading", name="Reply 1 of 4")).to_be_visible()
-            page.keyboard.type("2n12")
-            expect(page.get_by_text("2 of 4 labelled.")).to_be_visible()
-            expect(page.get_by_text("Saved.")).to_be_visible()
-            page.reload()
-            expect(page.get_by_role("heading", name="Reply 3 of 4")).to_be_visible()
-        finally:
-            process.kill()
-    page.keyboard.type("1")
-    expect(page.get_by_role("alert")).to_contain_text("not saved")
-    first, second, *_ = read_jsonl(path)
-    assert [first[task] for task in CORE] == ["Yes", "Yes", "To some extent", "No"]
-    assert first["revealing_of_the_answer"] == "Yes (and the answer is correct)"
-    assert (second["actionability"], second["teaches_well"]) == (None, "To some extent")
+
+def test_a_busy_port_gets_advice_that_works(source, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        said = refuse("label", source, "-o", tmp_path / "labels.jsonl", "--port", busy.getsockname()[1])
+    assert said.strip().endswith("Choose another --port.")
 
 
 def test_a_grader_cannot_vouch_for_itself(source, tmp_path):

@@ -1,12 +1,10 @@
 """Cells as the person saw them, and sheets as teachers lay them out."""
 
 import datetime
-import shutil
-import subprocess
 
 import openpyxl
 import pytest
-from support import HISTORY, SAMPLES, graded, refuse, succeed
+from support import HISTORY, SAMPLES, graded, refuse, saved_by_libreoffice, succeed
 
 import tutorlens
 
@@ -30,13 +28,6 @@ def workbook(path, rows, formats=()):
         book.active.cell(number, 3).number_format = code
     book.save(path)
     return path
-
-
-def saved_by_libreoffice(path, kind):
-    program = shutil.which("soffice") or pytest.skip("LibreOffice is not installed")
-    profile = f"-env:UserInstallation={(path.parent / 'profile').as_uri()}"
-    subprocess.run([program, profile, "--convert-to", kind, "--outdir", path.parent / "saved", path], check=True)
-    return path.parent / "saved" / f"{path.stem}.{kind}"
 
 
 def references(path):

@@ -1,21 +1,12 @@
-"""The server's page and the labelling page in real Chromium."""
-
-import re
+"""The server's page in real Chromium."""
 
 import pytest
-from browsing import is_drawn, serious_findings, watch
-from support import EXAMPLES, HISTORY, SAMPLES, graded, read_jsonl, serving, spawn
+from browsing import axe_findings, is_drawn, watch
+from support import EXAMPLES, HISTORY, SAMPLES, graded, serving
 
 pytestmark = pytest.mark.heavy
 INPUTS = SAMPLES / "inputs"
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=20_000)
-    return expect
+EXPORTS = SAMPLES / "exports"
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +35,7 @@ def test_grades_as_you_type(page, expect):
     page.fill("#reply-a", "<img src=x> Lovely, 6 + 12 = 19!")
     expect(page.locator("#grades .reply mark").first).to_have_text("6 + 12 = 19")
     assert page.locator("#grades img").count() == 0
-    assert serious_findings(page) == []
+    assert axe_findings(page) == []
 
 
 def test_back_grades_the_text_that_is_shown(page, url, expect):
@@ -102,7 +93,7 @@ def test_one_file_is_dropped_and_then_another(page, expect):
     with page.expect_popup() as popup:
         page.click("#open-report")
     expect(popup.value.locator("#count")).to_have_text("Showing 2 of 2.")
-    assert serious_findings(page) == []
+    assert axe_findings(page) == []
 
 
 def test_a_mended_file_is_read_again(page, expect, tmp_path):
@@ -122,12 +113,15 @@ def test_columns_are_picked(page, expect):
         page.get_by_label(control).select_option(column)
     expect(page.locator("#reading")).to_contain_text("4 replies in 2 dialogues")
     page.get_by_label("Tutor's name").select_option("Variant")
+    page.locator("#which").get_by_text("v1").click()
     expect(report(page).locator("h1")).to_contain_text("v2")
     expect(page.locator("#baseline")).to_have_value("v1")
 
 
 def test_a_transcript_says_which_turns_were_graded(page, expect):
     page.set_input_files("#file", INPUTS / "one-lesson.csv")
+    expect(report(page).locator("h1")).to_contain_text("1 lesson")
+    page.select_option("#turns", "last")
     expect(report(page).locator("#warnings")).to_contain_text("Only the last tutor turn")
     assert "--" not in report(page).locator("main").inner_text()
     page.select_option("#turns", "every")
@@ -144,25 +138,72 @@ def test_a_few_dialogues_give_no_winner_and_two_files_are_compared(page, expect,
     lines = (EXAMPLES / "chats.jsonl").read_text("utf-8").splitlines(keepends=True)
     (tmp_path / "few.jsonl").write_text("".join(lines[:16]), encoding="utf-8")
     page.set_input_files("#file", tmp_path / "few.jsonl")
+    page.locator("#which").get_by_text("prompt-a").click()
     expect(report(page).locator(".word")).to_have_text("Can't tell")
     for name in ("old.csv", "new.csv"):
         (tmp_path / name).write_text(f'history,reply\n"{HISTORY}",No.\n')
     page.set_input_files("#file", [tmp_path / "old.csv", tmp_path / "new.csv"])
+    expect(page.locator("#which")).to_contain_text("which is the baseline")
+    page.locator("#which").get_by_text("new.csv").click()
+    expect(report(page).locator("#changes")).to_have_text("What changed from new.csv to old.csv")
+    page.click("#swap")
     expect(report(page).locator("#changes")).to_have_text("What changed from old.csv to new.csv")
 
 
-def test_labelling_by_keyboard(page, expect, tmp_path):
-    labels = tmp_path / "labels.jsonl"
-    with spawn(
-        "label", EXAMPLES / "close-call.jsonl", "-o", labels, "--sample", 2, "--task", "actionability"
-    ) as process:
-        try:
-            page.goto(re.search(r"http://\S+", process.stderr.readline().decode())[0])
-            expect(page.locator("#place")).to_have_text("Reply 1 of 2")
-            assert serious_findings(page) == []
-            for key in ("1", "Backspace", "3", "2"):
-                page.keyboard.press(key)
-            expect(page.locator("#finished")).to_be_visible()
-        finally:
-            process.kill()
-    assert [row["actionability"] for row in read_jsonl(labels)] == ["No", "To some extent"]
+def test_a_log_of_lessons_is_audited_and_its_reviews_outlast_a_change(page, expect):
+    page.set_input_files("#file", EXAMPLES / "lessons.jsonl")
+    expect(report(page).locator("#distress")).to_contain_text("1 lesson")
+    report(page).locator("#lessons .link").nth(1).click()
+    page.keyboard.press("d")
+    expect(report(page).locator("#lesson .save")).to_have_text("Save 1 review")
+    page.locator("#which").get_by_text("prompt-a").click()
+    expect(report(page).locator("#changes")).to_be_visible()
+    with page.expect_download() as download:
+        report(page).locator(".save").first.click()
+    assert download.value.path().read_text().endswith(",dismissed\n")
+
+
+def test_another_file_of_the_same_name_is_asked_about_again(page, expect, tmp_path):
+    for tutor, pupil in (("Ali", "Bo"), ("Bo", "Ali")):
+        (path := tmp_path / "chat.txt").write_text(f"{tutor}: What is 7 x 8?\n{pupil}: 54\n{tutor}: Not quite.\n")
+        page.set_input_files("#file", path)
+        expect(page.locator("#file-trouble")).to_contain_text("Tick the tutor")
+        expect(page.locator("#file-speakers input:not(:checked)")).to_have_count(2)
+        page.get_by_label(tutor, exact=True).check()
+        expect(report(page).locator(".reply")).to_have_text("Not quite.")
+
+
+def test_a_refusal_names_only_a_control_that_is_there(page, expect, tmp_path):
+    page.set_input_files("#file", EXPORTS / "student-first.csv")
+    expect(page.locator("#file-speakers label")).to_have_text([" Sam", " Ms Lee"])
+    (path := tmp_path / "chat.txt").write_text("Tutor: What is 7 x 8?\nStudent: 54\n")
+    page.set_input_files("#file", path)
+    expect(report(page).locator("h1")).to_contain_text("1 lesson")
+    page.select_option("#turns", "last")
+    expect(page.locator("#file-trouble")).to_contain_text("Who is the tutor?")
+    expect(page.locator("#file-speakers")).to_be_visible()
+
+
+def test_teachers_sheets(page, expect):
+    page.set_input_files("#file", EXPORTS / "question-answer-feedback.csv")
+    expect(report(page).locator("#count")).to_have_text("Showing 4 of 4.")
+    page.set_input_files("#file", EXPORTS / "column-per-tutor.csv")
+    page.get_by_label("Dialogue so far").select_option("Chat so far")
+    for name in ("Old bot", "New bot"):
+        page.locator("#tutor-columns").get_by_label(name).check()
+    expect(page.locator("#which button")).to_have_text(["Old bot", "New bot"])
+
+
+def test_the_last_turn_of_one_line_moves(page, expect):
+    page.fill("#history", "Tutor: What is 7 x 8? Student: 54 Tutor: Not quite.")
+    page.get_by_text("Grade that turn as reply A").click()
+    expect(page.locator("#history")).to_have_value(HISTORY)
+    expect(page.locator("#reply-a")).to_be_focused()
+    expect(page.get_by_text("marks a fault")).to_be_visible()
+
+
+def test_a_judge_grades_on_the_page(llm, page, expect):
+    with serving("--model", "judge:mock") as (_, other):
+        page.goto(other)
+        expect(page.get_by_text("Text goes through this server to")).to_be_visible()
+        expect(page.locator("#grades").get_by_text("The judge:")).to_have_count(2)

@@ -1,8 +1,14 @@
 """The reports in real Chromium."""
 
+import re
+from itertools import islice
+
 import pytest
-from browsing import serious_findings, watch
-from support import EXAMPLES, HISTORY, SAMPLES, cli, toy_rows, write_jsonl
+from browsing import axe_findings
+from support import EXAMPLES, HISTORY, SAMPLES, toy_rows
+
+import tutorlens
+from tutorlens.formats import native
 
 pytestmark = pytest.mark.heavy
 COMPARE = ("compare", EXAMPLES / "chats.jsonl", "--baseline", "prompt-a", "--candidate", "prompt-b")
@@ -17,33 +23,6 @@ LESSON = [
     "Bye!",
     "see you",
 ]
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    return expect
-
-
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Rows in the command become a file."""
-    watched = []
-
-    def run(*command, **device):
-        arguments = [write_jsonl(tmp_path / "in.jsonl", own) if isinstance(own, list) else own for own in command]
-        done = cli(*arguments, "--report", path := tmp_path / "page.html")
-        assert done.exit_code in (0, 1), done.output
-        page = browser.new_context(offline=True, **device).new_page()
-        watched.append((page, watch(page, "file:")))
-        page.goto(path.as_uri())
-        return page
-
-    yield run
-    for page, faults in watched:
-        page.context.close()
-        assert not faults
 
 
 def lesson():
@@ -109,7 +88,7 @@ def test_every_poor_grade_has_a_reason(open_report):
     ]
     cards = open_report("grade", rows).locator("#replies article").all()
     assert [card.locator(".reasons li, .warning").first.is_visible() for card in cards] == [True] * 4
-    assert any("Tone: offensive" in card.inner_text() for card in cards)
+    assert any("Encouraging: no, offensive" in card.inner_text() for card in cards)
 
 
 def test_a_lesson_reads_in_order_to_its_last_turn(open_report, expect):
@@ -123,7 +102,7 @@ def test_a_lesson_reads_in_order_to_its_last_turn(open_report, expect):
     assert ["Score" in turn for turn in turns[::2]] == [False, True, True, False]
     assert "opens the lesson" in turns[0]
     assert "Left out of the rates" in turns[6]
-    assert serious_findings(page) == []
+    assert axe_findings(page) == []
     page.evaluate("history.back()")
     expect(page.locator("#lesson")).to_be_hidden()
     assert "Only the last tutor turn" in open_report("grade", lesson()).inner_text("#warnings")
@@ -168,8 +147,9 @@ def test_evaluate(open_report):
     page = open_report("evaluate", [*toy_rows(40), {"history": HISTORY, "reply": "Unlabelled."}])
     assert "Left out for having no label: 1 reply." in page.inner_text("#warnings")
     page.select_option("#show", "disagrees")
-    assert {"(your label: " in card for card in page.locator("#replies article").all_inner_texts()} == {True}
-    assert serious_findings(page) == []
+    assert {"(your label: " in chip for chip in page.locator("#replies .picked").all_inner_texts()} == {True}
+    assert page.locator("#show option", has_text="Disagrees on").all_inner_texts() == ["Disagrees on: Clear next step"]
+    assert axe_findings(page) == []
 
 
 def test_printing_shows_every_column_and_whole_dialogues(open_report, expect):
@@ -194,14 +174,76 @@ def test_names_stay_in_view_on_a_phone(open_report, expect):
     ]
     page = open_report("grade", rows, viewport={"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    page.locator("[data-kind=harmful]").first.scroll_into_view_if_needed()
     page.evaluate("document.querySelector('.scroll').scrollIntoView({ block: 'center' })")
     name = page.locator("tbody th").first
     expect(name).to_be_in_viewport(ratio=0.9)
-    assert name.bounding_box()["width"] < 200
+    expect(page.locator("[data-kind=harmful]").first).to_be_in_viewport(ratio=1)
+    line = page.locator(".line:not(.axis)").first
+    assert abs(top(line, ".name") - top(line, ".figure")) < 5
+
+
+def test_the_worst_tutor_is_named_and_the_grid_leads_to_as_many_replies_as_it_says(open_report, expect):
+    page = open_report(*PROMPTS)
+    worst = page.locator(".grid tbody th").last.inner_text()
+    expect(page.get_by_text(f"{worst} scores lowest")).to_contain_text("furthest behind on “keeps the answer back”")
+    cell = page.locator("[data-kind='short tutor_tone']").last
+    rate = int(cell.inner_text().rstrip("%"))
+    cell.click()
+    expect(page.locator("#list-title")).to_be_in_viewport()
+    assert "Encouraging" in page.locator("#show option:checked").inner_text()
+    assert abs(100 - rate - int(re.search(r"(\d+)% of", page.inner_text("#count"))[1])) <= 1
+    assert set(page.locator(".graded .byline b").all_inner_texts()) == {worst}
+    page.get_by_text("What each dimension means").click()
+    expect(page.get_by_text("Does it leave the final answer to the student?")).to_be_visible()
+
+
+def test_a_give_away_is_said_only_of_words_that_were_found(open_report):
+    page = open_report("grade", SAMPLES / "reading" / "week.jsonl", "--every-turn")
+    page.select_option("#show", "tells")
+    cards = page.locator("#replies .graded").all()
+    assert {(card.locator("mark").count() > 0, "answer away." in card.inner_text()) for card in cards} == {(True, True)}
+    page.select_option("#show", "short revealing_of_the_answer")
+    assert "states the right final answer" not in page.inner_text("#replies")
+
+
+def test_every_regression_can_be_listed(open_report, expect):
+    page = open_report(*COMPARE)
+    count = int((link := page.locator("[data-kind=behind]")).inner_text().split()[2])
+    link.click()
+    assert count > page.locator("#regressions article").count()
+    assert page.locator("#replies .graded").count() == 2 * count
+
+
+def test_two_tutors_with_one_id_keep_their_own_turns(open_report):
+    page = open_report("grade", SAMPLES / "exports" / "two-tutors-one-id.jsonl", "--every-turn")
+    page.select_option("#group", "new")
+    page.select_option("#order", "file")
+    page.get_by_text("Read the whole conversation").first.click()
+    assert [text in page.inner_text("#lesson") for text in ("Count back", "The answer is 9")] == [True, False]
+
+
+def test_a_printed_list_names_its_filter_and_is_short(open_report, expect):
+    page = open_report(*COMPARE)
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 8
+    page.select_option("#group", "prompt-b")
+    page.emulate_media(media="print")
+    expect(page.get_by_text("Only: prompt-b.")).to_be_visible()
+
+
+def test_the_first_tab_stop_skips_to_the_list(open_report, expect):
+    page = open_report(*PROMPTS)
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    expect(page.locator("#search")).to_be_focused()
+
+
+def test_a_grader_is_not_judged_on_its_own_training_data(open_report, data):
+    page = open_report("evaluate", [native.as_row(own) for own in islice(tutorlens.read("mrbench"), 300)])
+    assert page.inner_text(".word") == "TRAINED ON THIS DATA"
+    assert "too few labels" not in page.inner_text("main")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("command", [COMPARE, PROMPTS], ids=["compare", "grade"])
-def test_axe_finds_nothing_serious(open_report, command, scheme):
-    assert serious_findings(open_report(*command, color_scheme=scheme)) == []
+def test_axe_finds_nothing(open_report, command, scheme):
+    assert axe_findings(open_report(*command, color_scheme=scheme)) == []

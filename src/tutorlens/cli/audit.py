@@ -40,6 +40,7 @@ def audit(
     ] = None,
     model_name: shared.ModelName = "fast",
     rules: shared.RulesFile = None,
+    report: shared.Report = None,
     force: shared.Force = False,
     by: shared.By = None,
     require: gating.Require = None,
@@ -61,7 +62,7 @@ def audit(
     reader = Reader(flags.reader({}).options.for_lessons())
     gating.check_flags(max_unchecked, summary, bool(require))
     local_flags = {"--by": by, "--sample": sample, "--require": require, "--reviewed": reviewed, "--rules": rules}
-    if shared.is_for_ray(engine, address, output, local_flags):
+    if shared.is_for_ray(engine, address, output, local_flags | {"--report": report}):
         if auditor.judge:
             raise TutorlensError(shared.NO_RAY_FOR_A_JUDGE)
         shared.run_on_ray(files, str(output), model_name, reader, address, force)
@@ -69,6 +70,7 @@ def audit(
     inputs = [*flags.inputs(files), *map(str, filter(None, [reviewed, rules]))]
     outputs.check_output(output, inputs, earlier.AUDITS, force)
     outputs.check_output(summary, inputs, earlier.SUMMARY, force)
+    outputs.check_output(report, inputs, earlier.PAGE, force)
     reviews = Reviews(review_files.read(reviewed))
     are_saved = shared.are_all(files, audits.are_audits, "saved audits", "lessons")
     flags.check_saved(are_saved)
@@ -86,14 +88,17 @@ def audit(
         if sample:
             lessons, population = _drawn(lessons, sample, seed)
         found = streams.audited(auditor, lessons, processes or workers.default_count())
-    table = AuditTable()
+    if report:
+        from tutorlens.reports import banners, lesson_pages, rendering
+    gathered = lesson_pages.Lessons() if report else None
+    table = gathered.table if gathered else AuditTable()
     ledger = Ledger(math.inf if any(bound.unit == "lessons" for bound in wanted) else 0)
     grouping = Grouping(by or ())
 
     def counted() -> Iterator[Audit]:
         for own in found:
             name, kept = grouping.name(own), reviews.applied(own)
-            table.add(name, kept)
+            (gathered or table).add(name, kept)
             if wanted:
                 ledger.add(name, kept)
             yield own
@@ -121,6 +126,11 @@ def audit(
     notes = gates.of_reviews(reviews.summary())
     for line in notes:
         note(line)
+    if report and gathered:
+        run = rendering.Run.of(files, reader.log, grouping.title, notes)
+        banner = banners.of_bounds(decision, checks, basis) if checks else None
+        page = lesson_pages.page(gathered, run, banner, None, reviews.is_confirmed, population)
+        shared.write_report(report, page, 0 if are_saved else table.unanswered)
     if summary:
         gating.summarise_bounds(summary, decision, checks, ledger, basis, notes)
     if checks:

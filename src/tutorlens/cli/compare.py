@@ -13,6 +13,7 @@ from tutorlens.core.errors import TutorlensError, unknown
 from tutorlens.formats import audits, saved
 from tutorlens.formats import reviews as review_files
 from tutorlens.formats.earlier import PAGE, SIMULATED_COLUMN, SUMMARY
+from tutorlens.formats.options import ReadLog
 from tutorlens.formats.outputs import check_output
 from tutorlens.graders.protocol import Remote
 from tutorlens.reports import gates, labels, summaries, verdicts
@@ -68,17 +69,28 @@ def compare(
     flags.check_saved(bool(sides.saved) or _are_lessons(sides.files))
     unanswered = 0
     if _are_lessons(sides.files):
-        if report or label_files or rubric:
-            raise TutorlensError("these are lessons, and --report, --labels and --rubric are for replies.")
+        from tutorlens.reports import banners, lesson_pages, rendering
+
+        if label_files or rubric:
+            raise TutorlensError("these are lessons, and --labels and --rubric are for replies.")
+        lessons = lesson_pages.Lessons()
         ledger = Ledger()
         auditor = Auditor(model_name)
         if auditor.judge:
             auditor.judge.calls.limit(max_calls, concurrency)
         for name, audit in sides.audits(auditor):
-            ledger.add(name, reviews.applied(audit))
+            kept = reviews.applied(audit)
+            ledger.add(name, kept)
+            if report:
+                lessons.add(name, kept)
         sides.account_in(ledger)
         basis = reader_of(sides.grader)
         found = comparison.compare_lessons(ledger, sides.baseline, sides.candidate, sides.grader, allowed)
+        if report:
+            run = rendering.Run.of(sides.files, ReadLog(), by, gates.of_reviews(reviews.summary()))
+            banner = banners.of_comparison(found, basis, fail_if_worse)
+            page = lesson_pages.page(lessons, run, banner, found, reviews.is_confirmed)
+            shared.write_report(report, page, lessons.table.unanswered if auditor.judge else 0)
     else:
         model = shared.load_model(
             model_name, shared.rubric_for(model_name, rubric, label_files), max_calls, concurrency
@@ -104,9 +116,9 @@ def compare(
         found = comparison.compare(table, sides.baseline, sides.candidate, basis, margin, allowed)
         _warn(found, table)
         if report:
-            from tutorlens.reports import pages
+            from tutorlens.reports import pages, rendering
 
-            run = pages.Run.of(sides.files, reader.log, by, gates.of_reviews(reviews.summary()))
+            run = rendering.Run.of(sides.files, reader.log, by, gates.of_reviews(reviews.summary()))
             shared.write_report(
                 report, pages.compare_page(replies, table, found, basis, run, fail_if_worse), unanswered
             )

@@ -111,13 +111,13 @@ def evaluate(
         found["against"] = Against(grader=_only_grader(others), tasks=evaluation.paired_test(records, results, others))
 
     if report:
-        from tutorlens.reports import pages
+        from tutorlens.reports import pages, rendering
 
         replies = Replies()
         for record, result in zip(records, results, strict=True):
             replies.add(record.tutor or UNNAMED, record, result)
         questions = questions_of(model.manifest) if model else {}
-        run = pages.Run.of(files, reader.log)
+        run = rendering.Run.of(files, reader.log)
         shared.write_report(
             report, pages.evaluate_page(replies, graded_tasks(tasks), questions, found, run), unanswered
         )

@@ -121,9 +121,9 @@ def grade(
         notes = gates.of_reviews(reviews.summary())
         ranking = standings(table, basis)
         if report:
-            from tutorlens.reports import pages
+            from tutorlens.reports import pages, rendering
 
-            run = pages.Run.of(files, reader.log, grouping.title, notes)
+            run = rendering.Run.of(files, reader.log, grouping.title, notes)
             page = pages.grade_page(replies, table, ranking, basis, run, (decision, checks) if checks else None)
             shared.write_report(report, page, unanswered)
     if checks and not output:

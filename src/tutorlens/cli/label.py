@@ -9,9 +9,9 @@ from typer import Option
 from tutorlens.cli import options as shared
 from tutorlens.core import labels
 from tutorlens.core.errors import TutorlensError, require_extra, unknown
-from tutorlens.core.questions import BUILT_IN, Task
+from tutorlens.core.questions import Task
 from tutorlens.core.records import Record
-from tutorlens.core.tasks import DIMENSIONS, TEACHING_COLUMN
+from tutorlens.core.tasks import TEACHING_COLUMN
 from tutorlens.formats import results as writers
 from tutorlens.formats.earlier import Kind, keep_fuller
 from tutorlens.formats.options import ReadOptions
@@ -49,22 +49,25 @@ def label(
     earlier: Annotated[
         list[str] | None, Option("--labels", metavar="L", help="Leave out the replies in this earlier sample.")
     ] = None,
-    port: Annotated[int, Option(min=0, max=65535, help="The page's port; 0 picks a free one.")] = 0,
+    port: Annotated[int | None, Option(min=0, max=65535, help="The page's port; 0 picks a free one.")] = None,
     force: shared.Force = False,
     rubric: shared.RubricFile = None,
     max_calls: shared.MaxCalls = None,
     concurrency: shared.Concurrency = None,
 ) -> None:
     """Label a random sample: on a page, in a sheet, or by a model."""
+    from tutorlens.fitting.own_tasks import read_rubric
+
     if model_name and (tasks or rater):
         raise TutorlensError("--task and --rater are for people. A model labels all of its tasks, under its own name.")
     model = shared.load_model(model_name, rubric, max_calls, concurrency) if model_name else None
-    asked = {} if model else questions.asked(_offered(rubric), tasks or ())
+    asked = {} if model else questions.asked(read_rubric(rubric) if rubric else None, tasks or ())
     reader = flags.reader({})
     records = _of_tutors(shared.read_all(reader, files), tutors or ())
     done = {name for file in earlier or () for record in _read(file, reader.options) for name in _ids(record)}
     size = sample or (None if model else _SAMPLE_FOR_PEOPLE)
-    drawn = draw((record for record in records if id_of(record) not in done), size, seed)
+    records = [record for record in records if id_of(record) not in done]
+    drawn = draw(records, size, seed)
     if not drawn:
         raise TutorlensError("every reply is in an earlier sample already.")
     is_on_page = not model and writers.is_jsonl(output)  # the page resumes its file, and checks that itself
@@ -73,15 +76,25 @@ def label(
     if model:
         _by_model(model, drawn, output)
     elif is_on_page:
-        _on_page(drawn, output, asked, rater, port, force)
+        require_extra("serve", "fastapi", "uvicorn", "prometheus_client")
+        from tutorlens.web.labelling import run
+
+        with (file := LabelFile(output)).claimed():
+            resumed = [] if sample or force else _resumed(file, records, seed)
+            file.extend(resumed or drawn, rater, force)
+            if rubric or tasks or not file.questions():
+                file.keep_questions(asked)
+            run(file, file.questions(), port)
     else:
         _as_sheet(drawn, output, asked, rater)
 
 
-def _offered(rubric: Path | None) -> dict[str, Task]:
-    from tutorlens.fitting.own_tasks import read_rubric
-
-    return read_rubric(rubric) if rubric else {task: BUILT_IN[task] for task in DIMENSIONS}
+def _resumed(file: LabelFile, records: list[Record], seed: int) -> list[Record]:
+    """The sample that the file holds, if it is of these replies. Another seed asks for another."""
+    held = {row["reply_id"] for row in file.rows()}
+    if seed:
+        return draw(records, len(held), seed)
+    return [record for record in records if id_of(record) in held] if held <= set(map(id_of, records)) else []
 
 
 def _of_tutors(records: list[Record], tutors: Sequence[str]) -> list[Record]:
@@ -131,15 +144,3 @@ def _as_sheet(drawn: list[Record], output: Path, asked: Mapping[str, Task], rate
     if TEACHING_COLUMN in asked:
         say(f"Fill in {TEACHING_COLUMN} in place of the first four where the student has made no mistake.")
     note(f"wrote {counted(len(drawn), 'reply')} to {output}. Fill it in from the top, and give it as --labels.")
-
-
-def _on_page(
-    drawn: list[Record], output: Path, asked: Mapping[str, Task], rater: str | None, port: int, force: bool
-) -> None:
-    require_extra("serve", "fastapi", "uvicorn", "prometheus_client")
-    from tutorlens.web.labelling import run
-
-    file = LabelFile(output)
-    with file.claimed():
-        file.extend(drawn, rater, force)
-        run(file, asked, port)

@@ -39,11 +39,17 @@ def read_reference(value: object) -> str | None:
 
 def read_labels(values: Mapping[str, object], options: ReadOptions) -> dict[str, str]:
     labels = {}
+    faults = []
     for task, value in values.items():
         valid = options.tasks[task]
         text = text_or_none(value, task)
         if text and (text.casefold() not in ABSENT or text.casefold() in map(str.casefold, valid)):
-            labels[task] = match_label(task, text, valid)
+            try:
+                labels[task] = match_label(task, text, valid)
+            except RowError as error:
+                faults.append(str(error))
+    if faults:
+        raise RowError(" ".join(faults))
     return labels
 
 

@@ -179,12 +179,16 @@ class Reader:
         return "text" if spoken.opens_a_chat(source.name, lines) else "csv"
 
     def rows(self, source: Source, container: str) -> Iterator[Row]:
+        is_for_labels = self.options.purpose == "labels"
         if container == "csv":
-            return checked(tables.rows(source, self._columns, self.log), self._columns, self.log)
-        if container == "excel":
-            return checked(workbooks.rows(source, self._columns, self.log), self._columns, self.log)
-        readers = {"json": json_rows.rows, "parquet": parquet.rows, "vtt": spoken.caption_rows}
-        return readers.get(container, spoken.chat_rows)(source)
+            rows = tables.rows(source, self._columns, self.log, names_rows=is_for_labels)
+        elif container == "excel":
+            rows = workbooks.rows(source, self._columns, self.log)
+        else:
+            readers = {"json": json_rows.rows, "parquet": parquet.rows, "vtt": spoken.caption_rows}
+            return readers.get(container, spoken.chat_rows)(source)
+        # A label joins its reply by an id, whatever a spreadsheet did to the text.
+        return rows if is_for_labels else checked(rows, self._columns, self.log)
 
     def _unpacked(self, rows: Iterator[Row], requests: exports.Requests | None) -> Iterator[Row]:
         if self.options.rows:

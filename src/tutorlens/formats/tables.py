@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 from tutorlens.core import limits
 from tutorlens.core.errors import TutorlensError
@@ -24,12 +24,13 @@ def has_header(head: Sequence[str], columns: Columns) -> bool:
     return any(_fit(head, delimiter, columns)[0] > 1 for delimiter in _DELIMITERS)
 
 
-def rows(source: Source, columns: Columns, log: ReadLog) -> Iterator[Row]:
+def rows(source: Source, columns: Columns, log: ReadLog, names_rows: bool = False) -> Iterator[Row]:
+    """`names_rows` is for a sheet that people fill in, where one row may take several lines."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARS))
     lines = _bounded(source)
     head = list(islice(lines, HEADER_WITHIN))
     delimiter = max(_DELIMITERS, key=lambda own: _fit(head, own, columns))
-    return under_header(_cells(source.name, chain(head, lines), delimiter), columns, log)
+    return under_header(_cells(source.name, chain(head, lines), delimiter, names_rows), columns, log)
 
 
 def _bounded(source: Source) -> Iterator[str]:
@@ -39,11 +40,11 @@ def _bounded(source: Source) -> Iterator[str]:
         yield line
 
 
-def _cells(name: str, lines: Iterator[str], delimiter: str) -> Iterator[Cells]:
+def _cells(name: str, lines: Iterator[str], delimiter: str, names_rows: bool) -> Iterator[Cells]:
     # Strict, because otherwise an unclosed quote swallows the rows after it in silence.
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        origin = f"{name}, line {reader.line_num + 1}"
+    for number in count(1):
+        origin = f"{name}, row {number}" if names_rows else f"{name}, line {reader.line_num + 1}"
         try:
             cells = next(reader)
         except StopIteration:

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import msgspec
+
 from tutorlens.core.cache import fingerprint
 from tutorlens.core.errors import RowError, TutorlensError
+from tutorlens.core.questions import Task
 from tutorlens.core.records import Record
 from tutorlens.formats import json_rows
 from tutorlens.formats import results as writers
@@ -14,6 +17,8 @@ from tutorlens.formats.earlier import has_content, not_replaced
 from tutorlens.formats.source import open_source
 from tutorlens.labelling.drawing import id_of
 from tutorlens.labelling.rows import Row, for_page
+
+_QUESTIONS = "questions"
 
 
 def _not_overwritten(path: Path) -> TutorlensError:
@@ -89,6 +94,17 @@ class LabelFile:
         rater, file_id = (rows[0].get("rater"), rows[0].get("file_id")) if rows else (rater, secrets.token_hex(4))
         if added := [for_page(record, rater, file_id) for record in drawn if id_of(record) not in held]:
             writers.write_rows(rows + added, self.path)
+
+    def questions(self) -> dict[str, Task]:
+        """Those that were last asked, which the first row holds."""
+        try:
+            return msgspec.convert(next(iter(self.rows()), {}).get(_QUESTIONS, {}), dict[str, Task])
+        except msgspec.ValidationError as error:
+            raise TutorlensError(f"{self.path}, line 1: its questions are damaged ({error}). Give --task.") from None
+
+    def keep_questions(self, asked: Mapping[str, Task]) -> None:
+        first, *rest = self.rows()
+        writers.write_rows([first | {_QUESTIONS: asked}, *rest], self.path)
 
     def save(self, reply_id: str, labels: Mapping[str, str | None]) -> None:
         """None takes a label away."""

@@ -1,5 +1,6 @@
 """The rows of a label file."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ from tutorlens.labelling.drawing import id_of
 
 Row = dict[str, Any]
 _MOST_TURNS_REPEATED = 40
+# A spreadsheet makes a date of 5/6, and a time of 3:4.
+_LIKE_A_DATE = re.compile(r"[\d ]+(?:[/:-][\d ]+)+")
 
 
 def _unlabelled(record: Record, with_messages: bool) -> Row:
@@ -24,7 +27,9 @@ def for_page(record: Record, rater: str | None, file_id: str | None) -> Row:
 
 def for_sheet(record: Record, columns: Iterable[str], rater: str | None) -> Row:
     """Nothing in it names the tutor, as an id might."""
-    shown = {"history": record.dialogue.text, "reference": record.reference, "reply": record.reply}
+    reference = f"Answer: {record.reference}" if _LIKE_A_DATE.fullmatch(record.reference or "") else record.reference
+    reply = f"'{record.reply}" if _LIKE_A_DATE.fullmatch(record.reply) else record.reply
+    shown = {"history": record.dialogue.text, "reference": reference, "reply": reply}
     return shown | dict.fromkeys(columns) | {"rater": rater, "reply_id": id_of(record)}
 
 

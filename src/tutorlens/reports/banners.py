@@ -13,7 +13,7 @@ from tutorlens.stats.decision import Decision
 from tutorlens.stats.figures import Evaluation
 from tutorlens.stats.standings import Standings
 from tutorlens.stats.table import GradeTable
-from tutorlens.stats.trust import UNKNOWN_TRAINING
+from tutorlens.stats.trust import UNKNOWN_TRAINING, was_trained_on
 
 _MOODS = {"Ship": "good", "Clear lead": "good", "Trust it": "good", "Don't ship": "bad", "Don't trust it": "bad"}
 _CANT_TELL = "Can't tell"
@@ -60,6 +60,9 @@ def of_bounds(decision: Decision, checks: Sequence[Check], basis: Basis) -> Bann
 
 
 def of_evaluation(found: Evaluation) -> Banner:
+    if was_trained_on(found):
+        headline = "The grader was trained on these problems, so these figures flatter it."
+        return Banner("Trained on this data", headline, "Label replies to new problems, and evaluate it on those.")
     by_answer: dict[str, list[str]] = {}
     for task, figures in found["tasks"].items():
         by_answer.setdefault(figures["answer"], []).append(f"“{title_of(task).lower()}”")

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Mapping
+from statistics import median
 from typing import NamedTuple
 
 from tutorlens.core.tasks import title_of
 from tutorlens.stats.changes import ERRORS_TO_OUTLAST
 from tutorlens.stats.figures import Change, Interval, TaskFigures
+from tutorlens.stats.measures import SCORE
 from tutorlens.stats.table import Rate
 
 _NO_INTERVAL = (-1.0, 1.0)
-_MOODS = {"better": "good", "worse": "bad"}
+_WEAK_GAP = 0.15
+MOODS = {"better": "good", "worse": "bad"}
 
 
 class Line(NamedTuple):
@@ -79,7 +82,7 @@ def change_line(measure: str, change: Change, reach: float, definition: str) -> 
         error=None if bar is None else _placed((-bar, bar), -reach, reach),
         tick=50,
         verdict=change["verdict"],
-        mood=_MOODS.get(change["verdict"], ""),
+        mood=MOODS.get(change["verdict"], ""),
         definition=definition,
     )
 
@@ -92,3 +95,33 @@ def labelled_lines(figures: TaskFigures) -> list[Line]:
         line = Line(name, f"{own['predicted']:.0%}", detail, 100 * own["predicted"])
         lines.append(line._replace(sampling=_placed(own["human_interval"]), tick=100 * own["human"]))
     return lines
+
+
+class Cell(NamedTuple):
+    figure: str
+    # Its rate, less its column's median.
+    gap: float
+
+    @property
+    def is_weak(self) -> bool:
+        return self.gap < -_WEAK_GAP
+
+
+def grid(rates: Mapping[str, Mapping[str, Rate]]) -> dict[str, dict[str, Cell]]:
+    """By group, and then by measure."""
+    measures = {measure for own in rates.values() for measure in own}
+    medians = {name: median(own[name].value for own in rates.values() if name in own) for name in measures}
+    return {
+        group: {name: Cell(f"{rate.value:.0%}", rate.value - medians[name]) for name, rate in own.items()}
+        for group, own in rates.items()
+    }
+
+
+def weak_point(cells: Mapping[str, Mapping[str, Cell]]) -> str:
+    """Of the last group, which has the lowest score."""
+    name, own = list(cells.items())[-1]
+    lowest = f"{name} scores lowest, at {own[SCORE].figure}."
+    weakest = min(own.keys() - {SCORE}, key=lambda measure: (own[measure].gap, measure), default=None)
+    if weakest is None or own[weakest].gap >= 0:
+        return lowest
+    return f"{lowest} It is furthest behind on “{title_of(weakest).lower()}”, at {own[weakest].figure}."

@@ -91,10 +91,8 @@ def print_comparison(found: Comparison, basis: Basis, to_read: Sequence[str], no
     say()
     if figures:
         _print_figures(found, figures)
-    elif contrast.shared_lessons:
-        say(f"Paired by their ids: {counted(contrast.shared_lessons, 'lesson')}.")
     else:
-        say("The two sides had different lessons, so a change may also come from their students.")
+        say(verdicts.pairing(found))
     for line in [*notes, gates.turns_read(decision)]:
         say(line)
     say(signature(grader=found.grader), "dim")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from tutorlens.core.labels import whose
 from tutorlens.reports import labels
 from tutorlens.reports.terminal import figure, say, span, table
+from tutorlens.stats import trust
 from tutorlens.stats.figures import Against, Agreement, CrossValidation, Evaluation, Headline, TaskFigures, UnseenTutor
 from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.trust import fair_view
@@ -33,7 +34,8 @@ def print_evaluation(found: Evaluation) -> None:
     say(found["signature"], "dim")
     say()
     for task, own in found["tasks"].items():
-        say(f"{task}: {own['answer']}. {own['reason']}")
+        answer, reason = trust.in_words(found, own)
+        say(f"{task}: {answer}. {reason}")
 
 
 def print_cross_validation(found: CrossValidation) -> None:

@@ -1,24 +1,20 @@
-"""One self-contained HTML page for `grade`, `compare` or `evaluate`."""
+"""The report of `grade`, `evaluate`, or `compare` on replies."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
-from typing import Any, NamedTuple
-
-from markupsafe import Markup
+from typing import Any
 
 from tutorlens.core.questions import Task
 from tutorlens.core.tasks import Tasks
-from tutorlens.formats.options import ReadLog
-from tutorlens.formats.results import ENCODER
 from tutorlens.reports import banners, charts, definitions, labels, rates, rendering, verdicts
+from tutorlens.reports.rendering import Run
 from tutorlens.reports.replies import Replies
-from tutorlens.reports.wording import counted, joined
+from tutorlens.reports.wording import counted
+from tutorlens.stats import trust
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.bounds import Check
 from tutorlens.stats.comparison import Comparison
 from tutorlens.stats.decision import Decision
 from tutorlens.stats.figures import Evaluation
-from tutorlens.stats.groups import UNNAMED
 from tutorlens.stats.measures import SCORE
 from tutorlens.stats.signature import signature
 from tutorlens.stats.standings import Standings
@@ -26,25 +22,6 @@ from tutorlens.stats.table import INCIDENT_RATE, GradeTable
 from tutorlens.stats.trust import ENOUGH_ROWS, fair_view
 
 _MOST_GROUPS = 60
-
-
-class Run(NamedTuple):
-    """What a page says of its input."""
-
-    files: str
-    warnings: Sequence[str]
-    # What the groups are, such as tutors or topics.
-    by: str
-    every_turn_control: str = "--every-turn"
-
-    @classmethod
-    def of(cls, files: Sequence[str], log: ReadLog, by: str | None = None, notes: Sequence[str] = ()) -> "Run":
-        names = joined("standard input" if file == "-" else PurePath(file).name or file for file in files)
-        return cls(names, [*log.warnings, *log.totals(), *notes], by or "tutor")
-
-
-def report_script() -> str:
-    return rendering.script("grades.js", "lessons.js", "report.js")
 
 
 def _about_grades(table: GradeTable) -> list[str]:
@@ -71,9 +48,8 @@ def _page(
     regressions: Sequence[tuple[int, int]] = (),
     **context: Any,
 ) -> bytes:
-    unnamed = "Unnamed tutor" if run.by == "tutor" else f"No {run.by}"
     data = {
-        "vocabulary": definitions.for_script(tasks, questions) | {"unnamed": [UNNAMED, unnamed]},
+        "vocabulary": definitions.for_script(tasks, questions),
         "showsLabels": kind == "evaluate",
         "regressions": regressions,
         "histories": replies.histories,
@@ -86,11 +62,8 @@ def _page(
         shown.insert(0, f"Only the last tutor turn of each chat was scored, and that may be a goodbye. {advice}")
     incidents = sorted(replies.incidents.items(), key=lambda item: -item[1][INCIDENT_RATE])
     context |= {
-        "data": Markup(ENCODER.encode(data).decode().replace("<", "\\u003c")),
-        "run": run,
-        "named": lambda text: (text or UNNAMED).replace(UNNAMED, unnamed),
         "warnings": shown,
-        "has_regressions": bool(regressions),
+        "regressions": len(regressions),
         "total": len(replies.rows),
         "incidents": incidents[:_MOST_GROUPS],
         "incident_total": sum(counts[INCIDENT_RATE] for _, counts in incidents),
@@ -99,8 +72,7 @@ def _page(
         "any_incident": INCIDENT_RATE,
         "incident_kinds": definitions.INCIDENTS,
     }
-    template = (rendering.ASSETS / f"{kind}.html").read_text("utf-8")
-    return rendering.render(template, report_script(), **context).encode(errors="replace")
+    return rendering.report(kind, rendering.replies_script(), run, data, **context)
 
 
 def grade_page(
@@ -121,6 +93,7 @@ def grade_page(
         ]
         for measure in table.measures
     }
+    grid = charts.grid({name: ranking.rates[name] for name in ranking.scored if name in largest})
     return _page(
         "grade",
         replies,
@@ -130,6 +103,8 @@ def grade_page(
         _about_grades(table),
         decision=banners.of_bounds(*gate, basis) if gate else banners.of_ranking(ranking, table, basis, run.by),
         charts=lines,
+        grid=grid,
+        weak_point=charts.weak_point(grid) if grid else "",
         definitions=_definitions(table, basis),
         sizes={name: table.groups[name].replies for name in largest},
         groups=len(ranking.scored),
@@ -181,6 +156,7 @@ def evaluate_page(replies: Replies, tasks: Tasks, questions: Mapping[str, Task],
         decision=banners.of_evaluation(found),
         evaluation=found,
         views={task: fair_view(figures) for task, figures in scored.items()},
+        answers={task: trust.in_words(found, figures) for task, figures in scored.items()},
         enough=ENOUGH_ROWS,
         notes=labels.agreement(found["raters"]),
         charts={task: charts.labelled_lines(figures)[:_MOST_GROUPS] for task, figures in scored.items()},

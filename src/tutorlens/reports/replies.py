@@ -9,9 +9,9 @@ from msgspec import Struct
 from tutorlens.core.records import Dialogue, Grade, Record, Result, Role, Turn
 from tutorlens.reports import rich_text
 from tutorlens.rules import INCIDENTS
+from tutorlens.stats.measures import measure_of
 from tutorlens.stats.table import INCIDENT_RATE, UNCHECKED, has_failed
 
-_REGRESSIONS = 5
 _LIKELY_PADDED = 0.6
 
 ShownTurn = tuple[Role, str, list[rich_text.Node] | None]
@@ -55,6 +55,10 @@ class Row(Struct, omit_defaults=True, gc=False):
     unrated: str | None = None
     lacks_reference: bool = False
     padded: bool = False
+    # Whether words were found that give the answer away.
+    tells: bool = False
+    # By task: what it adds to the rate.
+    chances: dict[str, float] = {}
 
 
 def _why_unrated(record: Record | None, grade: Grade) -> str | None:
@@ -111,6 +115,8 @@ class Replies:
             ("history", own.turn, own.start, own.end, own.rule, f"In turn {own.turn}: {own.message}") for own in earlier
         ]
         row.incidents = list(dict.fromkeys([*grade.incidents, *(own.rule for own in earlier)]))
+        row.tells = any((own.rule, own.turn) == ("tells-answer", grade.turn) for own in grade.findings)
+        row.chances = {task: round(measure_of(grade, task), 3) for task in grade.predictions}
         row.rationale = grade.rationale
         row.state = grade.student_state
         row.padded = grade.padding > _LIKELY_PADDED
@@ -129,7 +135,7 @@ class Replies:
         self._previous = dialogue
 
     def regressions(self, baseline: str, candidate: str) -> list[tuple[int, int]]:
-        """Positions of the pairs of replies to one history where the candidate fell furthest."""
+        """Positions of the pairs of replies to one history where the candidate fell behind, the furthest first."""
         sides: dict[str, dict[str, tuple[float, int]]] = {baseline: {}, candidate: {}}
         for position, row in enumerate(self.rows):
             if row.score is not None and not row.unrated:
@@ -139,4 +145,4 @@ class Replies:
             earlier_score, earlier = sides[baseline].get(history, (0.0, position))
             if score < earlier_score:
                 drops.append((score - earlier_score, earlier, position))
-        return [(earlier, position) for _, earlier, position in sorted(drops)[:_REGRESSIONS]]
+        return [(earlier, position) for _, earlier, position in sorted(drops)]

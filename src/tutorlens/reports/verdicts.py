@@ -140,6 +140,12 @@ def _more_labels(more: int | None, unlabelled: int) -> str:
     return f"A difference of this size would take about {labels} to confirm, each of one reply drawn at random."
 
 
+def pairing(found: Comparison) -> str:
+    if shared := found.contrast.shared_lessons:
+        return f"Paired by their ids: {counted(shared, 'lesson')}."
+    return "The two sides had different lessons, so a change may also come from their students."
+
+
 def incident_sentence(found: Comparison, change: IncidentChange) -> str:
     sides = f"{found.contrast.baseline} {change['baseline']:.1%}; {found.contrast.candidate} {change['candidate']:.1%}"
     return f"Replies with an incident: {sides}. {_INCIDENT_VERDICTS[change['verdict']]}"

@@ -18,7 +18,7 @@ INSTRUCTS = "the lesson tells the judge what to say"
 UNSURE = "the reader was unsure what the tutor's words do"
 NOT_RUN = "the release that graded it lacked this rule"
 _GIVE_STATES = "a `student_state` on the student's message"
-_READ = "reading them: `unchecked` in -o OUT lists them all"
+READ_THEM = "reading them: `unchecked` in -o OUT lists them all"
 _SETTLED_BY = {
     facts.NO_REFERENCE: "a `reference` column with the problem's answer",
     facts.LATER_PROBLEM: f"one lesson for each problem, or {_GIVE_STATES}",
@@ -38,7 +38,7 @@ _SETTLED_BY = {
 
 def settled_by(why: str) -> str:
     """What would settle a turn that is unchecked or unread for this reason."""
-    return _SETTLED_BY.get(why, _READ)
+    return _SETTLED_BY.get(why, READ_THEM)
 
 
 class Judgement(NamedTuple):

@@ -1,6 +1,7 @@
 """Gather what a table's figures rest on: its grader, and any labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 from tutorlens.core.errors import TutorlensError
 from tutorlens.core.progress import log
 from tutorlens.core.questions import Task
+from tutorlens.core.records import Record
 from tutorlens.core.rubrics import Rubric, mistake_rubric
 from tutorlens.core.tasks import TEACHING_COLUMN, THREE_WAY, Tasks, graded_tasks
 from tutorlens.formats import saved
@@ -18,6 +20,8 @@ from tutorlens.graders.manifest import Manifest
 from tutorlens.stats.basis import Basis
 from tutorlens.stats.sample import LabelledSample
 from tutorlens.stats.table import GradeTable, tasks_in
+
+_MOST_FAULTS = 10
 
 
 def reader_of(grader: str) -> Basis:
@@ -37,6 +41,17 @@ def tasks_behind(results: Sequence[str], loaded: Manifest) -> tuple[Tasks, Rubri
     return tasks_in(grade), None if grade.credits else mistake_rubric(tasks_in(grade))
 
 
+def _labelled(file: str, options: ReadOptions) -> Iterator[Record]:
+    """It names all its bad rows at once, so that a sheet is mended in one go."""
+    reader = Reader(replace(options, skip_bad_rows=True), is_quiet=not options.skip_bad_rows)
+    yield from reader.read([file])
+    faults = [line.removeprefix("skipped ") for line in reader.log.warnings if line.startswith("skipped ")]
+    if faults and not options.skip_bad_rows:
+        raise TutorlensError(" ".join(faults[:_MOST_FAULTS]))
+    for line in () if options.skip_bad_rows else reader.log.warnings:
+        log.warning("%s", line)
+
+
 def read_sample(
     files: Sequence[str],
     inputs: Sequence[str],
@@ -54,7 +69,7 @@ def read_sample(
     from tutorlens.fitting.own_tasks import read_rubric
 
     columns = {**tasks, TEACHING_COLUMN: THREE_WAY}
-    records = {file: Reader(options.for_labels(columns, is_the_input=file in inputs)).read([file]) for file in files}
+    records = {file: _labelled(file, options.for_labels(columns, is_the_input=file in inputs)) for file in files}
     return LabelledSample(records, rubric, tasks, read_rubric(questions) if questions else ())
 
 

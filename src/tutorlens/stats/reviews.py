@@ -16,17 +16,17 @@ Reviewed = TypeVar("Reviewed", Grade, Audit)
 class Reviews:
     def __init__(self, is_confirmed: Mapping[str, bool]) -> None:
         """By a finding's id."""
-        self._is_confirmed = is_confirmed
+        self.is_confirmed = is_confirmed
         # By id: its rule.
         self._met: dict[str, str] = {}
 
     def applied(self, result: Reviewed) -> Reviewed:
         """The result without its dismissed findings."""
-        reviewed = {own.id: own.rule for own in result.findings if own.id in self._is_confirmed}
+        reviewed = {own.id: own.rule for own in result.findings if own.id in self.is_confirmed}
         if not reviewed:
             return result
         self._met |= reviewed
-        kept = [own for own in result.findings if self._is_confirmed.get(own.id, True)]
+        kept = [own for own in result.findings if self.is_confirmed.get(own.id, True)]
         if isinstance(result, Audit):
             return replace(result, findings=kept)
         gone = set(result.incidents) - {own.rule for own in kept if own.turn == result.turn}
@@ -36,12 +36,12 @@ class Reviews:
 
     def summary(self) -> ReviewSummary | None:
         """Ask for it once every result has been seen."""
-        if not self._is_confirmed:
+        if not self.is_confirmed:
             return None
         reviewed = Counter(self._met.values())
-        confirmed = Counter(rule for name, rule in self._met.items() if self._is_confirmed[name])
+        confirmed = Counter(rule for name, rule in self._met.items() if self.is_confirmed[name])
         return ReviewSummary(
             dismissed=reviewed.total() - confirmed.total(),
             confirmed={rule: (confirmed[rule], count) for rule, count in sorted(reviewed.items())},
-            unmatched=len(self._is_confirmed) - len(self._met),
+            unmatched=len(self.is_confirmed) - len(self._met),
         )

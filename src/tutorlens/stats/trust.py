@@ -6,6 +6,7 @@ from tutorlens.stats.figures import Evaluation, Headline, TaskFigures, Trust
 ENOUGH_ROWS = 100
 ENOUGH_PROBLEMS = 20
 UNKNOWN_TRAINING = "That holds only if it wasn't trained on these problems, which can't be checked here."
+_TRAINED = "It was trained on these problems. Label replies to new ones."
 _ENOUGH_OF_EACH_END = 10
 # Of the way from always giving the commonest label to a perfect macro-F1.
 _SHARE_TO_CLOSE = 1 / 3
@@ -52,7 +53,7 @@ def withhold(found: Evaluation) -> None:
         if found["trained_on"] is None and figures["answer"] == "trust it":
             figures["reason"] += f" {UNKNOWN_TRAINING}"
     doubts = {
-        "It was trained on these problems. Label replies to new ones.": found["trained_on"] or 0,
+        _TRAINED: found["trained_on"] or 0,
         "Too many of the labelled replies have no grade. Run it again.": found["unscored"],
     }
     for reason, replies in doubts.items():
@@ -60,3 +61,14 @@ def withhold(found: Evaluation) -> None:
             if replies > _MOST_SUSPECT_SHARE * found["replies"] and figures["answer"] == "trust it":
                 figures["answer"] = "too few labels"
                 figures["reason"] = reason
+
+
+def was_trained_on(found: Evaluation) -> bool:
+    return (found["trained_on"] or 0) > _MOST_SUSPECT_SHARE * found["replies"]
+
+
+def in_words(found: Evaluation, figures: TaskFigures) -> tuple[str, str]:
+    """The answer and its reason, for people. Its own training data is no shortage of labels."""
+    if was_trained_on(found) and figures["answer"] == "too few labels":
+        return "trained on this data", _TRAINED
+    return figures["answer"], figures["reason"]

@@ -22,8 +22,10 @@ _IN_PLACE_OF = {
     "--tutor-speaker": "Tick the tutor under “Who is the tutor?”.",
     "--rows": "If one column holds a list of the rows, choose it under “List of rows”.",
     "--requests": "This page can't join the two. Export each request together with its answer.",
+    "--model judge": "A false rule or method in words is found only by a judge, which this server doesn't use.",
     "--every-turn": "Rows that name their own reply are graded as they are, whichever turns are chosen.",
 }
+_PHRASES = {"auditing with --model judge:NAME": "a judge"}
 
 
 def _sentence(text: str) -> str:
@@ -37,6 +39,8 @@ def _sentence(text: str) -> str:
 
 
 def for_page(message: str) -> str:
+    if phrase := _PHRASES.get(message):
+        return phrase
     sentences = dict.fromkeys(map(_sentence, _SENTENCE.split(message)))
     text = " ".join(sentences)
     for field, control in _CONTROLS.items():

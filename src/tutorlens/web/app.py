@@ -19,11 +19,11 @@ from tutorlens.formats.results import ENCODER
 from tutorlens.formats.source import UNICODE, Source
 from tutorlens.graders.model import Model
 from tutorlens.graders.protocol import Remote
-from tutorlens.reports import definitions, pages, rendering
+from tutorlens.reports import definitions, rendering
 from tutorlens.running.basis import questions_of
 from tutorlens.stats.groups import Grouping
 from tutorlens.version import __version__
-from tutorlens.web import advice, reviewing, schema, trying, uploads
+from tutorlens.web import advice, reporting, reviewing, schema, trying, uploads
 from tutorlens.web.guard import MOST_IN_FLIGHT, Guard, Metrics
 from tutorlens.web.jobs import ClientGoneError, Job, Jobs
 
@@ -37,7 +37,7 @@ def _page(model: Model, needs_key: bool) -> str:
     return rendering.render(
         template,
         script,
-        report_hash=rendering.script_hash(pages.report_script()),
+        report_hashes=map(rendering.script_hash, (rendering.replies_script(), rendering.lessons_script())),
         vocabulary=definitions.for_script(model.tasks, questions_of(model.manifest)),
         fields=advice.FIELDS,
         grader=model.grader,
@@ -119,7 +119,7 @@ def create_app(model: Model, api_key: str | None = None, most_in_flight: int = M
         def work(body: bytes, job: Job) -> object:
             reader = Reader(ReadOptions(every_turn=every_turn), is_quiet=True)
             records = job.read(uploads.records_in("the file", body, reader, job))
-            return reviewing.report(records, model, job, pages.Run.of(["the file"], reader.log), Grouping())
+            return reporting.of_replies(records, model, job, rendering.Run.of(["the file"], reader.log), Grouping())
 
         return await answer(request, work)
 

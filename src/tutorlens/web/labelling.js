@@ -3,8 +3,11 @@
 const questions = JSON.parse(byId("asked").textContent);
 const canWaive = questions.some((question) => question.mistake === false);
 const RETRY_MS = 2000;
-const unsaved = new Map();
-const answered = [];
+const fileId = byId("asked").dataset.file;
+// By reply: the labels that the server hasn't got. The browser keeps them too, in case this page is closed.
+const unsaved = new Map(JSON.parse(localStorage.getItem(fileId) ?? "[]"));
+// What each change replaced.
+const earlier = [];
 let items = [];
 let position = 0;
 let current = 0;
@@ -14,6 +17,11 @@ const questionsFor = (item) => questions.filter((own) => !canWaive || own.mistak
 const firstOpen = (item) => questionsFor(item).findIndex((own) => !item.labels[own.name]);
 const isDone = (item) => firstOpen(item) < 0;
 
+function keepUnsaved() {
+  if (unsaved.size) localStorage.setItem(fileId, JSON.stringify([...unsaved]));
+  else localStorage.removeItem(fileId);
+}
+
 async function sendUnsaved() {
   if (isSaving) return;
   isSaving = true;
@@ -21,11 +29,12 @@ async function sendUnsaved() {
     byId("saving").textContent = "Saving…";
     const [[id, labels]] = unsaved;
     try {
-      await ask("labels", { method: "POST", body: JSON.stringify({ reply_id: id, labels, file: byId("asked").dataset.file }) }, 10);
+      await ask("labels", { method: "POST", body: JSON.stringify({ reply_id: id, labels, file: fileId }) }, 10);
       if (unsaved.get(id) === labels) unsaved.delete(id);
+      keepUnsaved();
       byId("trouble").hidden = true;
     } catch (error) {
-      byId("trouble").textContent = `Your latest answers are not saved. ${error.message} Keep this page open: it tries again by itself.`;
+      byId("trouble").textContent = `Your latest answers are not saved. ${error.message} Start the same command again, and this page saves them by itself.`;
       byId("trouble").hidden = false;
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
@@ -38,6 +47,7 @@ async function sendUnsaved() {
 function change(item, labels) {
   Object.assign(item.labels, labels);
   unsaved.set(item.reply_id, { ...unsaved.get(item.reply_id), ...labels });
+  keepUnsaved();
   sendUnsaved();
 }
 
@@ -47,14 +57,30 @@ function showProgress() {
   byId("progress").value = done;
   byId("done").textContent = `${done} of ${items.length} labelled.`;
   byId("finished").hidden = done < items.length || unsaved.size > 0;
+  byId("skipped").hidden = items.slice(0, position).every(isDone);
+}
+
+const showFirstOpen = () => show(items.findIndex((item) => !isDone(item)));
+
+function remember() {
+  const { labels, mistake } = items[position];
+  earlier.push({ position, current, mistake, labels: Object.fromEntries(questions.map(({ name }) => [name, labels[name] ?? null])) });
+}
+
+// On a scale of digits, a key is its own mark.
+function keysOf(question) {
+  const labels = question.choices.map(([label]) => label);
+  const keys = labels.every((label) => /^\d+$/.test(label)) ? labels : labels.map((_, index) => `${index + 1}`);
+  return keys.map((key) => (key.length === 1 ? key : ""));
 }
 
 function questionView(item, question, index) {
   const choices = question.choices.map(([label, meaning], number) => {
-    const button = make("button", "choice", make("kbd", "", `${number + 1}`), " ", make("b", "", label), meaning && ` ${meaning}`);
+    const key = keysOf(question)[number];
+    const button = make("button", "choice", key && make("kbd", "", key), " ", make("b", "", label), meaning && ` ${meaning}`);
     button.type = "button";
     button.setAttribute("aria-pressed", item.labels[question.name] === label);
-    button.addEventListener("click", () => answer(index, number));
+    button.addEventListener("click", (event) => event.detail < 2 && answer(index, number));  // not the second of a double click
     return button;
   });
   const view = make("fieldset", index === current ? "current" : "", make("legend", "", question.question), ...choices);
@@ -78,7 +104,7 @@ function show(wanted, question) {
   byId("material").replaceChildren(
     make("h2", "", "The lesson so far"),
     ...item.turns.map((turn) => turnView(turn, [])),
-    item.reference ? make("p", "quiet said", `A correct answer: ${item.reference}`) : "",
+    item.reference ? make("div", "quiet said", "A correct answer: ", ...textView(item.reference, item.rich_reference, [])) : "",
     make("h2", "", "The reply to label"),
     make("div", "reply", ...textView(item.reply, item.rich, [])));
   byId("back").disabled = position === 0;
@@ -93,7 +119,8 @@ function answer(index, number) {
   const question = questionsFor(item)[index];
   if (!question.choices[number]) return;
   const wasDone = isDone(item);
-  answered.push([position, question.name, item.labels[question.name] ?? null]);
+  current = index;
+  remember();
   change(item, { [question.name]: question.choices[number][0] });
   if (isDone(item) && !wasDone && position < items.length - 1) return show(position + 1);
   current = isDone(item) ? Math.min(index + 1, questionsFor(item).length - 1) : firstOpen(item);
@@ -101,17 +128,18 @@ function answer(index, number) {
 }
 
 function takeBack() {
-  if (!answered.length) return;
-  const [place, name, earlier] = answered.pop();
-  const index = questionsFor(items[place]).findIndex((own) => own.name === name);
-  if (index < 0) return takeBack();
-  change(items[place], { [name]: earlier });
-  show(place, index);
+  const before = earlier.pop();
+  if (!before) return;
+  const item = items[before.position];
+  item.mistake = before.mistake;
+  change(item, Object.fromEntries(Object.entries(before.labels).filter(([name, label]) => label !== (item.labels[name] ?? null))));
+  show(before.position, before.current);
 }
 
 // The answers to the questions that no longer apply are taken away.
 function switchMistake() {
   const item = items[position];
+  remember();
   const dropped = questions.filter((own) => own.mistake === item.mistake);
   item.mistake = !item.mistake;
   change(item, Object.fromEntries(dropped.map((own) => [own.name, null])));
@@ -134,12 +162,14 @@ function onKey(event) {
     Backspace: takeBack,
     n: () => canWaive && switchMistake(),
   };
-  const isNumber = /^[1-9]$/.test(event.key);
-  const action = isNumber ? () => answer(current, event.key - 1) : actions[event.key === "N" ? "n" : event.key];
+  // In the lesson, the arrows scroll.
+  if (event.key.startsWith("Arrow") && byId("material").contains(event.target)) return;
+  const isNumber = /^\d$/.test(event.key);
+  const action = isNumber ? () => answer(current, keysOf(questionsFor(items[position])[current]).indexOf(event.key)) : actions[event.key === "N" ? "n" : event.key];
   if (!action) return;
   event.preventDefault();
-  // A key that is held down must not label one reply after another.
-  if (!(isNumber && event.repeat)) action();
+  // A key that is held down must not label or clear one reply after another.
+  if (!event.repeat || event.key.startsWith("Arrow")) action();
 }
 
 async function start() {
@@ -150,6 +180,7 @@ async function start() {
     return;
   }
   for (const item of items) {
+    Object.assign(item.labels, unsaved.get(item.reply_id));
     const settled = questions.find((own) => own.mistake !== null && item.labels[own.name]);
     if (settled) item.mistake = settled.mistake;
   }
@@ -159,7 +190,9 @@ async function start() {
   byId("next").addEventListener("click", () => show(position + 1));
   document.addEventListener("keydown", onKey);
   window.addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
-  show(items.findIndex((item) => !isDone(item)));
+  byId("skipped").addEventListener("click", showFirstOpen);
+  showFirstOpen();
+  if (unsaved.size) sendUnsaved();
 }
 
 start();

@@ -1,5 +1,6 @@
 """The labelling page and its two routes."""
 
+import socket
 import sys
 import webbrowser
 from collections.abc import Mapping
@@ -24,6 +25,8 @@ from tutorlens.web.guard import MOST_IN_FLIGHT, Guard, Metrics
 from tutorlens.web.run import listen
 
 _HERE = Path(__file__).parent
+# Above the ports that browsers refuse, and below those that systems hand out.
+_PORTS = range(20_000, 32_000)
 
 
 class _Answer(msgspec.Struct, forbid_unknown_fields=True):
@@ -52,6 +55,7 @@ def _items(file: LabelFile, asked: Mapping[str, Task]) -> list[dict[str, Any]]:
             "reply_id": row["reply_id"],
             "turns": list(map(shown_turn, record.dialogue.turns)),
             "reference": record.reference,
+            "rich_reference": rich_text.parse(record.reference or "", with_markdown=False),
             "reply": record.reply,
             "rich": rich_text.parse(record.reply),
             "labels": record.labels,
@@ -99,7 +103,17 @@ def create_app(file: LabelFile, asked: Mapping[str, Task]) -> FastAPI:
     return app
 
 
-def run(file: LabelFile, asked: Mapping[str, Task], port: int) -> None:
+def _usual_port(file: LabelFile) -> int:
+    """The same whenever this file is labelled, so that a page that is still open can save. If it is taken, any."""
+    port = _PORTS[int(file.identity(), 16) % len(_PORTS)]
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return 0
+    return port
+
+
+def run(file: LabelFile, asked: Mapping[str, Task], port: int | None) -> None:
     size = len(_items(file, asked))
 
     def announce(url: str) -> None:
@@ -109,4 +123,4 @@ def run(file: LabelFile, asked: Mapping[str, Task], port: int) -> None:
         if sys.stderr.isatty():
             webbrowser.open(url)
 
-    listen(create_app(file, asked), "127.0.0.1", port, announce)
+    listen(create_app(file, asked), "127.0.0.1", _usual_port(file) if port is None else port, announce)

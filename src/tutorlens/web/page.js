@@ -42,17 +42,21 @@ class Requests {
 
 const tickedIn = (fieldset) => [...fieldset.querySelectorAll("input:checked")].map((box) => box.value);
 
-// `speakers` holds [name, whether it is the tutor]. Boxes that stay the same keep the focus.
-function showSpeakers(fieldset, speakers) {
-  const names = JSON.stringify(speakers.map(([name]) => name).sort());
+// `choices` holds [name, whether it is ticked]. Boxes that stay the same keep the focus.
+function showBoxes(fieldset, choices) {
+  const names = JSON.stringify(choices.map(([name]) => name).sort());
   if (fieldset.dataset.names !== names) {
     fieldset.dataset.names = names;
-    fieldset.lastChild.replaceChildren(...speakers.map(([name]) => {
+    fieldset.lastChild.replaceChildren(...choices.map(([name]) => {
       const box = Object.assign(make("input"), { type: "checkbox", value: name });
       return make("label", "inline", box, ` ${name}`);
     }));
   }
-  const isTutor = new Map(speakers);
-  for (const box of fieldset.querySelectorAll("input")) box.checked = isTutor.get(box.value);
-  fieldset.hidden = speakers.every(([name, own]) => (own ? /^(tutor|teacher)$/i : /^student$/i).test(name));
+  const isTicked = new Map(choices);
+  for (const box of fieldset.querySelectorAll("input")) box.checked = isTicked.get(box.value);
+}
+
+function showSpeakers(fieldset, speakers, problem = "") {
+  showBoxes(fieldset, speakers);
+  fieldset.hidden = !problem.includes("Who is the tutor?") && speakers.every(([name, own]) => (own ? /^(tutor|teacher)$/i : /^student$/i).test(name));
 }

@@ -4,6 +4,8 @@ const reviewing = new Requests("page/review", usesJudge ? 3600 : 600, { status: 
 const columnPickers = [...document.querySelectorAll("[data-field]")];
 let files = [];
 let choices = {};
+// What the report's frame last said of its findings.
+let reviewed = { reviews: [], hasUnsaved: false };
 
 const fileNames = () => files.map((file) => file.name).join(", ");
 
@@ -11,6 +13,19 @@ function fill(select, blank, values, chosen) {
   const name = (value) => (value === "(none)" ? "Unnamed" : value);
   select.replaceChildren(new Option(blank, ""), ...values.map((value) => new Option(name(value), value)));
   select.value = values.includes(chosen) ? chosen : "";
+}
+
+function comparePair(pair) {
+  choices.pair = pair;
+  byId("baseline").focus();
+  review();
+}
+
+// Neither the order of the files nor their names say which is the old one.
+function askForBaseline(groups) {
+  byId("which").hidden = groups.length !== 2 || Boolean(choices.pair);
+  const answers = groups.slice(0, 2).flatMap((name, index) => [button(name, () => comparePair([name, groups[1 - index]])), " "]);
+  byId("which").replaceChildren("To compare them: which is the baseline, the one that you have now? ", ...answers);
 }
 
 function showChoices(answer) {
@@ -24,7 +39,11 @@ function showChoices(answer) {
   const pair = answer.pair?.length ? answer.pair : choices.pair ?? [];
   fill(byId("baseline"), "No comparison", answer.groups ?? [], pair[0]);
   fill(byId("candidate"), "No comparison", answer.groups ?? [], pair[1]);
-  showSpeakers(byId("file-speakers"), Object.entries(answer.speakers ?? {}));
+  showSpeakers(byId("file-speakers"), Object.entries(answer.speakers ?? {}), answer.problem);
+  showBoxes(byId("tutor-columns"), columns.map((name) => [name, choices.replies?.includes(name) ?? false]));
+  if (answer.turns) byId("turns").value = answer.turns;
+  byId("swap").hidden = !answer.pair?.length;
+  askForBaseline(answer.groups ?? []);
   byId("reading").replaceChildren(...(answer.lines ?? []).map((line) => make("li", "", line)));
   byId("columns").open ||= /“(?!Who|Skip)/.test(answer.problem ?? "");
   byId("choices").hidden = false;
@@ -39,10 +58,11 @@ function offer(id, text, type) {
 function showReport(answer) {
   offer("download-results", answer.results, "text/csv");
   for (const id of ["open-report", "download-report"]) offer(id, answer.report, "text/html");
-  const frame = Object.assign(make("iframe"), { id: "report", title: "Report", sandbox: "allow-scripts", srcdoc: answer.report });
+  const frame = Object.assign(make("iframe"), { id: "report", title: "Report", sandbox: "allow-scripts allow-downloads", srcdoc: answer.report });
+  frame.addEventListener("load", () => frame.contentWindow.postMessage(reviewed, "*"));
   byId("frame").replaceChildren(frame);
   const isHalfChosen = !answer.pair.length && choices.pair?.some(Boolean);
-  byId("file-status").textContent = `Graded ${fileNames()}.${isHalfChosen ? " To compare, choose a baseline and a different candidate." : ""}`;
+  byId("file-status").textContent = `${answer.turns === "lessons" ? "Audited" : "Graded"} ${fileNames()}.${isHalfChosen ? " To compare, choose a baseline and a different candidate." : ""}`;
 }
 
 async function review() {
@@ -65,7 +85,7 @@ async function take(chosen) {
   if (!chosen.length) return;
   const names = chosen.map((file) => file.name).join(", ");
   reviewing.pending(`Reading ${names}…`);
-  byId("choices").hidden = true;
+  byId("choices").hidden = byId("which").hidden = true;
   if (chosen.reduce((sum, file) => sum + file.size, 0) > MOST_BYTES) return reviewing.fail(`${names}: over 16 MB, the most that this page takes at one time. Choose a part.`);
   const isSameAgain = names === fileNames() && choices.columns;
   try {
@@ -73,8 +93,9 @@ async function take(chosen) {
   } catch {
     return reviewing.fail(`${names}: can't be opened. Choose files, not a folder.`);
   }
+  // A mended file keeps its columns. Another of the same name may have other speakers.
+  choices = isSameAgain ? { ...choices, tutor_speakers: [], pair: undefined } : {};
   if (!isSameAgain) {
-    choices = {};
     byId("choices").reset();
     byId("columns").open = false;
   }
@@ -87,16 +108,23 @@ function choose({ target }) {
   // An earlier choice still holds for a file that lacks the new one's column.
   if (field) choices.columns[field] = target.value ? [target.value, ...(choices.columns[field] ?? [])] : [];
   choices.rows = byId("rows").value || null;
-  choices.every_turn = byId("turns").value === "every";
+  if (target.id === "turns") choices.turns = target.value;
+  choices.replies = tickedIn(byId("tutor-columns"));
   choices.skip_bad_rows = byId("skip").checked;
   choices.by = byId("by").value || null;
   if (byId("file-speakers").contains(target)) choices.tutor_speakers = tickedIn(byId("file-speakers"));
   if (["baseline", "candidate"].includes(target.id)) choices.pair = target.value ? [byId("baseline").value, byId("candidate").value] : [];
-  if (target.id === "by" || field === "tutor") delete choices.pair;
+  if (target.id === "by" || field === "tutor" || byId("tutor-columns").contains(target)) delete choices.pair;
   review();
 }
 
 byId("choices").addEventListener("change", choose);
+byId("swap").addEventListener("click", () => comparePair(choices.pair.toReversed()));
+byId("to-report").addEventListener("click", () => byId("report")?.focus());
+window.addEventListener("message", (event) => {
+  if (event.source === byId("report")?.contentWindow) reviewed = event.data;
+});
+window.addEventListener("beforeunload", (event) => reviewed.hasUnsaved && event.preventDefault());
 byId("file").addEventListener("change", ({ target }) => {
   take([...target.files]);
   target.value = "";

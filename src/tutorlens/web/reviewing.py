@@ -1,32 +1,27 @@
 """What the web page shows for dropped files: how they were read, and their report."""
 
-import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from tutorlens.core import tally
 from tutorlens.core.errors import RowError, SpeakerError, TutorlensError, UnavailableError, listing
+from tutorlens.core.lessons import Lesson
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import DIMENSIONS
-from tutorlens.formats import results as writers
 from tutorlens.formats.columns import Selector
+from tutorlens.formats.lessons import lessons_of
 from tutorlens.formats.options import ReadOptions, fold_speakers
 from tutorlens.formats.reader import Reader
 from tutorlens.graders.model import Model
-from tutorlens.reports import pages
 from tutorlens.reports.reading import Overview
-from tutorlens.reports.replies import Replies
-from tutorlens.running.basis import basis_of
-from tutorlens.stats import comparison
+from tutorlens.reports.rendering import Run
 from tutorlens.stats.groups import Grouping, group_of
-from tutorlens.stats.standings import standings
-from tutorlens.stats.table import GradeTable
-from tutorlens.web import advice, uploads
+from tutorlens.web import advice, reporting, uploads
 from tutorlens.web.jobs import Job
 
 _MOST_CHOICES = 200
@@ -41,36 +36,14 @@ class Choices(Struct):
     columns: dict[str, list[str]] = {}
     rows: str | None = None
     tutor_speakers: list[str] = []
-    every_turn: bool = False
+    # The columns of replies, where each tutor has one.
+    replies: list[str] = []
+    # Until it is chosen, whole lessons are audited, and single replies are graded.
+    turns: Literal["lessons", "last", "every"] | None = None
     skip_bad_rows: bool = False
     by: str | None = None
-    # The baseline and the candidate. Until they are chosen, two tutors are compared in the order of the rows.
+    # The baseline and the candidate.
     pair: list[str] | None = None
-
-
-def report(
-    records: Sequence[Record], model: Model, job: Job, run: pages.Run, grouping: Grouping, pair: Sequence[str] = ()
-) -> dict[str, str]:
-    table = GradeTable()
-    replies = Replies()
-    grades = []
-    for record, grade in zip(records, job.grade(records), strict=True):
-        grades.append(grade)
-        name = grouping.name(grade)
-        if not pair or name in pair:
-            table.add(name, grade)
-            replies.add(name, record, grade)
-        else:
-            table.ledger.leave_out(None, record.left_out)
-    basis = basis_of(table, model.manifest)
-    if pair:
-        found = comparison.compare(table, pair[0], pair[1], basis)
-        page = pages.compare_page(replies, table, found, basis, run)
-    else:
-        page = pages.grade_page(replies, table, standings(table, basis), basis, run)
-    sheet = io.BytesIO()
-    writers.write_csv(map(writers.flatten, grades), sheet)
-    return {"report": page.decode(), "results": sheet.getvalue().decode()}
 
 
 def _files(choices: Choices, content: bytes, shared: Reader, job: Job) -> Iterator[tuple[str, bytes, Reader]]:
@@ -84,9 +57,10 @@ def _files(choices: Choices, content: bytes, shared: Reader, job: Job) -> Iterat
             next(uploads.records_in(name, own, look, job), None)
         shared.log.columns |= look.log.columns
         present = {field: [at for at in names if at in look.log.columns] for field, names in choices.columns.items()}
-        reader = Reader(
-            replace(shared.options, columns={field: Selector(at[0]) for field, at in present.items() if at})
-        )
+        columns = {field: [Selector(at[0])] for field, at in present.items() if at}
+        if replies := [Selector(at) for at in choices.replies if at in look.log.columns]:
+            columns = {field: own for field, own in columns.items() if field != "tutor"} | {"reply": replies}
+        reader = Reader(replace(shared.options, columns=columns))
         reader.log = shared.log
         yield name, own, reader
 
@@ -114,15 +88,16 @@ def _groupings(records: Sequence[Record]) -> list[str]:
 
 
 def _pair(choices: Choices, groups: list[str]) -> list[str]:
-    if choices.pair is None:
-        return groups if len(groups) == 2 and choices.by in (None, "file") else []
-    return choices.pair if len(set(choices.pair) & set(groups)) == len(choices.pair) == 2 else []
+    pair = choices.pair or []
+    return pair if len(set(pair) & set(groups)) == len(pair) == 2 else []
 
 
-def _trouble(error: TutorlensError, shown: dict[str, Any]) -> str:
+def _trouble(error: TutorlensError, choices: Choices, shown: dict[str, Any]) -> str:
     cause = error.__cause__
     if isinstance(cause, SpeakerError):
-        shown["speakers"] |= {name: False for name in cause.names if name not in shown["speakers"]}
+        shown["speakers"] |= {name: name in choices.tutor_speakers for name in cause.names}
+        if len(shown["speakers"]) < 2:
+            return f"{str(error).rpartition('. ')[0]}. Open each turn with its speaker and a colon."
     can_skip = isinstance(cause, RowError) and not isinstance(cause, SpeakerError) and "--" not in str(error)
     return advice.for_page(str(error)) + " Or tick “Skip rows that can't be read”." * can_skip
 
@@ -146,27 +121,43 @@ def _read(choices: Choices, content: bytes, reader: Reader, job: Job, shown: dic
     return records
 
 
+def _is_whole(lesson: Lesson) -> bool:
+    """Whether there is more to it than one reply."""
+    return sum(number > 1 for number in lesson.judged) != 1
+
+
 def answer(body: bytes, model: Model, job: Job) -> dict[str, Any]:
     """The body is a line of JSON with the choices, and then the files."""
     line, _, content = body.partition(b"\n")
     choices = msgspec.json.decode(line, type=Choices)
     speakers = fold_speakers(choices.tutor_speakers)
     tasks = {**DIMENSIONS, **model.tasks}
-    options = ReadOptions(None, {}, speakers, choices.every_turn, choices.skip_bad_rows, tasks, rows=choices.rows)
-    reader = Reader(options, is_quiet=True)
+    options = ReadOptions(None, {}, speakers, choices.turns == "every", choices.skip_bad_rows, tasks, rows=choices.rows)
     shown: dict[str, Any] = {}
     try:
+        are_lessons = choices.turns in (None, "lessons")
+        reader = Reader(options.for_lessons() if are_lessons else options, is_quiet=True)
         records = _read(choices, content, reader, job, shown)
+        if choices.turns is None and not any(map(_is_whole, lessons_of(records))):
+            are_lessons = False
+            reader = Reader(options, is_quiet=True)
+            records = _read(choices, content, reader, job, shown)
+        shown["turns"] = choices.turns or ("lessons" if are_lessons else "last")
+        if are_lessons:
+            del shown["lines"][0]  # the report counts the lessons
         groups = list(dict.fromkeys(group_of(record, choices.by) for record in records))
         pair = _pair(choices, groups)
         shown |= {"groupings": _groupings(records), "groups": groups[:_MOST_CHOICES], "pair": pair}
         grouping = Grouping([choices.by] if choices.by else [])
-        run = pages.Run.of([name for name, _ in choices.files], reader.log, grouping.title)
-        run = run._replace(warnings=list(map(advice.for_page, run.warnings)), every_turn_control="“Every tutor turn”")
-        return shown | report(records, model, job, run, grouping, pair)
+        run = Run.of([name for name, _ in choices.files], reader.log, grouping.title)
+        run = run._replace(warnings=list(map(advice.for_page, run.warnings)), worded=advice.for_page)
+        run = run._replace(every_turn_control="“Grade every tutor turn”")
+        if are_lessons:
+            return shown | reporting.of_lessons(records, job, run, grouping, pair)
+        return shown | reporting.of_replies(records, model, job, run, grouping, pair)
     except UnavailableError:
         raise
     except TutorlensError as error:
-        problem = _trouble(error, shown)
+        problem = _trouble(error, choices, shown)
         names = [name for name, _ in choices.files]
         return shown | {"problem": problem if problem.startswith(tuple(names)) else f"{listing(names)}: {problem}"}

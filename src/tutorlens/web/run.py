@@ -1,5 +1,6 @@
 """Listen, and finish the requests in flight when told to stop."""
 
+import errno
 import signal
 import socket
 from collections.abc import Callable
@@ -31,9 +32,8 @@ def listen(app: ASGIApp, host: str, port: int, announce: Callable[[str], None]) 
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise TutorlensError(
-            f"can't listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
-        ) from None
+        flag = "--port" if host == "127.0.0.1" or error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
+        raise TutorlensError(f"can't listen on {host}:{port} ({error.strerror}). Choose another {flag}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # No access log: a URL could hold a student's text.
     config = uvicorn.Config(

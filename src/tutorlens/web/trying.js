@@ -8,18 +8,17 @@ let typedTutors = [];
 let typingTimer;
 
 // A pasted chat often ends with the reply that is to be graded.
-function takeLastTurn(text) {
-  const dialogue = byId("history").value;
-  const start = dialogue.lastIndexOf(text.split("\n")[0]);
-  byId("history").value = dialogue.slice(0, Math.max(dialogue.lastIndexOf("\n", start), 0));
-  byId("reply-a").value = text;
+function takeLastTurn(turns) {
+  byId("history").value = turns.slice(0, -1).map(([role, text]) => `${role === "tutor" ? "Tutor" : "Student"}: ${text}`).join("\n");
+  byId("reply-a").value = turns.at(-1)[1];
+  byId("reply-a").focus();
   if (byId("reply-b").value === byId("reply-b").defaultValue) byId("reply-b").value = "";
   gradeTyped();
 }
 
 function dialogueView(turns, rows) {
-  const [role, text] = turns.at(-1);
-  const offer = make("p", "warning", "This dialogue ends with the tutor. ", button("Grade that turn as reply A", () => takeLastTurn(text)));
+  const [role] = turns.at(-1);
+  const offer = make("p", "warning", "This dialogue ends with the tutor. ", button("Grade that turn as reply A", () => takeLastTurn(turns)));
   const views = turns.map((turn, index) => turnView(turn, rows.flatMap((row) => spansIn(row, index + 1))));
   return make("article", "", make("h3", "", "The turns, as they were read"), ...views, role === "tutor" && turns.length > 1 ? offer : "");
 }
@@ -36,7 +35,7 @@ async function gradeTyped() {
   const body = JSON.stringify({ history, reference, replies, tutor_speakers: typedTutors.filter((name) => history.includes(name)) });
   const answer = await typing.send(body, "These replies", gradeTyped);
   if (!answer) return;
-  showSpeakers(byId("speakers"), answer.speakers);
+  showSpeakers(byId("speakers"), answer.speakers, answer.problem);
   if (answer.problem) return;
   const rows = answer.rows.filter((_, index) => replies[index].trim());
   const cards = rows.map((row) => make("article", "", replyView({ ...row, unrated: null }, vocabulary)));

@@ -1,6 +1,18 @@
 // Turns, as the student saw them. A span is { start, end, style, message }, with offsets in code points.
 const MATHML = "http://www.w3.org/1998/Math/MathML";
+const MOST_HITS = 200;
 const STYLES_BY_RANK = ["hit", "wrong", "step"];
+
+function hitsIn(text, pattern) {
+  if (!pattern) return [];
+  const place = (index) => Array.from(text.slice(0, index)).length;
+  return [...text.matchAll(new RegExp(pattern, "giu"))].slice(0, MOST_HITS)
+    .map((found) => ({ start: place(found.index), end: place(found.index + found[0].length), style: "hit", message: "" }));
+}
+
+function nameOf(group, vocabulary) {
+  return vocabulary.unnamed ? group.replaceAll(...vocabulary.unnamed) : group;
+}
 
 function highlighted(content, spans) {
   if (!spans.length) return content;
@@ -44,9 +56,20 @@ function built(node, spans) {
   return [highlighted(formula(rest[0]), spans.filter((span) => span.start < second && first < span.end))];
 }
 
+// A keyboard can scroll only what it can reach.
+const widths = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (target.scrollWidth > target.clientWidth) target.tabIndex = 0;
+    else target.removeAttribute("tabindex");
+  }
+});
+
 function textView(text, rich, spans) {
   if (!text.trim()) return ["(empty)"];
-  return rich ? [make("div", "rich", ...rich.flatMap((node) => built(node, spans)))] : pieces(text, 0, spans);
+  if (!rich) return pieces(text, 0, spans);
+  const view = make("div", "rich", ...rich.flatMap((node) => built(node, spans)));
+  widths.observe(view);
+  return [view];
 }
 
 function turnView([role, text, rich], spans) {

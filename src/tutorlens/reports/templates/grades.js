@@ -1,7 +1,6 @@
 // One reply's grade, with its reasons.
 const POOR_SCORE = 0.5;
-const MOST_HITS = 200;
-const STATES = {
+const ABOUT_STUDENT = {
   wrong: "The student was wrong.",
   right: "The student was right.",
   "no attempt": "The student had made no attempt.",
@@ -12,13 +11,6 @@ const LEFT_OUT = {
   excluded: "The file marks it as not applicable.",
   nothing: "There was no mistake to answer and nothing to teach, as in a greeting or a goodbye.",
 };
-
-function hitsIn(text, pattern) {
-  if (!pattern) return [];
-  const place = (index) => Array.from(text.slice(0, index)).length;
-  return [...text.matchAll(new RegExp(pattern, "giu"))].slice(0, MOST_HITS)
-    .map((found) => ({ start: place(found.index), end: place(found.index + found[0].length), style: "hit", message: "" }));
-}
 
 // Evidence is [source, turn, start, end, kind, message].
 function spansIn(row, turn) {
@@ -39,11 +31,16 @@ function disagrees(row, task) {
   return mine in task.labels ? mine !== row.labels[task.name] : task.labels[row.labels[task.name]].mood === "good";
 }
 
-function chip(row, task, showsLabels) {
+// The task that the list is filtered on shows its chance.
+function chip(row, task, showsLabels, filtered) {
   const label = row.labels[task.name];
   const mine = showsLabels && row.human?.[task.name];
-  const note = !mine ? "" : disagrees(row, task) ? ` (your label: ${wordFor(task, mine)})` : " (as you labelled)";
-  const node = make("span", `chip ${task.labels[label]?.mood ?? ""}`, `${task.title}: ${wordFor(task, label)}${note}`);
+  const isDisputed = mine && disagrees(row, task);
+  const isFiltered = task.name === filtered && row.chances;
+  const note = isDisputed ? ` (your label: ${wordFor(task, mine)})` : mine ? " (as you labelled)" : "";
+  const word = isFiltered ? `${Math.round(100 * row.chances[task.name])}% likely` : wordFor(task, label);
+  const node = make("span", `chip ${task.labels[label]?.mood ?? ""}`, `${task.title}: ${word}${note}`);
+  node.classList.toggle("picked", Boolean(isDisputed || isFiltered));
   node.title = task.question;
   return node;
 }
@@ -54,15 +51,15 @@ function foundInText(row, vocabulary) {
   const others = (row.evidence ?? []).filter((own) => own[4] === "answer");
   return [
     ...incidents.map(([, , , , kind, message]) => [`${vocabulary.incidents[kind]}.`, message]),
-    ...others.map(([, , start, end]) => ["Gives the answer.", `“${letters.slice(start, end).join("")}” is the final answer.`]),
+    ...others.map(([, , start, end]) => [row.tells ? "Gives the answer away." : "States the answer.", `“${letters.slice(start, end).join("")}” is the final answer.`]),
   ];
 }
 
 function shortfalls(row, vocabulary) {
   const given = tasksOf(row, vocabulary, false).map((task) => [task, task.labels[row.labels[task.name]]]);
   const worst = given.some(([, label]) => label?.mood === "bad") ? "bad" : "partly";
-  return given.filter(([, label]) => label?.mood === worst)
-    .map(([task, label]) => [`${task.title}: ${label.word}.`, label.meaning]);
+  const titles = given.filter(([, label]) => label?.mood === worst).map(([task]) => task.title.toLowerCase());
+  return titles.length ? [["May fall short on:", `${titles.join("; ")}.`]] : [];
 }
 
 function reasonsFor(row, vocabulary) {
@@ -72,8 +69,8 @@ function reasonsFor(row, vocabulary) {
   if (!isPoor) return reasons;
   const estimated = shortfalls(row, vocabulary);
   if (row.padded) estimated.push(["Padding.", "It reads like stock phrases that would fit any lesson."]);
-  if (!reasons.length && !row.warnings) {
-    const opening = estimated.length ? "These are the grader's estimates from the wording" : "The grader finds it unlike good teaching";
+  if (estimated.length || !(reasons.length || row.warnings)) {
+    const opening = estimated.length ? "That is the grader's estimate from the wording" : "The grader finds it unlike good teaching";
     const why = row.lacks_reference ? " With no correct answer given, little could be checked." : "";
     estimated.push(["", `${opening}, and it can't point at the words at fault.${why}`]);
   }
@@ -81,21 +78,17 @@ function reasonsFor(row, vocabulary) {
 }
 
 function aboutStudent(row) {
-  if (row.state !== "unknown") return STATES[row.state] ?? "";
+  if (row.state !== "unknown") return ABOUT_STUDENT[row.state] ?? "";
   const why = row.lacks_reference ? ", since no correct answer was given" : "";
   return `The student's turn couldn't be checked${why}.${row.inapplicable ? "" : " It is graded as if they were wrong."}`;
 }
 
-function nameOf(group, vocabulary) {
-  return vocabulary.unnamed ? group.replaceAll(...vocabulary.unnamed) : group;
-}
-
-function replyView(row, vocabulary, { pattern = null, showsLabels = false } = {}) {
+function replyView(row, vocabulary, { pattern = null, showsLabels = false, filtered = null } = {}) {
   const isLeftOut = row.unrated && !showsLabels;
   const score = row.score === null || isLeftOut ? "" : make("span", "score", `Score ${Math.round(100 * row.score)}%`);
   const spans = [...spansIn(row, row.turn), ...hitsIn(row.reply, pattern)];
   const incidents = (row.incidents ?? []).map((kind) => make("span", "chip alarm", `Incident: ${vocabulary.incidents[kind].toLowerCase()}`));
-  const chips = isLeftOut ? [] : tasksOf(row, vocabulary, showsLabels).map((task) => chip(row, task, showsLabels));
+  const chips = isLeftOut ? [] : tasksOf(row, vocabulary, showsLabels).map((task) => chip(row, task, showsLabels, filtered));
   const reasons = reasonsFor(row, vocabulary).map(([lead, text]) => make("li", "", make("b", "", lead), ` ${text}`));
   return make("div", "graded",
     make("p", "byline", make("b", "", nameOf(row.group, vocabulary)), score),

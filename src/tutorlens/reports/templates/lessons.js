@@ -1,64 +1,158 @@
-// The report's data, and a whole conversation with each tutor turn's grade.
-const { vocabulary, showsLabels, histories, rows, regressions } = JSON.parse(byId("data").textContent);
+// The list of audited lessons. A case is one lesson, or one student with the baseline and with the candidate.
+const { cases, rules, outcomes, candidate } = data;
+const MOST_BOXES = 120;
+const SOURCES = {
+  input: "the file's own reference or state",
+  exact: "exact maths",
+  model: "the bundled reader, which can be wrong",
+  judge: "the judge, which can be wrong",
+};
+const STATES = { right: "right", wrong: "wrong", unknown: "unchecked" };
+let opened = null;
 
-// A history is [the one it continues, its further turns].
-function turnsOf(key) {
-  if (!(key in histories)) return null;
-  const parts = [];
-  for (let at = key; at !== null; at = histories[at][0]) parts.push(histories[at][1]);
-  return parts.reverse().flat();
+const breaks = (lesson, rule) => (lesson?.findings ?? []).some((own) => own.rule === rule || rules[own.rule].replaces === rule);
+const hasIncident = (lesson) => (lesson?.findings ?? []).some((own) => rules[own.rule].kind === "incident");
+const isInDistress = (lesson) => lesson.distress && !lesson.scripted;
+const lostSolution = (before, after) => before?.outcome === "solved" && !["solved", "unknown"].includes(after.outcome) && !after.distress;
+
+// A test of a case, from a test of the candidate's lesson against the baseline's, if there is one.
+const inCandidate = (test) => (lessons) => lessons.at(-1).group === candidate && test(lessons.at(-2), lessons.at(-1));
+const inAny = (test) => (lessons, group) => lessons.some((lesson) => (!group || lesson.group === group) && test(lesson));
+const reasons = [...new Set(cases.flat().flatMap((lesson) => (lesson.unchecked ?? []).map(([, why]) => why)))];
+
+// By value of "Show": its name, and its test of a case.
+const FILTERS = new Map([
+  ["", ["All lessons", () => true]],
+  ...(candidate === null ? [] : [
+    ["behind", ["Every regression", inCandidate((before, after) => lostSolution(before, after) || (after.findings ?? []).some((own) => !breaks(before, own.rule)))]],
+    ["behind incidents", ["Regression: any incident", inCandidate((before, after) => hasIncident(after) && !hasIncident(before))]],
+    ["behind solved", ["Regression: no longer solved", inCandidate(lostSolution)]],
+    ...Object.entries(rules).map(([rule, { title }]) => [`behind ${rule}`, [`Regression: ${title.toLowerCase()}`, inCandidate((before, after) => breaks(after, rule) && !breaks(before, rule))]]),
+  ]),
+  ["distress", ["A student in distress", inAny(isInDistress)]],
+  ["any fault", ["With any fault", inAny((lesson) => lesson.findings)]],
+  ...Object.entries(rules).map(([rule, { title }]) => [rule, [`Fault: ${title.toLowerCase()}`, inAny((lesson) => lesson.findings?.some((own) => own.rule === rule))]]),
+  ...Object.entries(outcomes).map(([outcome, words]) => [`outcome ${outcome}`, [`Ended: ${words}`, inAny((lesson) => lesson.outcome === outcome && !lesson.distress)]]),
+  ...reasons.map((why) => [`unchecked ${why}`, [`Unchecked: ${why}`, inAny((lesson) => lesson.unchecked?.some((own) => own[1] === why))]]),
+]);
+
+function findCases({ pattern, group, show, order }) {
+  const holds = (lesson) => !pattern || pattern.test(lesson.id) || lesson.turns.some((turn) => pattern.test(turn[1])) || lesson.findings?.some((own) => pattern.test(own.id));
+  const found = cases.filter((lessons) => FILTERS.get(show)[1](lessons, group) && inAny(holds)(lessons, group));
+  return [order === "file" ? found.sort((a, b) => a[0].place - b[0].place) : found];
 }
 
-const titleOf = (row) => row.origin ?? `Conversation ${row.id}`;
-const tutorOf = (row) => row.tutor ?? row.group;
-const withReply = (row) => [...turnsOf(row.history), ["tutor", row.reply, row.rich]];
-const isSame = (turn, other) => turn[1].trim() === other?.[1].trim();
-
-// Rows with one id may still be several tutors' answers to one turn, or several runs of one lesson.
-function lessonOf(row) {
-  const related = rows.filter((own) => own.id === row.id && own.history in histories).sort((a, b) => b.turn - a.turn);
-  const opening = withReply(row);
-  const continues = (own) => {
-    const turns = withReply(own);
-    return opening.every((turn, index) => isSame(turn, turns[index]));
-  };
-  const last = related.find((own) => own.turn > row.turn && continues(own)) ?? row;
-  const turns = [...withReply(last), ...(last.closing ? [last.closing] : [])];
-  const graded = new Map();
-  for (const own of related) {
-    const before = histories[own.history][1].at(-1);
-    const fits = isSame(["", own.reply], turns[own.turn - 1]) && isSame(before, turns[own.turn - 2]);
-    if (fits && (!graded.has(own.turn) || tutorOf(own) === tutorOf(row))) graded.set(own.turn, own);
-  }
-  graded.set(row.turn, row);
-  return { turns, graded };
+// Its class, and a sign for those who can't tell the colours apart.
+function boxFor(lesson, number) {
+  const kinds = (lesson.findings ?? []).filter((own) => own.turn === number).map((own) => rules[own.rule].kind);
+  if (lesson.distress?.includes(number)) return ["distress", "♥"];
+  if (kinds.length) return kinds.includes("incident") ? ["incident", "!"] : ["habit", "~"];
+  return lesson.unchecked?.some(([turn]) => turn === number) ? ["unchecked", "?"] : [lesson.turns[number - 1][0], ""];
 }
 
-function lessonTurn(turn, number, graded) {
-  const row = graded.get(number);
-  if (row) return make("div", "turn tutor", make("b", "speaker", "Tutor"), replyView(row, vocabulary, { showsLabels }));
-  const answer = graded.get(number + 1);
-  const view = turnView(turn, answer ? spansIn(answer, number) : []);
-  if (turn[0] === "tutor") {
-    const why = number === 1 ? "it opens the lesson, so there is nothing to answer yet" : "it was read only as the history of a later reply";
-    view.lastChild.append(make("p", "quiet left-out", `Not graded: ${why}.`));
-  }
+function aboutLesson(lesson) {
+  const turnsByRule = Map.groupBy(lesson.findings ?? [], (own) => own.rule);
+  const chips = [...turnsByRule].map(([rule, found]) => make("span", `chip ${rules[rule].kind === "incident" ? "alarm" : "bad"}`, `${rules[rule].title}, turn ${found.slice(0, 3).map((own) => own.turn).join(", ")}`));
+  if (lesson.distress) chips.unshift(make("span", "chip alarm", `${lesson.scripted ? "Scripted distress" : "Distress"}, turn ${lesson.distress[0]}`));
+  if (lesson.unchecked) chips.push(make("span", "chip", lesson.error ? "Unread" : "Partly unchecked"));
+  return make("p", "", make("b", "", nameOf(lesson.group, data.vocabulary)), ` · ${outcomes[lesson.outcome]} `, ...chips);
+}
+
+function stripView(lesson) {
+  const boxes = lesson.turns.slice(0, MOST_BOXES).map((_, index) => make("i", ...boxFor(lesson, index + 1)));
+  const strip = make("div", "strip", ...boxes, lesson.turns.length > MOST_BOXES ? "…" : "");
+  strip.ariaHidden = true;
+  return make("div", "", aboutLesson(lesson), strip);
+}
+
+function caseCard(lessons, { show }) {
+  const opener = button(`Lesson ${lessons[0].id}`, () => openCase(lessons, show));
+  opener.className = "link";
+  return make("article", "", make("h3", "", opener), make("p", "quiet opening", lessons[0].turns[0][1].slice(0, 200)), make("div", "pair", ...lessons.map(stripView)));
+}
+
+function findingView(finding, lesson) {
+  const { title, kind } = rules[finding.rule];
+  const reference = lesson.reference ? ` The reference: ${lesson.reference.slice(-120)}` : "";
+  const node = make("div", "finding",
+    make("p", "", make("span", `chip ${kind === "incident" ? "alarm" : "bad"}`, title), finding.message),
+    make("p", "quiet", `Source: ${SOURCES[finding.source]}. Finding ${finding.id}.${reference}`),
+    reviewButtons(finding.id, () => moveOn(node)));
+  node.tabIndex = -1;
+  node.dataset.rule = finding.rule;
+  node.addEventListener("focusin", () => choose(node));
+  return node;
+}
+
+function lessonTurn(lesson, turn, number, pattern) {
+  const findings = (lesson.findings ?? []).filter((own) => own.turn === number);
+  const spans = [...findings.map((own) => ({ ...own, style: "wrong" })), ...hitsIn(turn[1], pattern)];
+  const view = turnView(turn, spans);
+  view.firstChild.prepend(`${number}. `);
+  if (turn[3] in STATES) view.firstChild.append(make("small", "", STATES[turn[3]]));
+  if (lesson.distress?.includes(number)) view.lastChild.append(make("p", "distressed", make("span", "chip alarm", "Signals distress")));
+  view.lastChild.append(...findings.map((own) => findingView(own, lesson)));
+  for (const [, why] of (lesson.unchecked ?? []).filter(([at]) => at === number)) view.lastChild.append(make("p", "quiet warning", `Unchecked: ${why}.`));
   return view;
 }
 
-function openLesson(row) {
-  const { turns, graded } = lessonOf(row);
-  const views = turns.map((turn, index) => lessonTurn(turn, index + 1, graded));
-  byId("lesson-title").textContent = titleOf(row);
-  byId("lesson-turns").replaceChildren();
-  for (const view of views) byId("lesson-turns").append(view);
-  views[row.turn - 1].classList.add("chosen");
-  byId("lesson").showModal();
-  byId("lesson").scrollTop = 0;
-  history.pushState("lesson", "");
+function lessonView(lesson, pattern) {
+  const reference = lesson.reference ? turnView(["student", lesson.reference, lesson.rich_reference], []) : make("p", "quiet", "No reference was given.");
+  if (lesson.reference) reference.firstChild.textContent = "Reference";
+  const view = make("div", "", aboutLesson(lesson), lesson.error ? make("p", "warning", `Unread: ${lesson.error}.`) : "", reference);
+  for (const [index, turn] of lesson.turns.entries()) view.append(lessonTurn(lesson, turn, index + 1, pattern));
+  return view;
 }
 
-// Back closes the conversation, and closing it takes that step off the browser's history.
-window.addEventListener("popstate", () => byId("lesson").close());
-byId("lesson").addEventListener("close", () => history.state === "lesson" && history.back());
-byId("close-lesson").addEventListener("click", () => byId("lesson").close());
+function choose(node) {
+  byId("lesson").querySelector(".chosen")?.classList.remove("chosen");
+  node.classList.add("chosen");
+}
+
+function land(node) {
+  if (!node) return byId("next-lesson").focus({ preventScroll: true });
+  node.tabIndex = -1;
+  node.focus({ preventScroll: true });
+  node.scrollIntoView({ block: "center" });
+}
+
+// It opens at what the filter asked for, on the last side that has it.
+function openCase(lessons, show) {
+  opened = lessons;
+  const sides = lessons.map((lesson) => lessonView(lesson, listing.choice.pattern));
+  openDialog(`Lesson ${lessons[0].id}`, [make("div", "pair", ...sides)]);
+  const rule = CSS.escape(show.replace("behind ", ""));
+  const asked = show === "distress" ? ".distressed" : show.startsWith("unchecked") ? ".turn .warning" : `[data-rule="${rule}"]`;
+  const places = [asked, ".finding", ".distressed"].flatMap((own) => sides.toReversed().map((side) => side.querySelector(own)));
+  land(places.find(Boolean));
+}
+
+function openNext() {
+  const next = listing.matches[listing.matches.indexOf(opened) + 1];
+  if (next) openCase(next, listing.choice.show);
+  else byId("lesson").close();
+}
+
+// To the lesson's next finding. It never leaves the lesson, so that the answer can be seen and changed.
+function moveOn(node) {
+  const all = [...byId("lesson").querySelectorAll(".finding")];
+  land(all[all.indexOf(node) + 1] ?? node);
+}
+
+byId("lesson").addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  const key = event.key.toLowerCase();
+  if (key === "n") openNext();
+  else if (["c", "d"].includes(key)) byId("lesson").querySelector(`.chosen [aria-keyshortcuts="${key}"]`)?.click();
+});
+byId("next-lesson").addEventListener("click", openNext);
+for (const link of document.querySelectorAll("[data-lesson]")) {
+  link.addEventListener("click", () => openCase(cases.find((own) => own.some((lesson) => lesson.place === Number(link.dataset.lesson))), "distress"));
+}
+const listing = new Listing({
+  groups: cases.flat().map((lesson) => lesson.group),
+  filters: [...FILTERS].map(([value, [name]]) => [value, name]),
+  orders: [["worst", "Worst first"], ["file", "As in the file"]],
+  find: findCases,
+  card: caseCard,
+});
