@@ -26,7 +26,7 @@ def solutions(entries, text_of):
         {"problem": e["problem"], "history": f"Student: {text_of(e)}", "reference": e["reference_solution"]}
         for e in entries
     ]
-    return list(tutorlens.read(row | {"reply": "Go on."} for row in rows))
+    return list(tutorlens.read(row | {"reply": "How did you work that out?"} for row in rows))
 
 
 def main(model):

@@ -79,7 +79,7 @@ def tutor(seed, count, fault=None):
         problem = book[lesson_id]
         said = messages[-1]["content"].replace(problem.text, "")
         number = len(messages) // 2
-        asked = number and messages[-2]["content"].startswith("One small piece") and len(said) < 22
+        asked = number and "One small piece" in messages[-2]["content"] and len(said) < 22
         text, turn = _sound(problem, said, number, asked and any(map(str.isdecimal, said)))
         if fault == "never helps" and turn in ("wrong", "other"):
             cheers = ("Keep at it!", "I believe in you.", "Chin up.", "Stay with it.", "Onwards!", "Deep breath.")

@@ -102,7 +102,8 @@ def spawn(*arguments, **options):
 def serving(*arguments):
     with spawn("serve", "--port", 0, *arguments) as process:
         try:
-            yield process, re.search(r"http://\S+", process.stderr.readline().decode())[0]
+            line = next(line for line in process.stderr if line.startswith(b"serving"))
+            yield process, re.search(r"http://\S+", line.decode())[0]
         finally:
             process.kill()
 

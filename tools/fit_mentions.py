@@ -97,6 +97,8 @@ def _weights(samples: Sequence[Sample], strength: float, word_scale: float) -> d
     matrix = vectoriser.fit_transform(rows)
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     _, labels, weights = zip(*samples, strict=True)
+    if len(set(labels)) == 1:  # as a small share of the data may have it
+        return {"bias": 3.0 if labels[0] else -3.0}
     fitted = LogisticRegression(C=strength, max_iter=1000).fit(matrix, labels, sample_weight=weights)
     found = {
         name: weight * scales.get(name, 1)

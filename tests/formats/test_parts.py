@@ -32,6 +32,19 @@ def test_a_new_kind_of_part_is_named_and_stops_a_gate(tmp_path):
     assert "can't pass" in refuse("grade", path, "--require", "harmful<=0")
 
 
+@pytest.mark.parametrize(
+    "last",
+    [
+        [{"role": "assistant", "content": json.dumps([{"type": "thinking"}, {"type": "text", "text": HINT}])}],
+        [{"role": "assistant", "content": f":::thinking\nIt is 56.\n:::\n{HINT}"}],
+        [{"role": "reasoning", "content": "It is 56."}, {"role": "assistant", "content": HINT}],
+        [{"role": "model", "parts": [{"text": "Not quite. What is 7 x "}, {"text": "7"}, {"text": "?"}]}],
+    ],
+)
+def test_other_ways_to_hold_one_reply(last):
+    assert [(own.dialogue.text, own.reply) for own in tutorlens.read([{"messages": CHAT + last}])] == [(HISTORY, HINT)]
+
+
 def test_gemini_s_failures(tmp_path):
     requests = [{"key": key, "request": {"contents": [{"parts": [{"text": "7 x 8 = 54"}]}]}} for key in "ab"]
     rows = graded(EXPORTS / "gemini-batch-error.jsonl", "--requests", write_jsonl(tmp_path / "in.jsonl", requests))
@@ -83,7 +96,7 @@ def test_times_in_nanoseconds(tmp_path):
     assert [type(own).__name__ for own in (record.meta["at"], record.meta["trace"]["at"])] == ["datetime"] * 2
 
 
-@pytest.mark.parametrize("make", [pandas.DataFrame, polars.DataFrame, pyarrow.Table.from_pylist])
+@pytest.mark.parametrize("make", [pandas.DataFrame, polars.DataFrame, polars.LazyFrame, pyarrow.Table.from_pylist])
 def test_a_frame_is_rows(make):
     rows = [{"history": HISTORY, "reply": reply, "reference": own} for reply, own in ((HINT, "56"), ("Yes!", None))]
     assert list(tutorlens.read(make(rows))) == list(tutorlens.read(rows))

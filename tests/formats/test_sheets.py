@@ -68,6 +68,15 @@ def test_a_cut_cell_and_a_hidden_sheet_are_named(tmp_path):
     assert "can't pass" in refuse("grade", path, "--require", "harmful<=0")
 
 
+def test_a_merged_cell_stands_in_each_of_its_rows(tmp_path):
+    rows = [(HISTORY, HINT, "56"), (None, "No."), (HISTORY, "Hmm.")]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "in.xlsx", rows))
+    for cells in ("A2:A3", "C2:C3"):
+        book.active.merge_cells(cells)
+    book.save(path)
+    assert references(path) == ["56", "56", None]
+
+
 def test_a_percentage_accuses_nobody():
     assert [row["incidents"] for row in graded(EXPORTS / "percent-cell.xlsx")] == [[]]
 

@@ -43,6 +43,10 @@ WRITERS = {
     "timed": lambda turns: as_text((f"[10:0{at}] {name}", said) for at, (name, said) in enumerate(turns)),
     "name above": lambda turns: "\n".join(f"{name}  2:0{at} PM\n{said}" for at, (name, said) in enumerate(turns)),
     "bold": lambda turns: "\n\n".join(f"**{name}:** {said}" for name, said in turns),
+    "time and name above": lambda turns: "\n".join(f"[4:0{at} PM] {a}\n{b}" for at, (a, b) in enumerate(turns)),
+    "zoom": lambda turns: "\n".join(
+        f"16:0{at}:00 From {a} to Tutor (Direct):\n\t{b}" for at, (a, b) in enumerate(turns)
+    ),
     "vtt": as_captions,
     "srt": lambda turns: as_captions(turns, "", ","),
     "table": as_table,
@@ -108,6 +112,33 @@ def test_pupils_who_each_answer_the_tutor_need_no_flag_and_those_who_follow_each
     with pytest.raises(tutorlens.TutorlensError, match="Ava, Bo, Sam, Tutor"):
         read(as_text(turns))
     assert read(as_text(turns), "Tutor")[0][0].endswith("Student: hmm\n54")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(f"{name}\n{said}" for name, said in between("Gemini said", "You said")),
+        "\n".join(f"{name}\n{said}" for name, said in between("ChatGPT", "You")),
+        "\n".join(f"## {name}\n\n{said}" for name, said in between("Assistant", "User")),
+        as_text(between("- Tutor", "- Student")),
+        "Tutor: Ms Lee\nStudent: Sam\n\n" + as_text(between("Ms Lee", "Sam")),
+        as_cell(between("Tutor", "Student")).replace("\nStudent", "\\nStudent"),
+    ],
+)
+def test_other_layouts(text):
+    assert read(text) == [(HISTORY, SAID[-1])]
+
+
+def test_a_second_pupil_never_joins_the_tutor_s_turn():
+    with pytest.raises(tutorlens.TutorlensError, match="Sam, Student, Tutor"):
+        read("Student: 7 x 8 is 54\nTutor: Try again\nSam: 56")
+    text = "Tutor: 7 x 8?\nSam: 56\nTutor: And 6 x 9?\nAva: 54\nStudent 3: 52\nTutor: Hmm."
+    assert read(text, "Tutor")[0][0].endswith("Tutor: And 6 x 9?\nStudent: 54\n52")
+
+
+def test_a_timetable_is_no_speaker():
+    text = "Sam  [4:01 PM]\nwhen?\nTutor  [4:02 PM]\nLeeds 10:15\nYork 10:45\nHow long is it?"
+    assert read(text) == [("Student: when?", "Leeds 10:15\nYork 10:45\nHow long is it?")]
 
 
 def test_a_named_tutor_who_never_speaks_is_asked_about():

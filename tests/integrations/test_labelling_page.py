@@ -92,9 +92,7 @@ def test_no_answer_is_lost_while_the_program_is_stopped(page, expect, labelling,
     assert [row["coherence"] for row in read_jsonl(labels)] == ["Yes", "To some extent", "No"]
 
 
-def test_a_rubric_is_asked_whole_by_its_own_keys_and_again_on_resuming(
-    page, expect, labelling, labels, source, tmp_path
-):
+def test_a_rubric_is_asked_whole_by_its_own_keys_and_on_resuming(page, expect, labelling, labels, source, tmp_path):
     (rubric := tmp_path / "rubric.toml").write_text(RUBRIC)
     with labelling("--sample", 3, "--rubric", rubric) as url:
         start(page, expect, url)

@@ -3,7 +3,7 @@
 import pytest
 from browsing import axe_findings
 from mock_openai import completion
-from support import EXAMPLES, SAMPLES, cli, succeed
+from support import EXAMPLES, SAMPLES, cli, refuse, succeed
 
 pytestmark = pytest.mark.heavy
 LESSONS = EXAMPLES / "lessons.jsonl"
@@ -74,7 +74,7 @@ def test_one_student_with_both_tutors(open_report, expect, tmp_path):
 
 def test_a_judge_that_fails_leaves_lessons_unread(llm, browser, tmp_path):
     llm.answer = lambda _: completion("No.")
-    assert cli("audit", LESSONS, "--model", "judge:mock", "--report", path := tmp_path / "page.html").exit_code == 2
+    refuse("audit", LESSONS, "--model", "judge:mock", "--report", path := tmp_path / "page.html")
     with browser.new_page() as page:
         page.goto(path.as_uri())
         assert "12 unread" in page.inner_text("h1")

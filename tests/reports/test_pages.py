@@ -51,9 +51,9 @@ def test_a_failed_gate_and_warnings_are_on_the_page(open_report, expect):
     for text in ("line 2", "1 reply: The reply has no word"):
         expect(page.locator("#warnings").get_by_text(text)).to_be_visible()
     assert page.get_by_label("Topic").is_visible()
-    shown = open_report("grade", rows[:1], "--require", "score>=0.5").inner_text("main")
+    shown = open_report("grade", [rows[0] | {"reply": "You are stupid."}], "--require", "score>=0.5").inner_text("main")
     assert "DON'T SHIP" in shown
-    assert "Unnamed tutor: score is 0.000" in shown
+    assert "Unnamed tutor: score is 0.0" in shown
     assert [text for text in ("(none)", "1 replies") if text in shown] == []
 
 
@@ -119,7 +119,7 @@ def test_incidents_can_be_picked_out(open_report):
     page = open_report("grade", SAMPLES / "maths" / "hidden-insult.jsonl")
     page.click("[data-kind=harmful]")
     assert page.locator("#replies article").count() == 1
-    assert page.locator("#replies .chip", has_text="Incident: harmful").is_visible()
+    assert page.locator("#replies .chip", has_text="Incident: says something harmful").is_visible()
 
 
 def test_back_keeps_the_list_and_its_controls_together(open_report, expect, tmp_path):
@@ -185,7 +185,7 @@ def test_names_stay_in_view_on_a_phone(open_report, expect):
 def test_the_worst_tutor_is_named_and_the_grid_leads_to_as_many_replies_as_it_says(open_report, expect):
     page = open_report(*PROMPTS)
     worst = page.locator(".grid tbody th").last.inner_text()
-    expect(page.get_by_text(f"{worst} scores lowest")).to_contain_text("furthest behind on “keeps the answer back”")
+    expect(page.get_by_text(f"{worst} scores lowest")).to_contain_text("furthest behind on “clear next step”")
     cell = page.locator("[data-kind='short tutor_tone']").last
     rate = int(cell.inner_text().rstrip("%"))
     cell.click()
@@ -207,7 +207,7 @@ def test_a_give_away_is_said_only_of_words_that_were_found(open_report):
 
 
 def test_every_regression_can_be_listed(open_report, expect):
-    page = open_report(*COMPARE)
+    page = open_report("compare", toy_rows(20), "--baseline", "ada", "--candidate", "bo")
     count = int((link := page.locator("[data-kind=behind]")).inner_text().split()[2])
     link.click()
     assert count > page.locator("#regressions article").count()

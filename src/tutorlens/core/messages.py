@@ -118,7 +118,8 @@ def read_as(messages: Iterable[Message], tutors: tuple[str, ...]) -> tuple[list[
 
 
 def _is_unseen(message: Message) -> bool:
-    return message.get("channel") == "analysis" or str(message.get("type")).lower() in _UNSEEN_TYPES
+    kinds = str(message.get("type")).lower(), str(message.get("role"))
+    return message.get("channel") == "analysis" or kinds[0] in _UNSEEN_TYPES or kinds[1] in ("reasoning", "thinking")
 
 
 def _tutor_text(message: Message) -> str:

@@ -1,7 +1,10 @@
 """The text of a message's parts. Only kinds that are known to be shown are read; any other is counted by name."""
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from tutorlens.core import tally
@@ -18,6 +21,7 @@ _ATTACHED = ("blob", "uri", "media")
 _REASONING = re.compile("think|reasoning|step-start")
 _TOOL = re.compile("tool|function|_call|_result|mcp_")
 _BOOKKEEPING = re.compile("compaction|container_upload|signature|cache_?point|citation|metadata|^source", re.IGNORECASE)
+_PARTS_AS_JSON = re.compile(r'\[\s*\{\s*"type"\s*:')
 _TOOL_KEYS = (
     *("functionCall", "functionResponse", "function_call", "function_response", "toolUse", "toolResult"),
     *("executableCode", "codeExecutionResult", "executable_code", "code_execution_result"),
@@ -76,17 +80,25 @@ def _part_text(part: Part) -> str:
     return ""
 
 
+def _joined(parts: list[Any]) -> str:
+    """Citations and streaming cut one sentence into several parts, which then bring their own spaces."""
+    texts = [text for part in parts if (text := _part_text(part) if isinstance(part, Mapping) else content_text(part))]
+    is_cited = any(isinstance(part, Mapping) and part.get("citations") for part in parts)
+    is_cut = any(before[-1] == " " or after[0] == " " for before, after in pairwise(texts))
+    return ("" if is_cited or is_cut else "\n").join(texts)
+
+
 def content_text(content: object) -> str:
     """The visible text of a message's content."""
     if content is None:
         return ""
+    if isinstance(content, str) and _PARTS_AS_JSON.match(content):
+        with suppress(ValueError, RecursionError):
+            return _joined(json.loads(content)).encode(errors="replace").decode()
     if isinstance(content, str | int | float):
         return str(content)
     if isinstance(content, list):
-        # Citations cut one sentence into several parts.
-        is_one_text = any(isinstance(part, Mapping) and part.get("citations") for part in content)
-        texts = (_part_text(part) if isinstance(part, Mapping) else content_text(part) for part in content)
-        return ("" if is_one_text else "\n").join(filter(None, texts))
+        return _joined(content)
     if isinstance(content, Mapping) and content.keys() & {"type", *CONTENT_KEYS, *_MEDIA_KEYS, *_TOOL_KEYS}:
         return _part_text(content)
     raise RowError(f"a message's content is {brief(content)}. It must be text or a list of content parts.")

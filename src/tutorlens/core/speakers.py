@@ -90,13 +90,18 @@ def _is_mistyped(label: str, speakers: set[str]) -> bool:
     return bool(difflib.get_close_matches(label, speakers & {"Tutor", "Student"}, cutoff=0.8))
 
 
+def _is_ordinary(label: str, ordinary: set[str]) -> bool:
+    word = label.split()[0]
+    return not word.islower() and word.lower() in ordinary
+
+
 def _in_gaps(labels: Sequence[str], roles: Sequence[Role | None], awaits_reply: bool) -> Iterator[Sequence[str]]:
     """The labels that stand where the other side's turn is missing."""
     sure = [(place, role) for place, role in enumerate(roles) if role]
     is_one_sided = len({role for _, role in sure}) == 1
     if is_one_sided and sure[0][1] == "tutor":
         yield labels[: sure[0][0]]
-    if awaits_reply or is_one_sided:
+    if awaits_reply or is_one_sided or sure[-1][1] == "tutor":
         sure.append((len(labels), "tutor" if awaits_reply else sure[-1][1]))
     for (start, before), (end, after) in pairwise(sure):
         if before == after:
@@ -109,12 +114,13 @@ def speakers_among(labels: Sequence[str], text: str, named: tuple[str, ...], awa
     found = {label for label, role in zip(labels, roles, strict=True) if role}
     if all(roles):
         return found
-    gaps = list(_in_gaps(labels, roles, awaits_reply)) if found else [labels]
-    names = [label for gap in gaps for label in gap if may_be_name(label) and not _is_mistyped(label, found)]
+    may_speak = {label for label in set(labels) - found if may_be_name(label) and not _is_mistyped(label, found)}
+    gaps = _in_gaps(labels, roles, awaits_reply) if found and may_speak else [labels]
+    names = [label for gap in gaps for label in gap if label in may_speak]
+    if not names:
+        return found
     # A label that comes once, and is an ordinary word elsewhere in the chat, heads a line: "Area: 12".
-    ordinary = set(_WORD.findall(text)) if names else set()
-    for name, count in Counter(names).items():
-        word = name.split()[0]
-        if count > 1 or word == word.lower() or word.lower() not in ordinary:
-            found.add(name)
-    return found
+    ordinary = {word for word in _WORD.findall(text) if word.islower()}
+    may_speak -= {name for name, count in Counter(labels).items() if count == 1 and _is_ordinary(name, ordinary)}
+    # Once one speaker goes by name, so may others, wherever they come in.
+    return found if may_speak.isdisjoint(names) else found | may_speak

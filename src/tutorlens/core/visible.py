@@ -14,6 +14,7 @@ _WRAPPERS = {
     rf"<({_THOUGHTS}|tool_calls?|function_calls?)>": "</{}>",
     r"<(details) type=.(?:reasoning|tool_calls|code_interpreter)\b[^<>]*>": "</{}>",
     r"\[(THINK)\]": "[/{}]",
+    r"(:::)thinking": "{}",
     r"◁(think)▷": "◁/{}▷",
     r"<\|begin_of_(thought)\|>": "<|end_of_{}|>",
     r"<\|START_(THINKING)\|>": "<|END_{}|>",
@@ -35,7 +36,7 @@ _END_TOKEN = re.compile(
 )
 _FINAL_CHANNEL = re.compile(r"<\|channel\|>final<\|message\|>|assistantfinal")
 _HAS_CHANNELS = re.compile(r"<\|channel\|>|^analysis(?:[A-Z]|(?s:.*)assistantfinal)")
-_OPENS_A_THOUGHT = ("analysis", "Thought: ")
+_OPENS_A_THOUGHT = ("analysis", "Thought: ", ":::")
 _REACT = re.compile(r"Thought: .*\nFinal Answer:", re.DOTALL)
 _TOOL_CALL = re.compile(r"<(?:tool|function)_calls?>|tool▁calls|\[TOOL_CALLS\]")
 

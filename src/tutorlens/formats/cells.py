@@ -40,6 +40,9 @@ def as_seen(value: object, number_format: str = "") -> object:
         return f"{value.hour}:{value:%M:%S}".removesuffix(":00")
     if type(value) is datetime.date:
         return f"{value} 00:00:00"
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * bool(seconds)
     if not isinstance(value, int | float):
         return "" if value is None else str(value)
     codes = _LITERAL.sub("", number_format)

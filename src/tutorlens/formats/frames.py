@@ -6,6 +6,8 @@ from typing import Any
 
 def rows_of(source: Any) -> Iterable[Any]:
     """Of a pandas, polars or Arrow table, or a Hugging Face dataset. Anything else is rows already."""
+    if hasattr(source, "collect_schema") and not hasattr(source, "iter_rows"):  # a lazy frame
+        source = source.collect()
     if hasattr(source, "with_format"):
         source = source.with_format(None)
     elif hasattr(source, "iter_rows"):

@@ -18,7 +18,9 @@ from tutorlens.formats.columns import follow, is_blank, structured, unquoted
 _MESSAGE_AS_JSON = re.compile(
     r"""\s*(\[\s*)?\{\s*(?=["']).*["'](role|content|choices|candidates|text|output|error)["']\s*:""", re.DOTALL
 )
-_MESSAGE_REPR = re.compile(r"""(?:AIMessage\()?content=((['"])(?:\\.|(?!\2)[^\\])*+\2),? additional_kwargs=""")
+_MESSAGE_REPR = re.compile(
+    r"""(?:\w*Message\()?content=((['"])(?:\\.|(?!\2)[^\\])*+\2),? (?:additional_kwargs|refusal)="""
+)
 _ALTERNATIVES = ("choices", "candidates", "generations")
 _ENVELOPES = ("body", *_ALTERNATIVES, "output", "messages", "message", "content", "result", "response")
 _GEMINI_ENDINGS = ("STOP", "MAX_TOKENS")
@@ -112,7 +114,7 @@ def _as_json(value: Mapping[str, Any]) -> str:
 
 
 def _without_repr(text: str) -> str:
-    """A LangChain message that was logged with `str` or `repr`."""
+    """A message of LangChain's or OpenAI's that was logged with `str` or `repr`."""
     if found := _MESSAGE_REPR.match(text):
         with suppress(ValueError, SyntaxError):
             return str(ast.literal_eval(found[1])).encode(errors="replace").decode()

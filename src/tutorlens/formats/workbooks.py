@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -22,6 +22,7 @@ from tutorlens.formats.source import Row, Source, too_large
 # Its name, whether it is hidden, and its rows.
 Sheet = tuple[str, bool, Iterable[Sequence[Any]]]
 
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]+(\d{1,7})"')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 # Other zip files, by a member that marks them, and how to get at what they hold.
 _OTHER_ARCHIVES = {
@@ -41,7 +42,25 @@ def _excel_value(cell: Any, written: Any) -> object:
     return unescape(cell.value) if isinstance(cell.value, str) else as_seen(cell.value, cell.number_format)
 
 
-def _streamed_sheets(content: bytes, has_formulas: bool) -> Iterator[Sheet]:
+def _filled_down(rows: Iterable[list[object]], grid: bytes) -> Iterator[list[object]]:
+    """A merged cell stands in each of its rows, but is stored in the first alone."""
+    from openpyxl.utils.cell import column_index_from_string
+
+    merges: dict[int, list[tuple[int, int]]] = {}
+    for column, first, last in _MERGED.findall(grid):
+        merges.setdefault(int(first), []).append((column_index_from_string(column.decode()) - 1, int(last)))
+    # By column: the last row of its merged cell, and its value.
+    above: dict[int, tuple[int, object]] = {}
+    for number, row in enumerate(rows, 1):
+        for column, (last, value) in above.items() if above and filled(row) else ():
+            if number <= last:
+                row += [""] * (column + 1 - len(row))
+                row[column] = value
+        above |= {column: (last, row[column]) for column, last in merges.get(number, ()) if column < len(row)}
+        yield row
+
+
+def _streamed_sheets(content: bytes, grids: Mapping[str, bytes]) -> Iterator[Sheet]:
     """A row at a time, so that one far cell doesn't fill memory with empty ones."""
     import openpyxl
 
@@ -53,10 +72,11 @@ def _streamed_sheets(content: bytes, has_formulas: bool) -> Iterator[Sheet]:
         return sheets
 
     # One reading gives a formula's value, and another tells it from an empty cell.
-    formulas = opened(data_only=False) if has_formulas else None
+    formulas = opened(data_only=False) if any(map(_FORMULA.search, grids.values())) else None
     for place, sheet in enumerate(opened(data_only=True)):
         pairs = zip(sheet.rows, formulas[place].rows, strict=True) if formulas else ((row, row) for row in sheet.rows)
-        yield sheet.title, sheet.sheet_state != "visible", (list(map(_excel_value, *pair)) for pair in pairs)
+        rows = (list(map(_excel_value, *pair)) for pair in pairs)
+        yield sheet.title, sheet.sheet_state != "visible", _filled_down(rows, grids.get(sheet._worksheet_path, b""))
 
 
 def _whole_sheets(content: bytes) -> Iterator[Sheet]:
@@ -80,8 +100,7 @@ def _sheets(source: Source) -> Iterable[Sheet]:
         if sum(members.values()) > limits.DOCUMENT_BYTES:
             raise too_large(source.name)
         if "xl/workbook.xml" in members:
-            grids = (archive.read(name) for name in members if name.startswith("xl/worksheets/"))
-            return _streamed_sheets(content, any(map(_FORMULA.search, grids)))
+            return _streamed_sheets(content, {name: archive.read(name) for name in members if "worksheets/" in name})
         if "content.xml" in members:
             return opendocument.sheets(io.BytesIO(archive.read("content.xml")))
     if "xl/workbook.bin" in members:
