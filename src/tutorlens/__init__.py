@@ -13,6 +13,7 @@ from tutorlens.formats.lessons import read_lessons
 from tutorlens.formats.reader import read
 from tutorlens.graders.folder import load
 from tutorlens.graders.model import Model
+from tutorlens.training.research import crossval, evaluate, train, write_submission
 from tutorlens.version import __version__
 
 __all__ = [
@@ -25,7 +26,11 @@ __all__ = [
     "TutorlensError",
     "__version__",
     "audit",
+    "crossval",
+    "evaluate",
     "load",
     "read",
     "read_lessons",
+    "train",
+    "write_submission",
 ]

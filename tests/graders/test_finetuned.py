@@ -1,17 +1,23 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
+import sentencepiece
 import tiny
 import torch
+from msgspec.structs import replace
 from support import fit_model, toy_records
 
 import tutorlens
 from tutorlens.core.tasks import TUTOR
 from tutorlens.features.batch import Batch
+from tutorlens.features.encoders.tokenising import Tokeniser
 from tutorlens.fitting import labels, pretrained
 from tutorlens.graders.finetuned import loop
 from tutorlens.graders.finetuned.classifier import weighted_loss
+from tutorlens.graders.finetuned.dropout import QuickDropout
+from tutorlens.graders.finetuned.fitting import tokeniser_for
 from tutorlens.running.streams import predict_all
 from tutorlens.stats.evaluation import evaluate
 from tutorlens.training import recipes
@@ -152,3 +158,33 @@ def test_running_out_of_memory_names_the_batch_size(encoder, monkeypatch):
 
 def test_the_estimate_counts_the_warm_up():
     assert recipes.load("thapar").fewest_epochs == 13
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "deberta"])
+def test_both_texts_reach_the_model_as_its_own_tokenizer_gives_them(encoder, family):
+    folder = Path(encoder(family))
+    tokeniser = tokeniser_for(folder, recipes.load("thapar", tiny.settings(str(folder), max_length=128)))
+    record = RECORDS[0]
+    expected = pretrained.load("AutoTokenizer", folder)(record.dialogue.text, record.reply)["input_ids"]
+    assert tokeniser.encode(record).ids == expected
+
+
+def test_sentencepiece_normalises_as_it_was_trained_to(encoder):
+    folder = Path(encoder("deberta"))
+    tokeniser = tokeniser_for(folder, recipes.load("sysupporter", tiny.settings(str(folder))))
+    record = replace(RECORDS[0], reply="3² boxes… of  ４ coins")
+    expected = sentencepiece.SentencePieceProcessor(str(folder / "spm.model")).encode(record.reply)
+    assert tokeniser.encode(record).ids[1:-1] == expected
+
+
+def test_a_tokenizer_that_would_drop_the_reply_is_refused(encoder):
+    tokenizer = pretrained.load("AutoTokenizer", Path(encoder("bert"))).backend_tokenizer
+    tokenizer.post_processor = None
+    with pytest.raises(tutorlens.TutorlensError, match="history=false"):
+        Tokeniser(tokenizer, history=True, max_length=48)
+
+
+def test_quick_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = QuickDropout(0.1)(torch.ones(1001, 101))
+    assert ((dropped == 0).float().mean().item(), dropped.mean().item()) == pytest.approx((0.1, 1), abs=0.005)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from tutorlens.cli import options as shared
-from tutorlens.core.errors import TutorlensError, unknown
+from tutorlens.core.errors import TutorlensError
 from tutorlens.formats import results as writers
 from tutorlens.formats.earlier import RESULTS, keep_fuller
 from tutorlens.formats.outputs import check_output
@@ -21,12 +21,7 @@ Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folde
 def load_recipe(name: str, settings: list[str] | None, seed: int | None) -> "Recipe":
     from tutorlens.training import recipes
 
-    changes = recipes.parse_settings(settings or (), seed)
-    loaded = recipes.load(name, changes)
-    for key in recipes.unused_keys(loaded, changes):
-        note(f"warning: --set {key} changes nothing, since the method {loaded.method} doesn't read it.")
-    loaded.require_installed()
-    return recipes.as_variant(loaded.for_this_machine(), name, changes)
+    return recipes.ready(name, recipes.parse_settings(settings or (), seed))
 
 
 @shared.reads_files
@@ -41,6 +36,7 @@ def train(
         bool, Option("--measure", help="Also cross-validate, and keep the figures in the model.")
     ] = False,
     max_calls: shared.MaxCalls = None,
+    as_json: shared.Json = False,
 ) -> None:
     """Fit a model."""
     from tutorlens.training import card
@@ -54,6 +50,8 @@ def train(
     note(f"wrote {manifest.grader} to {output}")
     if verdict := card.standing(manifest.figures):
         note(f"{verdict} Its README.md has the figures.")
+    if as_json:
+        print_json(training.summary(manifest, output))
     shared.finish_asking(unanswered)
 
 
@@ -77,25 +75,16 @@ def crossval(
 ) -> None:
     """What would a recipe score on new problems?"""
     from tutorlens.reports.evaluations import print_cross_validation
-    from tutorlens.training import fit
-    from tutorlens.training.crossval import checked_folds, cross_validate
+    from tutorlens.training.crossval import cross_validate, scorable
 
     chosen = load_recipe(recipe_name, settings, seed)
     check_output(output, flags.inputs(files), RESULTS, force)
     if output == "-" and as_json:
         raise TutorlensError("-o - and --json would both write to standard output. Save the results to a file.")
     reader = flags.reader(chosen.label_sets)
-    records = chosen.chosen(shared.read_all(reader, files))
-    checked_folds(records, chosen, unseen_tutor)
+    records = shared.read_all(reader, files)
     rival = load_recipe(against, None, chosen.seed) if against else None
-    if rival:
-        rival.predict = rival.predict or chosen.predict
-        records = rival.chosen(records)
-        checked_folds(records, rival, unseen_tutor)
-    wanted = len(records)
-    for recipe_used in filter(None, (rival, chosen)):
-        records = fit.prepared(records, recipe_used, max_calls)
-    unanswered = wanted - len(records)
+    records, unanswered = scorable(records, chosen, unseen_tutor, rival, max_calls)
     keep_fuller(output, len(records), unanswered)
     figures, results = cross_validate(records, chosen, unseen_tutor, rival)
     if output:
@@ -145,7 +134,11 @@ def reproduce(
     note(f"wrote {output / 'results.md'}")
 
 
-def recipe(name: Annotated[str | None, Argument(metavar="NAME", help="Print this recipe.")] = None) -> None:
+def recipe(
+    name: Annotated[
+        str | None, Argument(metavar="NAME", help="Print this recipe, or what this file resolves to.")
+    ] = None,
+) -> None:
     """List the recipes, or print one to edit."""
     from tutorlens.training import recipes
 
@@ -155,4 +148,6 @@ def recipe(name: Annotated[str | None, Argument(metavar="NAME", help="Print this
     elif name in files:
         print(files[name].read_text("utf-8"), end="", flush=True)
     else:
-        raise TutorlensError(unknown("recipe", name, files))
+        import msgspec
+
+        print(msgspec.toml.encode(recipes.load(name)).decode(), end="", flush=True)

@@ -2,8 +2,11 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any
 
 import msgspec
@@ -14,7 +17,7 @@ from tutorlens.core import cache, dialogues, speakers
 from tutorlens.core.progress import bar
 from tutorlens.core.records import Dialogue, Record
 from tutorlens.fitting import pretrained
-from tutorlens.fitting.recipe import Recipe
+from tutorlens.fitting.recipe import Recipe, name_and_revision
 from tutorlens.text.vocabulary import is_maths_word
 from tutorlens.text.words import STOP_WORDS
 
@@ -22,6 +25,19 @@ from tutorlens.text.words import STOP_WORDS
 _WORD = re.compile(r"(?<![\w\\'’-])[^\W\d_]{2,}(?![\w'’-])")
 _WINDOW_WORDS = 120
 _CANDIDATES = 100
+_HISTORIES_AT_ONCE = 64
+_TOKENS_AT_ONCE = 1024
+_TOKENS_AT_ONCE_ON_A_GPU = 16_384
+
+
+@dataclass
+class _Window:
+    """A part of a history, cut at the words to replace."""
+
+    kept: list[str]
+    words: list[str]
+    # For each word that the model reached: the likeliest tokens, each with its probability.
+    candidates: list[list[tuple[int, float]]] = field(default_factory=list)
 
 
 def is_protected(word: str, extra: Sequence[str]) -> bool:
@@ -32,12 +48,14 @@ def is_protected(word: str, extra: Sequence[str]) -> bool:
 class Refiller:
     """One masked language model, loaded only if the cache lacks something."""
 
-    def __init__(self, name: str, recipe: Recipe) -> None:
-        self._folder, revision = pretrained.fetch(name)
+    def __init__(self, model: str, recipe: Recipe) -> None:
+        name, pinned = name_and_revision(model)
+        self._folder, revision = pretrained.fetch(name, pinned)
         self.identity = (name, revision or max(file.stat().st_mtime for file in self._folder.iterdir()))
         self._settings = recipe.contextual
         self._device = pretrained.choose_device(recipe.device)
         self._precision = pretrained.choose_precision(recipe.precision, self._device)
+        self._words: dict[int, str] = {}
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
@@ -46,48 +64,79 @@ class Refiller:
             model.to(self._precision)
         return pretrained.load("AutoTokenizer", self._folder), model
 
-    def rewrite(self, dialogue: Dialogue, rng: random.Random) -> list[str]:
-        """The turns' new texts. `ratio` counts all the history's words, as far as unprotected ones allow."""
+    def rewrite(self, dialogues: Sequence[Dialogue], rngs: Sequence[random.Random]) -> list[list[str]]:
+        """The new texts of each one's turns."""
+        every = list(map(self._windows, dialogues, rngs))
+        self._predict([window for windows in every for window in windows if window.words])
+        return [
+            "".join(self._refilled(window, rng) for window in windows).split("\0")
+            for windows, rng in zip(every, rngs, strict=True)
+        ]
+
+    def _windows(self, dialogue: Dialogue, rng: random.Random) -> list[_Window]:
+        """`ratio` counts all the history's words, as far as unprotected ones allow."""
         text = "\0".join(turn.text.replace("\0", " ") for turn in dialogue.turns)
         free = [match for match in _WORD.finditer(text) if not is_protected(match[0], self._settings.protect)]
         wanted = round(self._settings.ratio * len(text.replace("\0", " ").split()))
         chosen = {match.span() for match in rng.sample(free, min(len(free), max(wanted, self._settings.ratio > 0)))}
         starts = [word.start() for word in re.finditer(r"\S+", text)][_WINDOW_WORDS::_WINDOW_WORDS]
-        pieces = []
-        for start, end in zip([0, *starts], [*starts, len(text)], strict=True):
-            spans = sorted((left - start, right - start) for left, right in chosen if start <= left < end)
-            pieces.append(self._refill(text[start:end], spans, rng) if spans else text[start:end])
-        return "".join(pieces).split("\0")
+        windows = []
+        for start, end in pairwise([0, *starts, len(text)]):
+            edges = [start, *(edge for span in sorted(chosen) if start <= span[0] < end for edge in span), end]
+            pieces = [text[left:right] for left, right in pairwise(edges)]
+            windows.append(_Window(pieces[::2], pieces[1::2]))
+        return windows
 
-    def _refill(self, text: str, spans: list[tuple[int, int]], rng: random.Random) -> str:
+    def _predict(self, windows: Sequence[_Window]) -> None:
+        """In batches of about one length."""
         tokenizer, model = self._loaded
-        edges = [0, *(edge for span in spans for edge in span), len(text)]
-        kept = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-        masked = tokenizer.mask_token.join(part.replace(tokenizer.mask_token, " ").replace("\0", "\n") for part in kept)
+        mask = tokenizer.mask_token
+        texts = [mask.join(part.replace(mask, " ").replace("\0", "\n") for part in own.kept) for own in windows]
         longest = min(tokenizer.model_max_length, model.config.max_position_embeddings - 2)
-        inputs = tokenizer(masked, return_tensors="pt", truncation=True, max_length=longest).to(self._device)
-        is_mask = inputs["input_ids"][0] == tokenizer.mask_token_id
+        ids = tokenizer(texts, truncation=True, max_length=longest)["input_ids"] if texts else []
+        waiting = sorted(range(len(windows)), key=lambda at: -len(ids[at]))
+        room = _TOKENS_AT_ONCE if self._device.type == "cpu" else _TOKENS_AT_ONCE_ON_A_GPU
+        while waiting:
+            size = max(1, room // len(ids[waiting[0]]))
+            batch, waiting = waiting[:size], waiting[size:]
+            found = iter(self._candidates([ids[at] for at in batch]))
+            for at in batch:
+                windows[at].candidates = list(islice(found, ids[at].count(tokenizer.mask_token_id)))
+
+    def _candidates(self, ids: list[list[int]]) -> list[list[tuple[int, float]]]:
+        """For each mask, in order."""
+        tokenizer, model = self._loaded
+        inputs = tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(self._device)
+        is_mask = inputs["input_ids"] == tokenizer.mask_token_id
 
         def keep_masks(_module: object, _inputs: object, output: Any) -> None:
-            output.last_hidden_state = output.last_hidden_state[:, is_mask]  # the vocabulary layer is the costly one
+            output.last_hidden_state = output.last_hidden_state[is_mask][None]  # the vocabulary layer is the costly one
 
         with model.base_model.register_forward_hook(keep_masks), torch.inference_mode():
             probabilities = model(**inputs).logits[0].float().softmax(-1)
         best = probabilities.topk(min(_CANDIDATES, probabilities.shape[-1]))
-        words = [text[start:end] for start, end in spans]
-        for index, (ids, weights) in enumerate(zip(best.indices.tolist(), best.values.tolist(), strict=True)):
-            words[index] = self._choose(words[index], ids, weights, rng)
-        return "".join(part + word for part, word in zip(kept, [*words, ""], strict=True))
+        return [list(zip(*own, strict=True)) for own in zip(best.indices.tolist(), best.values.tolist(), strict=True)]
 
-    def _choose(self, original: str, ids: list[int], weights: list[float], rng: random.Random) -> str:
+    def _refilled(self, window: _Window, rng: random.Random) -> str:
+        words = [self._choose(*own, rng) for own in zip(window.words, window.candidates, strict=False)]
+        words += window.words[len(words) :]
+        return "".join(part + word for part, word in zip(window.kept, [*words, ""], strict=True))
+
+    def _word_of(self, token: int) -> str:
+        """Empty for a word's tail, and for what may not be used."""
+        if token not in self._words:
+            tokenizer = self._loaded[0]
+            word = tokenizer.decode([*tokenizer.encode("a", add_special_tokens=False), token]).strip().partition(" ")[2]
+            self._words[token] = (
+                word if _WORD.fullmatch(word) and not is_protected(word, self._settings.protect) else ""
+            )
+        return self._words[token]
+
+    def _choose(self, original: str, candidates: Sequence[tuple[int, float]], rng: random.Random) -> str:
         """Sample among the `top_k` likeliest whole, unprotected words other than the original."""
-        tokenizer = self._loaded[0]
-        anchor = tokenizer.encode("a", add_special_tokens=False)
         options: dict[str, float] = {}
-        for token, weight in zip(ids, weights, strict=True):
-            word = tokenizer.decode([*anchor, token]).strip().partition(" ")[2]  # empty for a word's tail
-            is_new = word.lower() != original.lower()
-            if is_new and _WORD.fullmatch(word) and not is_protected(word, self._settings.protect):
+        for token, weight in candidates:
+            if (word := self._word_of(token)) and word.lower() != original.lower():
                 options[word] = weight + 1e-12
                 if len(options) == self._settings.top_k:
                     break
@@ -96,20 +145,30 @@ class Refiller:
 
 def contextual_copies(sources: Sequence[Record], recipe: Recipe) -> list[Record]:
     """A copy of each source with its history rewritten. The models take turns."""
-    refillers = [Refiller(name, recipe) for name in recipe.contextual.models]
+    refillers = [Refiller(model, recipe) for model in recipe.contextual.models]
     settings = (recipe.contextual.ratio, recipe.contextual.top_k, recipe.contextual.protect, recipe.seed)
-    made: dict[str, int] = {}
-    copies = []
+    made = Counter[str]()
+    keys = []
+    # By model: each copy's key, history and seed.
+    wanted: dict[Refiller, list[tuple[str, Dialogue, str]]] = {own: [] for own in refillers}
+    for dialogue in (record.dialogue for record in sources):
+        number = made[dialogue.hash]
+        made[dialogue.hash] += 1
+        refiller = refillers[(number + int(dialogue.hash, 16)) % len(refillers)]
+        keys.append(cache.fingerprint([turn[:2] for turn in dialogue.turns], number, refiller.identity, settings))
+        wanted[refiller].append((keys[-1], dialogue, f"{dialogue.hash}{number}{recipe.seed}"))
     with cache.store("histories") as store:
-        for record in bar(sources, "Refilling masked words"):
-            number = made[record.dialogue.hash] = made.get(record.dialogue.hash, -1) + 1
-            refiller = refillers[(number + int(record.dialogue.hash, 16)) % len(refillers)]
-            key = cache.fingerprint([turn[:2] for turn in record.dialogue.turns], number, refiller.identity, settings)
-            if stored := store.get(key):
-                texts = msgspec.json.decode(stored)
-            else:
-                texts = refiller.rewrite(record.dialogue, random.Random(f"{record.dialogue.hash}{number}{recipe.seed}"))
-                store[key] = msgspec.json.encode(texts)
-            turns = [turn._replace(text=text) for turn, text in zip(record.dialogue.turns, texts, strict=True)]
-            copies.append(replace(record, dialogue=dialogues.from_turns(turns)))
-    return copies
+        texts = {key: msgspec.json.decode(stored) for key in keys if (stored := store.get(key))}
+        for refiller, copies in wanted.items():
+            missing = [own for own in copies if own[0] not in texts]
+            for start in bar(range(0, len(missing), _HISTORIES_AT_ONCE), "Refilling masked words"):
+                names, histories, seeds = zip(*missing[start : start + _HISTORIES_AT_ONCE], strict=True)
+                for key, turns in zip(names, refiller.rewrite(histories, list(map(random.Random, seeds))), strict=True):
+                    texts[key] = turns
+                    store[key] = msgspec.json.encode(turns)
+    return [_with_texts(record, texts[key]) for record, key in zip(sources, keys, strict=True)]
+
+
+def _with_texts(record: Record, texts: Sequence[str]) -> Record:
+    turns = [turn._replace(text=text) for turn, text in zip(record.dialogue.turns, texts, strict=True)]
+    return replace(record, dialogue=dialogues.from_turns(turns))

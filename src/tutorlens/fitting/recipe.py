@@ -1,6 +1,7 @@
 """The keys that every recipe has. Each kind of grader adds its own in a subclass. docs/recipes.md explains them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec import Meta, Struct, field
@@ -17,6 +18,12 @@ Amount = Annotated[float, Meta(ge=0, le=1e9)]
 Rate = Annotated[float, Meta(gt=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 TokenLimit = Annotated[int, Meta(ge=8)]
+
+
+def name_and_revision(model: str) -> tuple[str, str]:
+    """A model on the Hub may be written NAME@REVISION."""
+    name, _, revision = model.rpartition("@")
+    return (name, revision) if name and not Path(model).is_dir() else (model, "")
 
 
 class Noise(Struct, forbid_unknown_fields=True):
@@ -80,9 +87,9 @@ class Recipe(Struct, forbid_unknown_fields=True, kw_only=True):
         """Those of the user's records that it is fitted and scored on."""
         return records
 
-    def for_this_machine(self) -> Self:
-        """With the choices made that depend on the device."""
-        return self
+    def pretrained_models(self) -> list[tuple[str, str]]:
+        """Each one's name, and the revision that is pinned, if any."""
+        return list(map(name_and_revision, self.contextual.models))
 
     def without_unknown_tutor(self) -> Self:
         """The same, less any work that only sets the threshold for "unknown"."""

@@ -51,6 +51,8 @@ class Manifest(Struct, kw_only=True):
     data: list[DataSource] = []
     label_counts: dict[str, list[int]] = {}
     libraries: dict[str, str] = {}
+    # By name: the commit of each pretrained model that went into it. A folder has none.
+    revisions: dict[str, str | None] = {}
     measured: dict[str, Any] = {}
     # Hashes of the problems trained on, for `evaluate`'s warning.
     problems: list[str] = []

@@ -67,3 +67,10 @@ def for_name(model: object) -> Kind | None:
 
 def stored_as(name: object) -> Kind | None:
     return next((kind for kind in KINDS if kind.stored_as == name), None)
+
+
+def for_this_machine(recipe: "Recipe") -> "Recipe":
+    """With the choices made that depend on the device."""
+    choose = getattr(for_method(recipe.method).fitting(), "for_this_machine", None)
+    chosen: Recipe = choose(recipe) if choose else recipe
+    return chosen

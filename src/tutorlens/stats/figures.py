@@ -229,6 +229,8 @@ class Rival(TypedDict):
 class CrossValidation(Agreement):
     format: int
     signature: str
+    # By name: the commit of each pretrained model.
+    revisions: NotRequired[dict[str, str | None]]
     against: NotRequired[Against]
     assigned: NotRequired[TaskFigures]
     unseen_tutor: NotRequired[UnseenTutor]

@@ -131,8 +131,8 @@ def render(manifest: Manifest) -> str:
         lines += [f"**{verdict}**", ""]
     if judge := manifest.predictor.get("model"):
         lines += [f"Grading with it sends each dialogue to {_text(judge)}, on the server at OPENAI_BASE_URL.", ""]
-    encoder = manifest.predictor.get("encoder")
-    pretrained = f", on {_text(encoder['name'])} at revision {encoder['revision'] or '(a folder)'}" if encoder else ""
+    models = [f"{_text(name)} at revision {commit or '(a folder)'}" for name, commit in manifest.revisions.items()]
+    pretrained = f", on {' and '.join(models)}" if models else ""
     lines += [f"Method: {recipe['method']}{pretrained}.", "", "## Trained on", ""]
     lines += [
         f"- {_text(source.name)}: {source.replies:,} replies. {source.credit}".rstrip() for source in manifest.data

@@ -100,6 +100,21 @@ def checked_folds(records: Sequence[Record], recipe: Recipe, unseen_tutor: bool)
     return fold_of
 
 
+def scorable(
+    records: Sequence[Record], recipe: Recipe, unseen_tutor: bool, rival: Recipe | None, max_calls: int | None
+) -> tuple[Sequence[Record], int]:
+    """The records that both recipes can be scored on, and how many more a judge left unanswered."""
+    if rival:
+        rival.predict = rival.predict or recipe.predict
+    for own in filter(None, (recipe, rival)):
+        records = own.chosen(records)
+        checked_folds(records, own, unseen_tutor)
+    wanted = len(records)
+    for own in filter(None, (rival, recipe)):
+        records = fit.prepared(records, own, max_calls)
+    return records, wanted - len(records)
+
+
 def _against(
     records: Sequence[Record], results: Sequence[Result], assigned: dict[int, Result], rival: Recipe, unseen_tutor: bool
 ) -> Against:
@@ -135,6 +150,8 @@ def cross_validate(
         signature=signature(records, **protocol),
         **agreement,  # type: ignore[typeddict-item]  # mypy wants optional keys too
     )
+    if revisions := fit.revisions(recipe):
+        figures["revisions"] = revisions
     if known.assigned:
         figures["assigned"] = evaluate(records, _in_order(known.assigned))["tasks"][TUTOR]
     if unseen_tutor:

@@ -11,9 +11,10 @@ import numpy as np
 from tutorlens.core import cache
 from tutorlens.core.records import Record
 from tutorlens.core.tasks import TUTOR, Tasks
+from tutorlens.features.encoders import hub
 from tutorlens.fitting.augment import balance_task
 from tutorlens.fitting.labels import positions
-from tutorlens.fitting.recipe import Recipe
+from tutorlens.fitting.recipe import Recipe, name_and_revision
 from tutorlens.graders import registry
 from tutorlens.graders.assignment import learn_odds
 from tutorlens.graders.manifest import Manifest
@@ -33,10 +34,15 @@ def check(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> None:
     recipe.require_installed()
     balance_task(recipe, tasks)
     registry.for_method(recipe.method).fitting().check(records, recipe, tasks)
-    for name in recipe.contextual.models:
+    for model in recipe.contextual.models:
         from tutorlens.fitting import pretrained
 
-        pretrained.fetch(name)
+        pretrained.fetch(*name_and_revision(model))
+
+
+def revisions(recipe: Recipe) -> dict[str, str | None]:
+    """The commit of each pretrained model that the recipe uses."""
+    return {name: hub.locate(name, pin or None, ("config.json",))[1] for name, pin in recipe.pretrained_models()}
 
 
 def _label_counts(records: Sequence[Record], tasks: Tasks) -> dict[str, list[int]]:
@@ -75,6 +81,7 @@ def fitted(records: Sequence[Record], recipe: Recipe, tasks: Tasks) -> Iterator[
         data=outcome.added_data,
         label_counts=_label_counts(records, tasks),
         libraries={name: metadata.version(name) for name in recipe.libraries()},
+        revisions=revisions(recipe),
         problems=sorted({problem_of(record.dialogue) for record in records}),
     )
     yield Model(manifest, outcome.grader)

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import inspect
 
 from tutorlens.core.errors import TutorlensError, brief, listing, unknown
+from tutorlens.core.progress import log
 from tutorlens.core.tasks import TUTOR
 from tutorlens.fitting import own_tasks
 from tutorlens.fitting.recipe import Recipe
@@ -144,13 +145,22 @@ def load(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     return _checked(name, _read(name), settings or {})
 
 
-def as_variant(recipe: Recipe, name: str, settings: Mapping[str, Any]) -> Recipe:
+def _as_variant(recipe: Recipe, name: str, settings: Mapping[str, Any]) -> Recipe:
     """Once its keys are changed, the description of the recipe that was loaded as `name` may no longer be true."""
     harmless = [*_KEEP_DESCRIPTION, *unused_keys(recipe, settings)]
     changed = [key for key in settings if key not in harmless]
     if changed and "description" not in settings:
         recipe.description = f"A variant of {Path(name).stem}, with changes to {listing(changed)}"
     return recipe
+
+
+def ready(name: str, settings: Mapping[str, Any]) -> Recipe:
+    """The recipe as it would be fitted on this machine."""
+    loaded = load(name, settings)
+    for key in unused_keys(loaded, settings):
+        log.warning("--set %s changes nothing, since the method %s doesn't read it.", key, loaded.method)
+    loaded.require_installed()
+    return _as_variant(registry.for_this_machine(loaded), name, settings)
 
 
 def _checked(name: str, written: Table, settings: Mapping[str, Any]) -> Recipe:

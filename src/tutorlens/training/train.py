@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
+from tutorlens.core.errors import brief, listing
 from tutorlens.core.labels import is_model_labelled
 from tutorlens.core.progress import log
 from tutorlens.core.records import Record
-from tutorlens.core.tasks import TUTOR
+from tutorlens.core.tasks import TUTOR, Tasks
 from tutorlens.fitting.labels import tasks_for
 from tutorlens.fitting.recipe import Recipe
 from tutorlens.formats import datasets
 from tutorlens.formats.earlier import fuller_is_kept
 from tutorlens.graders import folder
 from tutorlens.graders.manifest import DataSource, Manifest
-from tutorlens.stats import unseen
+from tutorlens.stats import own_questions, unseen
 from tutorlens.stats.figures import Rival
 from tutorlens.stats.signature import data_checksum
 from tutorlens.training import card, fit
@@ -50,6 +52,30 @@ def _replies_behind(target: Path) -> int:
     return sum(source.replies for source in folder.read_manifest(target).data) if has_model else 0
 
 
+def _warn_of_ignored_labels(records: Sequence[Record], tasks: Tasks) -> None:
+    """Any other column with a few short answers may hold labels."""
+    if unused := sorted({task for record in records for task in record.labels} - tasks.keys()):
+        log.warning("the labels of %s are not learned.", listing(unused))
+    answers: dict[str, set[str]] = {}
+    for record in records:
+        for name, answer in own_questions.answers_in(record).items():
+            answers.setdefault(name, set()).add(answer)
+    for name, own in answers.items():
+        if len(own) > 1 and own_questions.is_a_question(own):
+            log.warning("the column %s is ignored. If it holds labels, declare it as [tasks.NAME].", brief(name))
+
+
+def summary(manifest: Manifest, target: Path) -> dict[str, Any]:
+    """What `train --json` prints."""
+    return {
+        "grader": manifest.grader,
+        "folder": str(target),
+        "tasks": manifest.tasks,
+        "revisions": manifest.revisions,
+        "measured": manifest.measured or None,
+    }
+
+
 def train(
     data: Mapping[str, Sequence[Record]],
     recipe: Recipe,
@@ -65,6 +91,7 @@ def train(
     folder.check_target(target)
     records = recipe.chosen([record for part in data.values() for record in part])
     tasks = tasks_for(records, recipe)
+    _warn_of_ignored_labels(records, tasks)
     fit.check(records, recipe, tasks)
     measure = measure or bool(recipe.measured_against)
     tutors = {record.tutor for record in records}

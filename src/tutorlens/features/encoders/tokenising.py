@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 
 from tutorlens.core.dialogues import tidy
+from tutorlens.core.errors import TutorlensError
 from tutorlens.core.records import Dialogue, Record, ResultWarning
 from tutorlens.features import warnings
 
@@ -36,6 +37,11 @@ class Tokeniser:
                 self._template.append((None, token, kind))
             elif not self._template or self._template[-1][0] is None:
                 self._template.append((texts, token, kind))
+        if sum(part is not None for part, _, _ in self._template) != 1 + history:
+            raise TutorlensError(
+                "the encoder's tokenizer puts nothing between two texts, so it can't read a history. "
+                "Use --set history=false, or another encoder."
+            )
         self._room = max_length - sum(example.special_tokens_mask)
         self._history_ids = lru_cache(maxsize=256)(self._encode_history)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from tutorlens.core.records import Record
@@ -10,6 +11,11 @@ from tutorlens.graders import registry
 from tutorlens.graders.average.grader import Average, Member
 from tutorlens.graders.average.settings import Settings
 from tutorlens.graders.protocol import Fitted
+
+
+def for_this_machine(recipe: Settings) -> Settings:
+    members = [msgspec.to_builtins(registry.for_this_machine(own)) for own in recipe.recipes]
+    return msgspec.structs.replace(recipe, members=members)
 
 
 def check(records: Sequence[Record], recipe: Settings, tasks: Tasks) -> None:

@@ -1,6 +1,6 @@
 """The keys of a recipe that averages other recipes."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -25,9 +25,8 @@ class Settings(Recipe, kw_only=True):
             msgspec.convert(own | shared, registry.for_method(own["method"]).recipe_class()) for own in self.members
         ]
 
-    def for_this_machine(self) -> Self:
-        members = [msgspec.to_builtins(own.for_this_machine()) for own in self.recipes]
-        return msgspec.structs.replace(self, members=members)
+    def pretrained_models(self) -> list[tuple[str, str]]:
+        return [model for own in self.recipes for model in own.pretrained_models()]
 
     def rubric(self, tasks: Tasks) -> Rubric:
         return self.recipes[0].rubric(tasks)

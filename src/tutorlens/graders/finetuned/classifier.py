@@ -44,7 +44,8 @@ class Classifier(nn.Module):
         arrays[0] = self.padding
         for row, item in enumerate(items):
             arrays[:, row, : len(item.ids)] = item.ids, item.types, [1] * len(item.ids)
-        return list(torch.from_numpy(arrays).to(self.head.weight.device))
+        device = self.head.weight.device
+        return list(torch.from_numpy(arrays).to(device, non_blocking=device.type == "cuda"))
 
     @torch.inference_mode()
     def logits(self, items: Sequence[Encoded], batch_size: int = 32) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from msgspec.structs import replace
 from tokenizers import Tokenizer
 
 from tutorlens.core import cache
@@ -23,6 +24,12 @@ from tutorlens.graders.held_out import calibrated
 from tutorlens.graders.protocol import Fitted
 
 _SINGLE_MODEL_FOLDS = 5  # one model is validated on a fifth of the data
+
+
+def for_this_machine(recipe: Settings) -> Settings:
+    if recipe.on_cpu and pretrained.choose_device(recipe.device).type == "cpu":
+        return recipe.without_a_gpu()
+    return replace(recipe, on_cpu={})
 
 
 def tokeniser_for(folder: Path, recipe: Settings) -> Tokeniser:

@@ -21,6 +21,8 @@ from tutorlens.graders.finetuned.classifier import Classifier, shuffled_batches,
 from tutorlens.graders.finetuned.settings import Settings
 from tutorlens.stats import metrics
 
+_STEPS_BETWEEN_CHECKS = 50
+
 
 class Part(NamedTuple):
     items: list[Encoded]
@@ -85,26 +87,31 @@ class Trainer:
         items, labels, _ = self._training
         lengths = np.array([len(item.ids) for item in items])
         batches = shuffled_batches(lengths, self._recipe.batch_size, rng, self._epoch_rows)
-        seen = np.zeros((len(items), self._model.head.out_features), np.float32)
+        targets = {task: torch.from_numpy(own).to(self._device) for task, own in labels.items()}
+        places = torch.from_numpy(np.concatenate(batches)).to(self._device).split(list(map(len, batches)))
+        # These stay on the device, so that no step waits for it.
+        seen = torch.zeros((len(items), self._model.head.out_features), device=self._device)
+        total = torch.zeros((), device=self._device)
         self._model.train()
-        for step, rows in enumerate(bar(batches, f"{title} epoch {number + 1}"), number * self.steps_an_epoch):
+        for step, rows in enumerate(bar(batches, f"{title} epoch {number + 1}")):
             with pretrained.autocast(self._device, self._precision):
                 logits = self._model(*self._model.pad([items[row] for row in rows]))
             losses = [
-                weighted_loss(
-                    logits[:, span], torch.from_numpy(labels[task][rows]).to(self._device), self._weights[task]
-                )
+                weighted_loss(logits[:, span], targets[task][places[step]], self._weights[task])
                 for task, span in task_columns(self._tasks).items()
             ]
-            self._step(torch.stack(losses).mean(), step)
-            seen[rows] = logits.detach().float().cpu().numpy()
-        return score(seen, labels, self._tasks)[1]
+            loss = torch.stack(losses).mean()
+            self._step(loss)
+            seen[places[step]] = logits.detach().float()
+            total += loss.detach()
+            if (step % _STEPS_BETWEEN_CHECKS == 0 or step == len(batches) - 1) and not total.isfinite():
+                raise TutorlensError(
+                    f"the loss is not finite by step {number * self.steps_an_epoch + step + 1}. "
+                    "Lower learning_rate, or use --set precision=fp32."
+                )
+        return score(seen.cpu().numpy(), labels, self._tasks)[1]
 
-    def _step(self, loss: torch.Tensor, step: int) -> None:
-        if not loss.isfinite():
-            raise TutorlensError(
-                f"the loss is not finite at step {step + 1}. Lower learning_rate, or use --set precision=fp32."
-            )
+    def _step(self, loss: torch.Tensor) -> None:
         torch.autograd.backward(self._scaler.scale(loss))
         self._scaler.unscale_(self._optimiser)
         torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)

@@ -32,22 +32,17 @@ class Settings(Recipe, kw_only=True):
         """Patience isn't spent on the warm-up."""
         return min(self.epochs, self.patience + max(math.floor(round(self.warmup * self.epochs, 9)), 1))
 
-    def _without_a_gpu(self) -> Self:
+    def without_a_gpu(self) -> Self:
         # A revision belongs to its encoder.
         unpinned = {"revision": ""} if "encoder" in self.on_cpu else {}
         return msgspec.convert(msgspec.to_builtins(self) | unpinned | self.on_cpu | {"on_cpu": {}}, type(self))
 
-    def for_this_machine(self) -> Self:
-        if not self.on_cpu:
-            return self
-        from tutorlens.fitting.pretrained import choose_device
-
-        is_on_cpu = choose_device(self.device).type == "cpu"
-        return self._without_a_gpu() if is_on_cpu else msgspec.structs.replace(self, on_cpu={})
+    def pretrained_models(self) -> list[tuple[str, str]]:
+        return [(self.encoder, self.revision), *super().pretrained_models()]
 
     def fault(self) -> str | None:
         try:
-            self._without_a_gpu()
+            self.without_a_gpu()
         except msgspec.ValidationError as error:
             return f"on_cpu: {error}."
         return None if self.encoder else "fine-tuning needs an encoder. Add --set encoder=NAME_OR_FOLDER."

@@ -59,6 +59,9 @@ class Settings(Recipe, kw_only=True):
             return "a two-stage model needs folds of 2 or more."
         return None
 
+    def pretrained_models(self) -> list[tuple[str, str]]:
+        return [(self.encoder, self.revision)] * bool(self.encoder) + super().pretrained_models()
+
     def libraries(self) -> list[str]:
         encoding = ["onnxruntime", "tokenizers"] if self.encoder else []
         return [*super().libraries(), *encoding]

@@ -19,6 +19,8 @@ class RowFigures(TypedDict):
     published: dict[str, float]
     encoder: str | None
     paper_encoder: str | None
+    # By name: the commit of each pretrained model.
+    revisions: dict[str, str | None]
     recipe: dict[str, Any]
     reason: NotRequired[str]
     replies: NotRequired[int]

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from tutorlens.core.errors import UnavailableError
 from tutorlens.core.records import Record
 from tutorlens.graders.finetuned.settings import Settings as Finetuning
 from tutorlens.stats import bootstrap, estimates
 from tutorlens.stats.evaluation import evaluate, f1_difference
 from tutorlens.stats.labelled import LabelledTask, tasks_of
 from tutorlens.stats.problems import problem_groups
+from tutorlens.training import fit
 from tutorlens.training.reproduce.figures import ContrastFigures, RowFigures, TutorCounts
 from tutorlens.training.reproduce.paper import Contrast, Counts, Paper
 from tutorlens.training.reproduce.runner import Run
@@ -23,6 +25,14 @@ def _labelled(run: Run) -> LabelledTask:
     task = run.experiment.task
     results = run.results or []
     return LabelledTask(task, tasks_of(results)[task], run.scored, results)
+
+
+def _revisions(run: Run) -> dict[str, str | None]:
+    """A finished row may be resumed where its models are no longer at hand."""
+    try:
+        return fit.revisions(run.recipe)
+    except UnavailableError:
+        return {name: pinned or None for name, pinned in run.recipe.pretrained_models()}
 
 
 def row(run: Run, paper: Paper) -> RowFigures:
@@ -41,6 +51,7 @@ def row(run: Run, paper: Paper) -> RowFigures:
         published=dict(zip(_PUBLISHED_MEASURES, experiment.published, strict=False)),
         encoder=encoder,
         paper_encoder=paper.presets["paper"].encoders[experiment.encoder] if encoder else None,
+        revisions={} if run.results is None else _revisions(run),
         recipe=msgspec.to_builtins(run.recipe),
     )
     if run.results is None:
