@@ -16,7 +16,7 @@ from ratings import JUDGE, replayed
 import tutorlens
 from tutorlens.core.tasks import DIMENSIONS
 from tutorlens.fitting import folds
-from tutorlens.labelling.rows import from_grade
+from tutorlens.labelling.rows import from_grades
 from tutorlens.stats import unseen
 from tutorlens.stats.evaluation import evaluate
 from tutorlens.training import fit, recipes
@@ -86,7 +86,7 @@ def distil():
 
         def graded(others, own, scored):
             with fit.fitted(others, recipe, DIMENSIONS) as judge:
-                rows = [from_grade(*pair, with_messages=True) for pair in zip(own, judge.grade(own), strict=True)]
+                rows = list(from_grades(own, judge.grade(own), with_messages=True))
             with fit.fitted([*others, *tutorlens.read(rows)], fast, DIMENSIONS) as model:
                 return model.grade(scored)
 

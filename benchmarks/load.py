@@ -1,4 +1,4 @@
-"""The server and a report under load. python benchmarks/load.py [server] [report]"""
+"""The server and a report under load. python benchmarks/load.py [server] [report] [lessons]"""
 
 import gzip
 import json
@@ -72,22 +72,38 @@ def _load(address, process):
     print(f"peak memory: {peak_megabytes(process)} MB")
 
 
-def report():
+def _timed_filters(command, lines, steps):
     from playwright.sync_api import sync_playwright
 
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        source = Path(folder, "in.jsonl")
-        source.write_text("".join(json.dumps(row) + "\n" for row in rows(100_000)))
-        subprocess.run([*COMMAND, "grade", source, "--report", f"{folder}/page.html"], check=True, capture_output=True)
+        (source := Path(folder, "in.jsonl")).write_text("".join(json.dumps(row) + "\n" for row in lines))
+        start = time.perf_counter()
+        subprocess.run([*COMMAND, command, source, "--report", f"{folder}/page.html"], check=True, capture_output=True)
+        written = time.perf_counter()
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(Path(folder, "page.html").as_uri(), timeout=120_000)
-        steps = [("search", "let's"), ("search", "take99999."), ("search", ""), ("group", "t3"), ("order", "strongest")]
+        print(f"{command}: written in {written - start:.0f} s, open in {time.perf_counter() - written:.0f} s")
+        script = """([id, value]) => { const start = performance.now(); byId(id).value = value;
+            byId("show").dispatchEvent(new Event("change"));
+            document.body.offsetHeight; return performance.now() - start; }"""
         for control, value in steps:
-            script = """([id, value]) => { const start = performance.now(); byId(id).value = value; filter();
-                document.body.offsetHeight; return performance.now() - start; }"""
-            print(f"100,000 replies, {control} {value!r}: {page.evaluate(script, [control, value]):.0f} ms")
+            print(f"  {control} {value!r}: {page.evaluate(script, [control, value]):.0f} ms")
+
+
+def report():
+    steps = [("search", "let's"), ("search", "take99999."), ("search", ""), ("group", "t3"), ("order", "strongest")]
+    _timed_filters("grade", rows(100_000), steps)
+
+
+def lessons():
+    examples = list(
+        map(json.loads, (Path(__file__).parent.parent / "examples/lessons.jsonl").read_bytes().splitlines())
+    )
+    many = [examples[at % len(examples)] | {"id": f"lesson-{at}"} for at in range(20_000)]
+    steps = [("search", "not in any lesson"), ("search", ""), ("show", "gives-in"), ("group", "prompt-a"), ("show", "")]
+    _timed_filters("audit", many, [*steps, ("order", "file")])
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["server", "report"]:
-        {"server": server, "report": report}[name]()
+    for name in sys.argv[1:] or ["server", "report", "lessons"]:
+        {"server": server, "report": report, "lessons": lessons}[name]()

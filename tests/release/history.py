@@ -29,4 +29,5 @@ def assert_labels_stay(results, released):
         for task, prediction in earlier["predictions"].items():
             assert list(result["predictions"][task]["probabilities"]) == list(prediction["probabilities"])
             kept.append(result["predictions"][task]["label"] == prediction["label"])
+    print(f"labels that stay: {mean(kept):.3f}")
     assert mean(kept) >= LABELS_THAT_STAY

@@ -82,9 +82,9 @@ def crossval(
     if output == "-" and as_json:
         raise TutorlensError("-o - and --json would both write to standard output. Save the results to a file.")
     reader = flags.reader(chosen.label_sets)
-    records = shared.read_all(reader, files)
+    given = shared.read_all(reader, files)
     rival = load_recipe(against, None, chosen.seed) if against else None
-    records, unanswered = scorable(records, chosen, unseen_tutor, rival, max_calls)
+    records, unanswered = scorable(given, chosen, unseen_tutor, rival, max_calls)
     keep_fuller(output, len(records), unanswered)
     figures, results = cross_validate(records, chosen, unseen_tutor, rival)
     if output:

@@ -88,7 +88,7 @@ def _rules(lessons: Lessons) -> dict[str, dict[str, str | None]]:
         for name, rule in RULES.items()
     }
     house = lessons.house_rules
-    others = {
+    others: dict[str, dict[str, str | None]] = {
         name: {"title": f"Breaks {name}", "kind": rule.kind, "advice": rule.advice}
         for name, rule in (dict.fromkeys(lessons.table.total.rules, HouseRule("")) | house).items()
         if name not in RULES

@@ -119,7 +119,8 @@ def evaluate(
         raise TutorlensError("`predictions` are scored as they were saved. Leave out `model` and `distinct`.")
     grader = os.fspath(predictions) if predictions else model if isinstance(model, Model) else load(model or "fast")
     options = _options(columns, grader.tasks if isinstance(grader, Model) else evaluating.tasks_predicted(grader, None))
-    scored = evaluating.evaluate(_all(data, options), grader, options, against and os.fspath(against), distinct)
+    rival = os.fspath(against) if against else None
+    scored = evaluating.evaluate(_all(data, options), grader, options, rival, distinct)
     return _as_json(scored.figures, 0 if predictions else len(scored.unscored))
 
 

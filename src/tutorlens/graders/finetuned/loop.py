@@ -88,7 +88,7 @@ class Trainer:
         lengths = np.array([len(item.ids) for item in items])
         batches = shuffled_batches(lengths, self._recipe.batch_size, rng, self._epoch_rows)
         targets = {task: torch.from_numpy(own).to(self._device) for task, own in labels.items()}
-        places = torch.from_numpy(np.concatenate(batches)).to(self._device).split(list(map(len, batches)))
+        places = torch.split(torch.from_numpy(np.concatenate(batches)).to(self._device), list(map(len, batches)))
         # These stay on the device, so that no step waits for it.
         seen = torch.zeros((len(items), self._model.head.out_features), device=self._device)
         total = torch.zeros((), device=self._device)
