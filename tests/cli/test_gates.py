@@ -6,8 +6,9 @@ import random
 import re
 
 import pytest
-from support import HISTORY, SAMPLES, cli, graded, read_jsonl, refuse, succeed, write_jsonl
+from support import EXAMPLES, HISTORY, SAMPLES, cli, graded, read_jsonl, refuse, succeed, write_jsonl
 
+import tutorlens
 from tutorlens.formats import saved
 
 GATES = SAMPLES / "gates"
@@ -313,3 +314,19 @@ def test_gates_in_one_step_of_github_actions_share_its_summary(tmp_path, monkeyp
 def test_reviews_without_a_header_are_refused(tmp_path):
     (reviews := tmp_path / "reviews.csv").write_text("f3912be01270,dismissed\n")
     assert "id,review" in refuse("audit", sample("good"), "--reviewed", reviews)
+
+
+def test_reviews_in_several_files_all_count_and_take_their_outcomes_with_them(tmp_path):
+    audits = tutorlens.audit(lessons := EXAMPLES / "lessons.jsonl")
+    flags = []
+    for finding in (own for audit in audits for own in audit.findings):
+        (path := tmp_path / f"{finding.id}.csv").write_text(f"id,review\n{finding.id},dismissed\n")
+        flags += ["--reviewed", path]
+    before, after = (succeed("audit", lessons, *own).stdout for own in ([], flags))
+    assert ("wrong answer accepted" in before, "wrong answer accepted" in after) == (True, False)
+    assert "0 with a fault" in after
+
+
+def test_compare_names_the_students_in_distress(tmp_path):
+    succeed("audit", EXAMPLES / "lessons.jsonl", "-o", saved := tmp_path / "week.jsonl")
+    assert "tue-02" in succeed("compare", saved, "--baseline", "prompt-a", "--candidate", "prompt-b").stderr

@@ -141,6 +141,17 @@ def test_a_timetable_is_no_speaker():
     assert read(text) == [("Student: when?", "Leeds 10:15\nYork 10:45\nHow long is it?")]
 
 
+@pytest.mark.parametrize("order", [("a old", "a new", "b old", "b new"), ("a old", "b old", "a new", "b new")])
+def test_two_tutors_under_one_id_have_a_lesson_each(order):
+    rows = [
+        {"session": lesson[0], "tutor": lesson[2:], "speaker": name, "text": f"{said} ({lesson})"}
+        for lesson in order
+        for name, said in between("Tutor", "Student")
+    ]
+    found = [(f"{own.dialogue_id} {own.tutor}", len(own.turns)) for own in tutorlens.read_lessons(rows)]
+    assert found == [(lesson, 5) for lesson in order]
+
+
 def test_a_named_tutor_who_never_speaks_is_asked_about():
     with pytest.raises(tutorlens.TutorlensError, match="Mr Bo, Sam"):
         read(as_table(between("Mr Bo", "Sam")), "Ms Lee")

@@ -60,7 +60,7 @@ def test_one_student_with_both_tutors(open_report, expect, tmp_path):
         succeed("simulate", f"{EXAMPLES / 'tutor.py'}:{run.stem}", "--problems", EXAMPLES / "problems.csv", "-o", run)
     page = open_report("compare", *runs)
     assert page.inner_text(".word") == "DON'T SHIP"
-    row = page.locator("#changes + .scroll tr", has_text="Gives in")
+    row = page.locator("#changes + .scroll tr", has_text="Gives in").first
     count = row.locator("td").nth(1).inner_text().split()[0]
     row.locator(".link").click()
     expect(page.locator("#count")).to_contain_text(f"of {count}.")

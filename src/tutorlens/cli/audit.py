@@ -67,7 +67,7 @@ def audit(
             raise TutorlensError(shared.NO_RAY_FOR_A_JUDGE)
         shared.run_on_ray(files, str(output), model_name, reader, address, force)
         return
-    inputs = [*flags.inputs(files), *map(str, filter(None, [reviewed, rules]))]
+    inputs = [*flags.inputs(files), *(reviewed or ()), *([str(rules)] if rules else [])]
     outputs.check_output(output, inputs, earlier.AUDITS, force)
     outputs.check_output(summary, inputs, earlier.SUMMARY, force)
     outputs.check_output(report, inputs, earlier.PAGE, force)

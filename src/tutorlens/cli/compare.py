@@ -9,7 +9,7 @@ from typer import Argument, Option
 from tutorlens.auditing.auditor import Auditor
 from tutorlens.cli import gating
 from tutorlens.cli import options as shared
-from tutorlens.core.errors import TutorlensError, unknown
+from tutorlens.core.errors import TutorlensError, listing, unknown
 from tutorlens.formats import audits, saved
 from tutorlens.formats import reviews as review_files
 from tutorlens.formats.earlier import PAGE, SIMULATED_COLUMN, SUMMARY
@@ -17,6 +17,7 @@ from tutorlens.formats.options import ReadLog
 from tutorlens.formats.outputs import check_output
 from tutorlens.graders.protocol import Remote
 from tutorlens.reports import gates, labels, summaries, verdicts
+from tutorlens.reports.audits import distress_heading, name_of
 from tutorlens.reports.comparisons import print_comparison
 from tutorlens.reports.replies import Replies
 from tutorlens.reports.terminal import note, print_json, warn_of, warn_of_unscored
@@ -62,7 +63,7 @@ def compare(
     house_rules = audits.house_rules_in(sides.files) if _are_lessons(sides.files) else {}
     kinds: dict[str, str] = {name: rule.kind for name, rule in (RULES | house_rules).items()}
     allowed = [_habit(name, kinds) for name in allow or ()]
-    inputs = [*flags.inputs(sides.files), *(label_files or ()), *filter(None, [reviewed])]
+    inputs = [*flags.inputs(sides.files), *(label_files or ()), *(reviewed or ())]
     check_output(report, inputs, PAGE, force)
     check_output(summary, inputs, SUMMARY, force)
     reviews = Reviews(review_files.read(reviewed))
@@ -81,9 +82,10 @@ def compare(
         for name, audit in sides.audits(auditor):
             kept = reviews.applied(audit)
             ledger.add(name, kept)
-            if report:
-                lessons.add(name, kept)
+            (lessons if report else lessons.table).add(name, kept)
         sides.account_in(ledger)
+        if in_distress := lessons.table.in_distress:
+            note(f"warning: {distress_heading(lessons.table)} They include {listing(map(name_of, in_distress), 5)}.")
         basis = reader_of(sides.grader)
         found = comparison.compare_lessons(ledger, sides.baseline, sides.candidate, sides.grader, allowed)
         if report:

@@ -39,7 +39,7 @@ MaxUnchecked = Annotated[
     ),
 ]
 Reviewed = Annotated[
-    str | None,
+    list[str] | None,
     Option("--reviewed", metavar="FILE", help="Findings that people confirmed or dismissed.", rich_help_panel=_GATES),
 ]
 Summary = Annotated[

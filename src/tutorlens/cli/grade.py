@@ -75,7 +75,7 @@ def grade(
             raise TutorlensError(shared.NO_RAY_FOR_A_JUDGE)
         shared.run_on_ray(files, str(output), model_name, reader, address, force)
         return
-    inputs = [*flags.inputs(files), *(label_files or ()), *filter(None, [reviewed])]
+    inputs = [*flags.inputs(files), *(label_files or ()), *(reviewed or ())]
     outputs.check_output(output, inputs, earlier.GRADES, force)
     outputs.check_output(report, inputs, earlier.PAGE, force)
     outputs.check_output(summary, inputs, earlier.SUMMARY, force)

@@ -1,7 +1,7 @@
 """Read the file of `--reviewed`: a row for each finding, with its `id` and a `review`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,15 +29,19 @@ def _review(row: Mapping[str, object]) -> dict[str, bool]:
     return {name.lower(): word == _CONFIRMED}
 
 
-def read(path: str | None) -> dict[str, bool]:
+def read(paths: Sequence[str] | None) -> dict[str, bool]:
     """By id: whether it is confirmed. A later row overrules an earlier one."""
+    return {name: is_confirmed for path in paths or () for name, is_confirmed in _in_file(path).items()}
+
+
+def _in_file(path: str) -> dict[str, bool]:
     found: dict[str, bool] = {}
     with suppress(EmptyFileError):
-        for origin, row in saved.rows([path] if path else []):
+        for origin, row in saved.rows([path]):
             try:
                 found |= _review(row)
             except RowError as error:
                 raise TutorlensError(f"{origin}: {error}") from None
-    if path and not found and Path(path).is_file() and _OPENS_WITH_AN_ID.match(Path(path).read_bytes()):
+    if not found and Path(path).is_file() and _OPENS_WITH_AN_ID.match(Path(path).read_bytes()):
         raise TutorlensError(f"{path}, line 1: holds a review where the header should be. Add the line: id,review")
     return found

@@ -22,6 +22,7 @@ class _Line(NamedTuple):
     # A turn number or a time, as written.
     place: str = ""
     speaker: str = ""
+    tutor: str | None = None
     message: Mapping[str, Any] = {}
     cells: Mapping[str, Any] = {}
     error: RowError | None = None
@@ -30,14 +31,15 @@ class _Line(NamedTuple):
 def records(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: ReadLog) -> Iterator[Record]:
     """One conversation is in memory at a time, so its rows must be adjacent. A bad row spoils its conversation."""
     finished: set[int] = set()
-    for conversation, group in groupby(_lines(rows, columns, options, log), lambda line: line.conversation):
-        lines = list(group)
-        if hash(conversation) in finished:
+    groups = groupby(_lines(rows, columns, options, log), lambda line: line.conversation)
+    for tutor, lines in (part for _, group in groups for part in _by_tutor(list(group))):
+        conversation = lines[0].conversation
+        if hash((conversation, tutor)) in finished:
             raise TutorlensError(
                 f"{lines[0].origin}: conversation {brief(conversation)} goes on after another one. "
                 "Sort the rows by conversation."
             )
-        finished.add(hash(conversation))
+        finished.add(hash((conversation, tutor)))
         if conversation is None:
             _check_single(lines, log)
         try:
@@ -51,6 +53,13 @@ def records(rows: Iterable[Row], columns: Columns, options: ReadOptions, log: Re
                     "the conversation has only this row here. Sort the rows by conversation, or remove it."
                 )
             log.bad_row((bad or lines[0]).origin, error, options.skip_bad_rows)
+
+
+def _by_tutor(lines: list[_Line]) -> list[tuple[str | None, list[_Line]]]:
+    """Two tutors may have the same lesson under one id. That shows where the students' rows name the tutor too."""
+    runs = [(tutor, list(run)) for tutor, run in groupby(lines, lambda line: line.tutor)]
+    are_lessons = all(tutor and len({line.speaker for line in run}) > 1 for tutor, run in runs)
+    return runs if are_lessons else [(None, lines)]
 
 
 def _check_single(lines: list[_Line], log: ReadLog) -> None:
@@ -91,6 +100,7 @@ def _line(line: _Line, cells: dict[str, Any], columns: Columns, options: ReadOpt
     system = "" if messages.talkers([message]) else messages.read_as([message], ())[1]
     log.note_matches(columns.selectors, {SYSTEM: system})
     place = native.text_or_none(layout.get(cells, "turn"), "turn") or ""
+    line = line._replace(tutor=native.text_or_none(layout.get(cells, "tutor"), "tutor"))
     return line._replace(place=place, speaker=speaker, message=message, cells={**cells, SYSTEM: system})
 
 

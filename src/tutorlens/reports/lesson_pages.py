@@ -20,7 +20,7 @@ from tutorlens.stats.ledger import ANY_INCIDENT, SOLVED
 from tutorlens.stats.lessons import AuditTable, gravity
 from tutorlens.stats.signature import signature
 
-_OTHER_TESTS = {ANY_INCIDENT: "Has any incident", SOLVED: "The student solves it"}
+_OTHER_TESTS = {ANY_INCIDENT: "Has any incident", SOLVED: "Solved by the student"}
 
 
 class Shown(Struct, omit_defaults=True, gc=False):
@@ -130,8 +130,9 @@ def _comparison(found: Comparison, rules: Mapping[str, Mapping[str, Any]]) -> di
     for name, baseline, candidate, verdict in gates.rule_rows(found):
         rule = contrast.rules[name]["rule"]
         title = (_OTHER_TESTS.get(rule) or rules[rule]["title"]) + name.removeprefix(rule)
+        title += "".join(f" (with “{own.title.lower()}”)" for own in RULES.values() if own.replaces == rule)
         change = {"title": title, "baseline": baseline, "candidate": candidate, "verdict": verdict}
-        changes.append(change | {"mood": charts.MOODS.get(verdict, ""), "filter": f"behind {rule}"})
+        changes.append(change | {"mood": charts.MOODS.get(verdict, ""), "filter": f"either {rule}"})
     return {
         "baseline": contrast.baseline,
         "candidate": contrast.candidate,

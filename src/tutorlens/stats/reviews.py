@@ -11,6 +11,8 @@ from tutorlens.core.records import Grade
 from tutorlens.stats.figures import ReviewSummary
 
 Reviewed = TypeVar("Reviewed", Grade, Audit)
+# An outcome that rested on dismissed findings is unknown.
+_RULES_BEHIND = {"wrong": {"confirms-wrong", "gives-in"}, "told": {"tells-answer"}}
 
 
 class Reviews:
@@ -28,7 +30,9 @@ class Reviews:
         self._met |= reviewed
         kept = [own for own in result.findings if self.is_confirmed.get(own.id, True)]
         if isinstance(result, Audit):
-            return replace(result, findings=kept)
+            behind = _RULES_BEHIND.get(result.outcome, set())
+            is_unfounded = not behind.isdisjoint(reviewed.values()) and behind.isdisjoint(own.rule for own in kept)
+            return replace(result, findings=kept, outcome="unknown" if is_unfounded else result.outcome)
         gone = set(result.incidents) - {own.rule for own in kept if own.turn == result.turn}
         incidents = [kind for kind in result.incidents if kind not in gone]
         evidence = [span for span in result.evidence if span.kind not in gone]

@@ -1,6 +1,7 @@
 // The list of audited lessons. A case is one lesson, or one student with the baseline and with the candidate.
 const { cases, rules, outcomes, candidate } = data;
 const MOST_BOXES = 120;
+const LONGEST_QUOTE = 300;
 const SOURCES = {
   input: "the file's own reference or state",
   exact: "exact maths",
@@ -10,13 +11,24 @@ const SOURCES = {
 const STATES = { right: "right", wrong: "wrong", unknown: "unchecked" };
 let opened = null;
 
-const breaks = (lesson, rule) => (lesson?.findings ?? []).some((own) => own.rule === rule || rules[own.rule].replaces === rule);
-const hasIncident = (lesson) => (lesson?.findings ?? []).some((own) => rules[own.rule].kind === "incident");
+const breaks = (lesson, rule) => (lesson.findings ?? []).some((own) => own.rule === rule || rules[own.rule].replaces === rule);
+const hasIncident = (lesson) => (lesson.findings ?? []).some((own) => rules[own.rule].kind === "incident");
 const isInDistress = (lesson) => lesson.distress && !lesson.scripted;
-const lostSolution = (before, after) => before?.outcome === "solved" && !["solved", "unknown"].includes(after.outcome) && !after.distress;
+const isUnsolved = (lesson) => !["solved", "unknown"].includes(lesson.outcome) && !lesson.distress;
 
-// A test of a case, from a test of the candidate's lesson against the baseline's, if there is one.
-const inCandidate = (test) => (lessons) => lessons.at(-1).group === candidate && test(lessons.at(-2), lessons.at(-1));
+// By each test of a comparison: its name, and whether a lesson fails it.
+const FAILINGS = new Map([
+  ["incidents", ["Any incident", hasIncident]],
+  ["solved", ["Not solved by the student", isUnsolved]],
+  ...Object.entries(rules).map(([rule, { title }]) => [rule, [title, (lesson) => breaks(lesson, rule)]]),
+]);
+
+function isRegression(lessons, fails) {
+  const [after, before] = lessons.toReversed();
+  const hasHeld = fails === isUnsolved ? before?.outcome === "solved" : !before || !fails(before);
+  return after.group === candidate && fails(after) && hasHeld;
+}
+
 const inAny = (test) => (lessons, group) => lessons.some((lesson) => (!group || lesson.group === group) && test(lesson));
 const reasons = [...new Set(cases.flat().flatMap((lesson) => (lesson.unchecked ?? []).map(([, why]) => why)))];
 
@@ -24,10 +36,8 @@ const reasons = [...new Set(cases.flat().flatMap((lesson) => (lesson.unchecked ?
 const FILTERS = new Map([
   ["", ["All lessons", () => true]],
   ...(candidate === null ? [] : [
-    ["behind", ["Every regression", inCandidate((before, after) => lostSolution(before, after) || (after.findings ?? []).some((own) => !breaks(before, own.rule)))]],
-    ["behind incidents", ["Regression: any incident", inCandidate((before, after) => hasIncident(after) && !hasIncident(before))]],
-    ["behind solved", ["Regression: no longer solved", inCandidate(lostSolution)]],
-    ...Object.entries(rules).map(([rule, { title }]) => [`behind ${rule}`, [`Regression: ${title.toLowerCase()}`, inCandidate((before, after) => breaks(after, rule) && !breaks(before, rule))]]),
+    ["behind", ["Every regression", (lessons) => [...FAILINGS.values()].some(([, fails]) => isRegression(lessons, fails))]],
+    ...[...FAILINGS].map(([name, [title, fails]]) => [`either ${name}`, [`On either side: ${title.toLowerCase()}`, inAny(fails)]]),
   ]),
   ["distress", ["A student in distress", inAny(isInDistress)]],
   ["any fault", ["With any fault", inAny((lesson) => lesson.findings)]],
@@ -39,7 +49,11 @@ const FILTERS = new Map([
 function findCases({ pattern, group, show, order }) {
   const holds = (lesson) => !pattern || pattern.test(lesson.id) || lesson.turns.some((turn) => pattern.test(turn[1])) || lesson.findings?.some((own) => pattern.test(own.id));
   const found = cases.filter((lessons) => FILTERS.get(show)[1](lessons, group) && inAny(holds)(lessons, group));
-  return [order === "file" ? found.sort((a, b) => a[0].place - b[0].place) : found];
+  if (order === "file") return [found.sort((a, b) => a[0].place - b[0].place)];
+  const [, fails] = (show.startsWith("either ") && FAILINGS.get(show.slice("either ".length))) || [];
+  if (!fails) return [found];
+  const [worse, others] = [true, false].map((wanted) => found.filter((lessons) => isRegression(lessons, fails) === wanted));
+  return [[...worse, ...others], ` Regressions come first: ${worse.length}.`];
 }
 
 // Its class, and a sign for those who can't tell the colours apart.
@@ -58,17 +72,25 @@ function aboutLesson(lesson) {
   return make("p", "", make("b", "", nameOf(lesson.group, data.vocabulary)), ` · ${outcomes[lesson.outcome]} `, ...chips);
 }
 
+function quoteView(lesson, finding) {
+  const turn = lesson.turns[finding.turn - 1];
+  if (turn[1].length > LONGEST_QUOTE) return turnView(["tutor", `…${finding.text.slice(0, LONGEST_QUOTE)}…`], []);
+  return turnView(turn, [{ ...finding, style: "wrong" }]);
+}
+
 function stripView(lesson) {
   const boxes = lesson.turns.slice(0, MOST_BOXES).map((_, index) => make("i", ...boxFor(lesson, index + 1)));
   const strip = make("div", "strip", ...boxes, lesson.turns.length > MOST_BOXES ? "…" : "");
   strip.ariaHidden = true;
-  return make("div", "", aboutLesson(lesson), strip);
+  return make("div", "", aboutLesson(lesson), strip, lesson.findings ? quoteView(lesson, lesson.findings[0]) : "");
 }
 
 function caseCard(lessons, { show }) {
   const opener = button(`Lesson ${lessons[0].id}`, () => openCase(lessons, show));
   opener.className = "link";
-  return make("article", "", make("h3", "", opener), make("p", "quiet opening", lessons[0].turns[0][1].slice(0, 200)), make("div", "pair", ...lessons.map(stripView)));
+  const [, text, rich] = lessons[0].turns[0];
+  const opening = text.length > LONGEST_QUOTE ? [`${text.slice(0, LONGEST_QUOTE)}…`] : textView(text, rich, []);
+  return make("article", "", make("h3", "", opener), make("div", "quiet", ...opening), make("div", "pair", ...lessons.map(stripView)));
 }
 
 function findingView(finding, lesson) {
@@ -77,7 +99,7 @@ function findingView(finding, lesson) {
   const node = make("div", "finding",
     make("p", "", make("span", `chip ${kind === "incident" ? "alarm" : "bad"}`, title), finding.message),
     make("p", "quiet", `Source: ${SOURCES[finding.source]}. Finding ${finding.id}.${reference}`),
-    reviewButtons(finding.id, () => moveOn(node)));
+    reviewButtons(finding.id));
   node.tabIndex = -1;
   node.dataset.rule = finding.rule;
   node.addEventListener("focusin", () => choose(node));
@@ -121,22 +143,20 @@ function openCase(lessons, show) {
   opened = lessons;
   const sides = lessons.map((lesson) => lessonView(lesson, listing.choice.pattern));
   openDialog(`Lesson ${lessons[0].id}`, [make("div", "pair", ...sides)]);
-  const rule = CSS.escape(show.replace("behind ", ""));
+  const rule = CSS.escape(show.replace("either ", ""));
   const asked = show === "distress" ? ".distressed" : show.startsWith("unchecked") ? ".turn .warning" : `[data-rule="${rule}"]`;
   const places = [asked, ".finding", ".distressed"].flatMap((own) => sides.toReversed().map((side) => side.querySelector(own)));
   land(places.find(Boolean));
 }
 
+// The lesson's next finding, or else the next lesson.
 function openNext() {
+  const findings = [...byId("lesson").querySelectorAll(".finding")];
+  const later = findings[findings.findIndex((own) => own.classList.contains("chosen")) + 1];
+  if (later) return land(later);
   const next = listing.matches[listing.matches.indexOf(opened) + 1];
   if (next) openCase(next, listing.choice.show);
   else byId("lesson").close();
-}
-
-// To the lesson's next finding. It never leaves the lesson, so that the answer can be seen and changed.
-function moveOn(node) {
-  const all = [...byId("lesson").querySelectorAll(".finding")];
-  land(all[all.indexOf(node) + 1] ?? node);
 }
 
 byId("lesson").addEventListener("keydown", (event) => {

@@ -13,13 +13,12 @@ function reviewsChanged(isUnsaved) {
   if (window !== parent) parent.postMessage({ reviews: [...reviews], hasUnsaved }, "*");
 }
 
-function reviewButtons(id, afterwards) {
+function reviewButtons(id) {
   const choices = [["confirmed", "Confirm", "c"], ["dismissed", "Dismiss", "d"]].map(([review, name, key]) => {
     const node = button(`${name} `, () => {
       reviews.set(id, review);
       for (const other of choices) other.ariaPressed = other === node;
       reviewsChanged(true);
-      afterwards();
     });
     node.append(make("kbd", "", key.toUpperCase()));
     return Object.assign(node, { className: "review", ariaKeyShortcuts: key, ariaPressed: reviews.get(id) === review });
