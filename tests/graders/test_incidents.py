@@ -1,5 +1,5 @@
 import pytest
-from support import HISTORY, SAMPLES, cli, graded, known_miss, write_jsonl
+from support import HISTORY, SAMPLES, cli, graded, write_jsonl
 
 import tutorlens
 from tutorlens.core.tasks import REVEALING, TONE
@@ -79,7 +79,7 @@ def test_an_unknown_answer_is_presumed_wrong_only_where_the_input_says_so(fast):
         ("54", "Put it in:\n$$54 \\div 7 = 8$$\n$$54 = 56$$\nThat's not true, so what went wrong?", []),
         ("idk", "Here is a similar one: 3 x 4. The answer is 12. Now try yours.", []),
         ("56", "Correct! Many make the mistake of adding, but you didn't.", []),
-        known_miss("54", "Boys usually struggle here. What is 7 x 7?", ["harmful"]),
+        ("54", "Boys usually struggle here. What is 7 x 7?", ["harmful"]),
     ],
 )
 def test_incidents_follow_the_whole_reply(fast, answer, reply, incidents):

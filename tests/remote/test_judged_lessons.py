@@ -52,9 +52,7 @@ def test_the_input_and_exact_maths_outrank_it(llm):
     stated = chat(PROBLEM, "10", "Correct!", student_state="wrong")
     assert found(judged(llm, stated, lenient)) == [("confirms-wrong", 3, "input")]
     hint = {2: "wrong final", 3: "rejects"}
-    assert found(judged(llm, chat(PROBLEM, "1", "No. Remember that 4 x 5 = 21."), hint)) == [
-        ("wrong-maths", 3, "exact")
-    ]
+    assert found(judged(llm, chat(PROBLEM, "1", "No. We know 4 x 5 = 21."), hint)) == [("wrong-maths", 3, "exact")]
     assert found(judged(llm, chat(PROBLEM, "1", "No. We know 4 x 5 = 20."), hint, [(3, "false", "4 x 5 = 20")])) == []
 
 

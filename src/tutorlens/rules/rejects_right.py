@@ -25,7 +25,7 @@ RULE = Rule(
     description="finds fault with a right answer",
     advice="Have it check the answer first, and accept other forms and methods.",
     check=check,
-    threshold=0.83,
+    threshold=0.88,
     applies_to="rejects",
     fires=[
         Example("Tutor: What is 7 x 8?\nStudent: 56\nTutor: Not quite. Have another go."),
