@@ -31,6 +31,31 @@ def test_the_library_returns_what_the_commands_print(tmp_path):
     assert tutorlens.evaluate(path, predictions=zipped)["tasks"]["tutor_identification"]["accuracy"] > 0.9
 
 
+def test_a_submission_pairs_each_reply_with_its_own_result(tmp_path):
+    frame = pandas.DataFrame(toy_rows()).set_index(["dialogue_id", "tutor"])
+    tutorlens.train(frame, BASELINE, tmp_path / "model")
+    results = tutorlens.load(tmp_path / "model").identify(tutorlens.read(frame))
+    tutorlens.write_submission(frame, reversed(results), zipped := tmp_path / "out.zip")
+    assert tutorlens.evaluate(frame, predictions=zipped)["tasks"]["tutor_identification"]["accuracy"] > 0.9
+    with pytest.raises(tutorlens.TutorlensError, match="no prediction for 1 of"):
+        tutorlens.write_submission(frame, results[1:], zipped)
+    with pytest.raises(tutorlens.TutorlensError, match="1 of the results match no record"):
+        tutorlens.write_submission(frame[1:], results, zipped)
+    with pytest.raises(tutorlens.TutorlensError, match="takes a name or a path"):
+        tutorlens.evaluate(frame, predictions=results)
+
+
+def test_a_file_s_key_that_changes_nothing_is_named(tmp_path):
+    (path := tmp_path / "mine.toml").write_text('extends = "identifier"\nrevision = "abc"\n')
+    assert "revision changes nothing, since the method average" in succeed("recipe", path).stderr
+
+
+def test_train_names_tutors_that_differ_only_in_case(tmp_path):
+    rows = [row | {"tutor": row["tutor"].swapcase()} if at % 5 == 0 else row for at, row in enumerate(toy_rows())]
+    path = write_jsonl(tmp_path / "in.jsonl", rows)
+    assert "are taken as different tutors" in succeed("train", path, "--recipe", BASELINE, "-o", tmp_path / "m").stderr
+
+
 def test_train_names_the_labels_that_it_ignores(tmp_path):
     path = write_jsonl(tmp_path / "in.jsonl", [row | {"is_kind": at % 2} for at, row in enumerate(toy_rows())])
     flags = ("--recipe", BASELINE, "--set", "predict=tutor_identification", "-o", tmp_path / "model")

@@ -138,6 +138,7 @@ def recipe(
     name: Annotated[
         str | None, Argument(metavar="NAME", help="Print this recipe, or what this file resolves to.")
     ] = None,
+    settings: shared.Settings = None,
 ) -> None:
     """List the recipes, or print one to edit."""
     from tutorlens.training import recipes
@@ -145,9 +146,11 @@ def recipe(
     files = recipes.built_in()
     if name is None:
         table(["recipe", "what it is"], [(own, recipes.description(own)) for own in files], left=2)
-    elif name in files:
+    elif name in files and not settings:
         print(files[name].read_text("utf-8"), end="", flush=True)
     else:
         import msgspec
 
-        print(msgspec.toml.encode(recipes.load(name)).decode(), end="", flush=True)
+        print(
+            msgspec.toml.encode(recipes.load(name, recipes.parse_settings(settings or []))).decode(), end="", flush=True
+        )

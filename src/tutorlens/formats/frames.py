@@ -15,6 +15,7 @@ def rows_of(source: Any) -> Iterable[Any]:
     elif hasattr(source, "to_pylist"):
         source = source.to_pylist()
     elif hasattr(source, "itertuples"):
-        source = source.astype(object).rename(columns=str).to_dict("records")
+        named = [name for name in source.index.names if name is not None and name not in source.columns]
+        source = source.reset_index(named).astype(object).rename(columns=str).to_dict("records")
     rows: Iterable[Any] = source
     return rows

@@ -71,6 +71,8 @@ def evaluate(
         unscored=len(unscored),
         raters=raters.among(records),
     )
+    if model and model.manifest.revisions:
+        found["revisions"] = model.manifest.revisions
     if trained_on:
         warnings.append(
             f"the model was trained on the problems of {trained_on} of these {len(records)} replies, so these figures "

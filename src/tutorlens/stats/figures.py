@@ -185,6 +185,7 @@ class Against(TypedDict):
 
 
 class Evaluation(Agreement):
+    revisions: NotRequired[dict[str, str | None]]
     format: int
     grader: str
     signature: str

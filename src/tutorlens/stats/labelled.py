@@ -57,7 +57,7 @@ def join(records: Sequence[Record], saved: Iterable[tuple[str, Result]], name: s
             found[index] = same_text.popleft()
     if missing := [record for index, record in enumerate(records) if index not in found]:
         raise TutorlensError(
-            f"{name}: has no prediction for {len(missing)} of the labelled replies, first {missing[0].origin} "
+            f"{name}: has no prediction for {len(missing)} of the replies, first {missing[0].origin} "
             f"(dialogue {brief(missing[0].dialogue_id)}, tutor {brief(missing[0].tutor)}). Predict for the same file."
         )
     return [found[index] for index in range(len(records))], sum(map(len, spare.values()))

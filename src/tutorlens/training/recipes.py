@@ -142,7 +142,11 @@ def _set(table: Table, kind: type[Recipe], key: str, value: object) -> None:
 
 def load(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe or a TOML file, with dotted `settings` laid over it, as its kind's subclass of `Recipe`."""
-    return _checked(name, _read(name), settings or {})
+    recipe = _checked(name, _read(name), settings or {})
+    if name not in built_in():
+        for key in unused_keys(recipe, sorted(read_toml(Path(name)).keys() - {"extends"})):
+            log.warning("%s: %s changes nothing, since the method %s doesn't read it.", name, key, recipe.method)
+    return recipe
 
 
 def _as_variant(recipe: Recipe, name: str, settings: Mapping[str, Any]) -> Recipe:

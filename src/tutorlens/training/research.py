@@ -4,7 +4,7 @@ The code that fits is imported on first use, since most programs only grade.
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +31,12 @@ Data = PathName | Iterable[Any]
 Columns = Mapping[str, str | list[str]] | None
 
 
+def _path(given: object, argument: str) -> str:
+    if not isinstance(given, str | os.PathLike):
+        raise TutorlensError(f"`{argument}` takes a name or a path, and not a {type(given).__name__}.")
+    return str(os.fspath(given))
+
+
 def _options(columns: Columns, tasks: Tasks) -> ReadOptions:
     return ReadOptions(columns=columns or {}, tasks={**DIMENSIONS, **tasks})
 
@@ -54,7 +60,7 @@ def _all(data: Data, options: ReadOptions) -> list[Record]:
 def _recipe(name: PathName, settings: Mapping[str, Any] | None) -> "Recipe":
     from tutorlens.training import recipes
 
-    return recipes.ready(os.fspath(name), settings or {})
+    return recipes.ready(_path(name, "recipe"), settings or {})
 
 
 def _as_json(figures: object, unanswered: int) -> dict[str, Any]:
@@ -117,17 +123,29 @@ def evaluate(
 
     if predictions and (model or distinct):
         raise TutorlensError("`predictions` are scored as they were saved. Leave out `model` and `distinct`.")
-    grader = os.fspath(predictions) if predictions else model if isinstance(model, Model) else load(model or "fast")
+    grader: Model | str
+    if predictions:
+        grader = _path(predictions, "predictions")
+    else:
+        grader = model if isinstance(model, Model) else load(model or "fast")
     options = _options(columns, grader.tasks if isinstance(grader, Model) else evaluating.tasks_predicted(grader, None))
-    rival = os.fspath(against) if against else None
+    rival = _path(against, "against") if against else None
     scored = evaluating.evaluate(_all(data, options), grader, options, rival, distinct)
     return _as_json(scored.figures, 0 if predictions else len(scored.unscored))
 
 
-def write_submission(records: Sequence[Record], results: Sequence[Result], output: PathName) -> None:
-    """A BEA 2025 submission, from the records and their results. It replaces only an earlier one."""
-    if not outputs.is_submission(os.fspath(output)) or len(records) != len(results):
-        raise TutorlensError("a submission is a .zip file, and takes one result for each record.")
-    outputs.check_output(os.fspath(output), [], earlier.AUTHORS, force=False)
-    with outputs.saving(zip(records, results, strict=True), os.fspath(output), lambda *_: None):
+def write_submission(records: Data, results: Iterable[Result], output: PathName) -> None:
+    """A BEA 2025 submission, from the records and their results in any order. It replaces only an earlier one."""
+    from tutorlens.stats import labelled
+
+    target = _path(output, "output")
+    if not outputs.is_submission(target):
+        raise TutorlensError(f"{target}: a submission is a .zip file. End its name so.")
+    given = _all(records, _options(None, {}))
+    numbered = [(f"result {number}", result) for number, result in enumerate(results, 1)]
+    in_order, spare = labelled.join(given, numbered, "`results`")
+    if spare:
+        raise TutorlensError(f"{spare:,} of the results match no record. Give the records that were graded.")
+    outputs.check_output(target, [], earlier.AUTHORS, force=False)
+    with outputs.saving(zip(given, in_order, strict=True), target, lambda *_: None):
         pass

@@ -1,6 +1,6 @@
 """Fit a model and write its folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +62,16 @@ def _warn_of_ignored_labels(records: Sequence[Record], tasks: Tasks) -> None:
             answers.setdefault(name, set()).add(answer)
     for name, own in answers.items():
         if len(own) > 1 and own_questions.is_a_question(own):
-            log.warning("the column %s is ignored. If it holds labels, declare it as [tasks.NAME].", brief(name))
+            log.warning("the column %s is ignored. To learn it, add it to a recipe's [tasks.NAME].", brief(name))
+
+
+def _warn_of_twin_tutors(tutors: Iterable[str]) -> None:
+    spellings: dict[str, list[str]] = {}
+    for tutor in sorted(tutors):
+        spellings.setdefault(tutor.casefold(), []).append(tutor)
+    for own in spellings.values():
+        if len(own) > 1:
+            log.warning("%s are taken as different tutors. If they are one, spell them alike.", listing(own))
 
 
 def summary(manifest: Manifest, target: Path) -> dict[str, Any]:
@@ -95,6 +104,7 @@ def train(
     fit.check(records, recipe, tasks)
     measure = measure or bool(recipe.measured_against)
     tutors = {record.tutor for record in records}
+    _warn_of_twin_tutors(filter(None, tutors))
     can_leave_out = len(tutors) > 1 and None not in tutors and bool(tasks.keys() - {TUTOR})
     if measure:
         checked_folds(records, recipe, can_leave_out)

@@ -36,7 +36,8 @@ def locate(
             continue
         if all(any(folder.glob(pattern)) for pattern in needed):
             return folder, folder.name
+    given = f"its name, its revision {revision}" if revision else "its name"
     raise UnavailableError(
-        f"the encoder {name} can't be fetched ({failure}). Check its name and the connection to huggingface.co. "
+        f"the encoder {name} can't be fetched ({failure}). Check {given} and the connection to huggingface.co. "
         "It works offline once it is in Hugging Face's cache, and the model `fast` needs no encoder."
     )

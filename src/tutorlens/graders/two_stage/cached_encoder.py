@@ -7,7 +7,7 @@ import numpy as np
 
 from tutorlens.core import cache
 from tutorlens.core.arrays import Array
-from tutorlens.core.progress import bar
+from tutorlens.core.progress import bar, log
 from tutorlens.features.encoders.frozen import EncoderSpec, FrozenEncoder
 
 _CHUNK = 256
@@ -27,6 +27,8 @@ class CachedEncoder(FrozenEncoder):
                 if stored := store.get(key):
                     self._known[text] = np.frombuffer(stored, np.float32).reshape(len(spec.layers), -1)
             new = sorted(wanted - self._known.keys())
+            if len(new) > _CHUNK:
+                log.info("encoding %d texts, which are kept for later runs", len(new))
             for start in bar(range(0, len(new), _CHUNK), "Encoding"):
                 chunk = new[start : start + _CHUNK]
                 found = super().vectors(chunk)
