@@ -14,7 +14,7 @@ from tutorlens.maths.equations import Link, follows, rounds_to
 from tutorlens.maths.expressions import Expression, apply, close, number
 from tutorlens.maths.numerals import COUNTS
 from tutorlens.maths.statements import Side, Statement, side_of
-from tutorlens.maths.units import MONEY, Unit, converted, unit_of
+from tutorlens.maths.units import CURRENCIES, MONEY, Unit, converted, unit_of
 
 _SIGNED = r"([-−]? ?\d{1,9}(?:\.\d{1,9})?)"
 # Answers of several numbers, which the parser would take apart.
@@ -33,7 +33,7 @@ _CHOICE = re.compile(
     r" because| cos)"
 )
 _OPTION_MARK = re.compile(r"(?<!\S)\(?([A-Ea-e])\) ")
-_MONEY_SIGNS = ("$", "£", "€")
+_MONEY_SIGNS = ("$", *CURRENCIES)
 
 
 class Value(Struct, frozen=True, gc=False):
@@ -117,21 +117,6 @@ def _with_both_signs(value: Value, side: Side, before: Value | None) -> list[Val
     return [replace(value, side=own, start=start, is_result=True, links=()) for own in both]
 
 
-def _merged_measures(found: list[Value], text: str) -> list[Value]:
-    """ "1 hour and 5 minutes" is one value."""
-    merged: list[Value] = []
-    for value in found:
-        before = merged[-1] if merged else None
-        if before and before.unit and value.unit and value.side and text[before.end : value.start] in (" ", " and "):
-            is_smaller = before.unit.dimension == value.unit.dimension and before.unit.size > value.unit.size
-            if is_smaller and before.amount is not None and value.amount is not None:
-                total = number(before.amount * before.unit.size / value.unit.size + value.amount)
-                merged[-1] = replace(value, start=before.start, side=replace(value.side, expression=total))
-                continue
-        merged.append(value)
-    return merged
-
-
 def values(sentence: str, statements: Sequence[Statement]) -> list[Value]:
     """What a sentence gives, in order: for a chain such as 3 + 4 = 7, what it ends on."""
     compounds = _compounds(sentence)
@@ -146,7 +131,6 @@ def values(sentence: str, statements: Sequence[Statement]) -> list[Value]:
             found += _with_both_signs(value, value.side, found.pop() if has_centre else None)
         else:
             found.append(value)
-    found = _merged_measures(found, sentence) if len(found) > 1 else found
     return sorted(found + compounds, key=lambda value: value.start) if compounds else found
 
 

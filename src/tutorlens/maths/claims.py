@@ -11,6 +11,7 @@ from tutorlens.maths.numerals import ANY_NUMBER
 from tutorlens.maths.plain import without_right_sums
 from tutorlens.maths.sentences import Sentence
 from tutorlens.maths.statements import Statement
+from tutorlens.maths.units import CURRENCIES
 from tutorlens.maths.worded import worded_claims
 
 _RELATION_SIGN = re.compile(r"[=<>≈≤≥]|\\(?:[lg][et]|approx)")
@@ -19,7 +20,7 @@ _RELATION_WORD = re.compile(
     r" (?=[abcefghilmrst])(?:(?:is|are|be|has|equals|makes?|gives|comes?|becomes"
     r"|simplifies|reduces|expands|leaves|get|turns|factor\w*"
     rf"|goes)(?: (?:\w+ than|the same as|equal to|to|into|as|you|us|up|still|just|only|exactly|actually))?"
-    rf"(?: an?)? [ *$£€\\(\[−√-]*(?:{ANY_NUMBER}|[b-z]\b|[dt]?frac|sqrt|odd|even|prime)"
+    rf"(?: an?)? [ *${CURRENCIES}\\(\[−√-]*(?:{ANY_NUMBER}|[b-z]\b|[dt]?frac|sqrt|odd|even|prime)"
     r"|(?:in|makes?(?: up)?) (?:an?|each|every) )"
 )
 _ENDS_AS_MATHS = re.compile(rf"{ANY_NUMBER}|\b[xy]\b|\ban? \w+$")

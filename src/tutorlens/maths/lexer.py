@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from tutorlens.maths.numerals import COUNTS, GLYPHS, ORDINALS, PARTS, SCALES
+from tutorlens.maths.units import CURRENCIES
 
 Kind = Literal[
     "number",
@@ -108,9 +109,10 @@ def _any_of(spellings: list[str]) -> str:
 
 _PHRASES = _any_of([own for own in _MEANINGS if " " in own])
 _SIGNS = _any_of([own for own in _MEANINGS if len(own) > 1 and not own[-1].isalpha()])
+_IGNORED = rf" \t&`{CURRENCIES}"
 _TOKEN = re.compile(
-    r"( ?+(?![ \t&£€`$*\\])"  # a short cut for the next line
-    r"|[ \t&£€`]*+(?:(?:\$(?!\$)|\*\*|\\(?:[()$,;:! ]|(?:r?ight|displaystyle|big[gr]?(?=[)\]]))\b))[ \t&£€`]*+)*+)"
+    rf"( ?+(?![{_IGNORED}$*\\])"  # a short cut for the next line
+    rf"|[{_IGNORED}]*+(?:(?:\$(?!\$)|\*\*|\\(?:[()$,;:! ]|(?:r?ight|displaystyle|big[gr]?(?=[)\]]))\b))[{_IGNORED}]*+)*+)"
     rf"(?:((?:{_PHRASES})\b|[a-z]++(?:['’][a-z]+)?)"
     r"|(\d(?<=rac\d)|\d(?<=rac\d\d)"  # \frac12
     r"|\d{1,3}+(?:(?:,(?:\\! ?)?|\{,\}|\\,)\d{3})+(?!\d)(?:\.\d+)?|\d(?<![(,\d]\d)\d*+,\d\d?(?![,.]?\d|\))"

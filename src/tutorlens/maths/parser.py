@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tutorlens.maths.expressions import Expression, apply, number, variable
 from tutorlens.maths.lexer import Token
-from tutorlens.maths.units import POWERS, UNITS
+from tutorlens.maths.units import POWERS, UNITS, converted, unit_of
 from tutorlens.text.words import STOP_WORDS
 
 _MOST_TOKENS = 120
@@ -191,9 +191,7 @@ class Parser:
         token = self._take()
         kind = token.kind
         if kind == "number":
-            found = Expression("number", (), token.value + self._rest_of_number(token))
-            self._take_nouns()
-            return found
+            return Expression("number", (), self._measure(token.value + self._rest_of_number(token)))
         if kind == "letter":
             return self._letter(token)
         if kind == "open":
@@ -269,6 +267,24 @@ class Parser:
             return 0
         self.position += length
         return top / bottom
+
+    def _measure(self, amount: float) -> float:
+        """Takes the words after a number. "1 hour and 5 minutes" is one number, of its smallest unit."""
+        earlier = self.nouns
+        self._take_nouns()
+        while self.nouns is not earlier and (unit := unit_of(self.nouns[len(earlier) :])):
+            position, nouns = self.position, self.nouns
+            self.position += self._peek().text == "and"
+            self.nouns = earlier
+            part = self._take()
+            if part.kind == "number":
+                self._take_nouns()
+            size = converted(1, unit, unit_of(self.nouns[len(earlier) :]))
+            if size is None or size <= 1:
+                self.position, self.nouns = position, nouns
+                break
+            amount = round(amount * size + part.value, 9)
+        return amount
 
     def _take_nouns(self) -> None:
         """A unit, or words that stand between a number and a sign, as in "5 red apples + 3"."""

@@ -41,6 +41,8 @@ UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.spli
 UNITS |= {f"{word}s": unit for word, unit in UNITS.items() if len(word) > 1}
 POWERS = {"square": "^2", "sq": "^2", "cubic": "^3"}
 MONEY = UNITS["dollar"]
+#: Signs that stand before an amount, other than $, which may open a formula.
+CURRENCIES = "£€¥₹₱₦₩₪₺₽₵"
 # What a quantity is multiplied by when its unit changes.
 FACTORS = (7, 10, 12, 16, 24, 36, 52, 60, 100, 365, 1000, 3600, 10_000, 1_000_000)
 

@@ -17,7 +17,7 @@ from tutorlens.reading.learned.network import Network
 from tutorlens.reading.utterances import Utterance
 
 # Raise this whenever a change to the code of the maths, the reading or the rules can change a result.
-VERSION = 3
+VERSION = 4
 NETWORK_FILE = "network.safetensors"
 MENTIONS_FILE = "mentions.json"
 _TURNS_AT_ONCE = 512
