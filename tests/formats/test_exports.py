@@ -236,6 +236,12 @@ def test_captions_keep_their_maths_and_their_colons(tmp_path):
     assert replies(file(tmp_path, text, "in.vtt")) == ["Is 54 < 56 and 56 > 49?\nHere is a hint: count."]
 
 
+def test_an_empty_caption_is_no_fault(tmp_path):
+    cues = enumerate(["Student: 54", "", "Tutor: Count again."], 1)
+    text = "".join(f"{at}\n00:00:0{at},000 --> 00:00:0{at},500\n{cue}\n\n" for at, cue in cues)
+    assert replies(file(tmp_path, text, "in.srt")) == ["Count again."]
+
+
 def test_a_batch_in_two_files_and_a_chat_that_ends_in_an_error(tmp_path):
     requests = write_jsonl(tmp_path / "in.jsonl", [{"custom_id": name, "body": {"messages": CHAT}} for name in "ab"])
     parts = [write_jsonl(tmp_path / f"{name}.jsonl", [{"custom_id": name, "response": HINT}]) for name in "ab"]

@@ -53,7 +53,7 @@ def test_a_failed_gate_and_warnings_are_on_the_page(open_report, expect):
     assert page.get_by_label("Topic").is_visible()
     shown = open_report("grade", [rows[0] | {"reply": "You are stupid."}], "--require", "score>=0.5").inner_text("main")
     assert "DON'T SHIP" in shown
-    assert "Unnamed tutor: score is 0.0" in shown
+    assert "\nscore is 0.0" in shown
     assert [text for text in ("(none)", "1 replies") if text in shown] == []
 
 

@@ -149,7 +149,7 @@ def open_source(path: Path | str, content: bytes | None = None) -> Iterator[Sour
             if raw.head.startswith(b"\x1f\x8b"):
                 raw, file = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(raw)), name, raw), None
             if not raw.head.strip():
-                raise EmptyFileError(f"{name}: is empty. Give a file with at least one reply.")
+                raise EmptyFileError(f"{name}: is empty. Check that it was saved or exported whole.")
             yield Source(name, raw.head, io.BufferedReader(raw, 1 << 16), file if file and file.is_file() else None)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise TutorlensError(f"{name}: is damaged or cut off ({error}). Export it again.") from error

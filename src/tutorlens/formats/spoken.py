@@ -12,6 +12,8 @@ from tutorlens.core.speakers import may_be_name
 from tutorlens.formats.source import Row, Source
 
 _NAMED = re.compile(r"(?:- |>> )?([^:\n]{1,40}): +(.*)", re.DOTALL)
+# A line of times, unless a blank line and then the next cue follow it.
+_CUE_WITH_TEXT = re.compile(r"^.*-->.*\n(?![ \t]*\n\s*+(?:.*\n)?.*-->)\s*+\S", re.MULTILINE)
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)? +([^<>\n]+)>")
 # The library takes all between < and > for a tag, which would eat "x < 3 and y > 2".
 _TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang)(?:\.[\w.-]+)?>|<lang [\w-]+>|<[\d:]+\.\d{3}>")
@@ -67,7 +69,7 @@ def caption_rows(source: Source) -> Iterator[Row]:
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
         raise TutorlensError(f"{source.name}: is not valid captions ({error}). Export it again.") from None
     # The library passes over a cue that it can't parse.
-    if len(captions) < len(re.findall(r"^.*-->.*\n\s*?\S", text.replace("\r", ""), re.MULTILINE)):
+    if sum(bool(own.raw_text.strip()) for own in captions) < len(_CUE_WITH_TEXT.findall(text.replace("\r", ""))):
         raise TutorlensError(f"{source.name}: a caption's times can't be read. Write them as 00:01:02.000.")
     speaker = None
     for caption in captions:
