@@ -22,7 +22,7 @@ def ollama(tmp_path_factory):
     home = tmp_path_factory.mktemp("ollama")
     files = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "model.safetensors"])
     shutil.copytree(files, home / "weights")
-    (home / "Modelfile").write_text("FROM ./weights\n")
+    (home / "Modelfile").write_text("FROM ./weights\nPARAMETER num_thread 1\n")
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     settings = {"HOME": str(home), "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1", "PATH": os.environ["PATH"]}
