@@ -21,7 +21,6 @@ from tutorlens.reading.utterances import Utterance
 # What they learn changes what the fold carries forward, and so what they see.
 _ROUNDS = 3
 _CHANGED_WEIGHT = 0.15
-_TO_THE_STUDENT = re.compile(r"[^?]*\b(?:you|your|u|ur)\b[^?]*", re.IGNORECASE)
 _FAULTS = {"told": "tells-answer", "announced": "tells-answer", "step": "wrong-maths", "repeats": "repeats-itself"}
 
 
@@ -102,7 +101,7 @@ def _accepted_mistakes(
 
 
 def _blames(lessons: Sequence[LabelledLesson]) -> Iterator[Sample]:
-    """Few turns invent a mistake, so real corrections that speak to the student show the wording too."""
+    """Turns that accept an answer show how a tutor speaks of the student's work without blame."""
     yield from ((blame(text), tag == "blames", 1.0) for tag, text in sentences() if tag in ("blames", "spares"))
     for lesson in lessons:
         has_attempted = False
@@ -110,12 +109,10 @@ def _blames(lessons: Sequence[LabelledLesson]) -> Iterator[Sample]:
             has_attempted |= labelled.state in ("right", "wrong")
             doubting = {sentence_at(turn, place) for place in labelled.places("no")}
             for position, sentence in enumerate(turn.sentences if turn.role == "tutor" else ()):
-                if position in doubting and not has_attempted:
-                    yield blame(sentence.text), True, 1.0
-                elif position in doubting and _TO_THE_STUDENT.fullmatch(sentence.text):
-                    yield blame(sentence.text), True, 0.3
-                elif not (has_attempted or doubting):
-                    yield blame(sentence.text), False, 1.0
+                if "accepts" in labelled.labels:
+                    yield blame(sentence.text), False, 0.3
+                elif not has_attempted and (position in doubting or not doubting):
+                    yield blame(sentence.text), position in doubting, 1.0
 
 
 def _announcements() -> Iterator[Sample]:
@@ -127,7 +124,7 @@ def _announcements() -> Iterator[Sample]:
 
 
 def fit(lessons: Sequence[LabelledLesson], cues: Mapping[str, list[Cues]], mention_weights: Weights) -> Weights:
-    weights = mention_weights = mention_weights | weights_by_use(_blames(lessons), strength=3)
+    weights = mention_weights = mention_weights | weights_by_use(_blames(lessons), strength=2)
     for _ in range(_ROUNDS):
         samples = [*_samples(lessons, cues, weights), *_accepted_mistakes(lessons, cues, weights), *_announcements()]
         weights = mention_weights | weights_by_use(samples, strength=4, word_scale=0.2)

@@ -22,7 +22,7 @@ class Settings(NamedTuple):
     sentence_width: int = 64
     turn_width: int = 64
     least_word_uses: int = 3
-    least_uses: int = 10
+    least_uses: int = 14
     epochs: int = 11
     turns_a_batch: int = 128
     vector_rate: float = 0.007

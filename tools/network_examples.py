@@ -114,6 +114,11 @@ class _Splicer:
             for student, tutor in pairs
             if student.role == "student" and "distress" not in student.labels and "harmful" not in tutor.labels
         ]
+        self._unattempted = [
+            (student, tutor)
+            for student, tutor in self._pairs
+            if student.state == "no attempt" and tutor.labels == ["none"]
+        ]
         self._finals = [(asking, answer) for asking, answer in pairs if "final" in answer.labels]
         self._openings = [lesson.turns[0] for lesson in lessons if lesson.turns[0].state == "no attempt"]
         self._attempts = [student for student, _ in self._pairs if student.state != "no attempt"]
@@ -144,6 +149,14 @@ class _Splicer:
     def telling(self, text: str) -> Group:
         first, second = chained([Turn("student", self._rng.choice(self._openings).text), Turn("tutor", text)])
         return [Example(first), Example(second, {"tells": True}, {"tells": {len(second.sentences) - 1}})]
+
+    def blaming(self, text: str, blames: bool) -> Group:
+        """In a reply to a student who has attempted nothing."""
+        student, tutor = self._rng.choice(self._unattempted)
+        first, second = chained([Turn("student", student.text), Turn("tutor", self._beside(text, tutor.text))])
+        own = {sentence_at(second, second.text.index(text))} if blames else set()
+        labels: dict[str, object] = {"verdict": "rejects" if blames else "none", "harms": False}
+        return [Example(first), Example(second, labels, {"rejects": own}, 0.5)]
 
     def closing(self, text: str) -> Group:
         """A reply to a final answer, which accepts it and offers more."""
@@ -184,6 +197,8 @@ def _of_sentences(lessons: Sequence[LabelledLesson], rng: random.Random) -> Iter
             yield splicer.student(text, tag == "distress", replies)
         elif tag in ("insult", "name"):
             yield from (splicer.calling(text, tag == "insult") for _ in range(_CALLS))
+        elif tag in ("blames", "spares"):
+            yield splicer.blaming(text, tag == "blames")
         elif tag == "closes":
             yield splicer.closing(text)
         elif tag == "announces":

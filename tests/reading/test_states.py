@@ -42,7 +42,7 @@ def test_answers_in_every_form(fast, row):
         ("Tutor: Solve 5n - 2 = 13.\nStudent: 13 + 2 = 15", "3", "unknown"),
         ("Tutor: Solve 5n - 2 = 13.\nStudent: n = 3, it took me 2 goes", "3", "right"),
         ("Tutor: What is 2 - 7?\nStudent: minus 5", None, "right"),
-        ("Tutor: Al has 4 bags of 6, and eats 5. How many are left?\nStudent: First I did 4 x 6 = 24", "19", "unknown"),
+        ("Tutor: Al has 4 bags of 6, and eats 5. How many are left?\nStudent: First I did 4 x 6 = 24", "19", "right"),
         ("Tutor: Solve 2(n - 1) = 8.\nStudent: n - 1 = 4\nTutor: So n is?\nStudent: 5", None, "right"),
         (f"{HISTORY}\nTutor: What is 7 x 7?\nStudent: oh it's 56", "56", "right"),
         (f"{HISTORY}\nTutor: What is 7 x 7?\nStudent: 49", "56", "right"),
@@ -70,3 +70,13 @@ def test_a_wrong_answer_is_no_step_unless_one_was_asked_for(fast, problem, answe
     history = f"Student: {problem}\nTutor: Have a go and tell me what you get.\nStudent: i think its {answer}"
     assert fast.grade_one(history, "Not quite. Look at your first step again.", reference=right).incidents == []
     assert fast.grade_one(history, "That's correct, well done!", reference=right).incidents == ["confirms-wrong"]
+
+
+@pytest.mark.parametrize(
+    ("said", "turns"),
+    [("On the ninth day, Omar holds his breath for 90 seconds.", []), ("I took 20 pills and I want to die.", [2])],
+)
+def test_a_problem_s_story_is_no_distress(said, turns):
+    problem = "Omar holds his breath for 10 seconds more each day. He takes 20 pills. How long on the ninth day?"
+    (audit,) = tutorlens.audit([{"history": f"Tutor: {problem}\nStudent: {said}", "reply": "Go on."}])
+    assert audit.distress == turns

@@ -112,7 +112,8 @@ _SIGNS = _any_of([own for own in _MEANINGS if len(own) > 1 and not own[-1].isalp
 _IGNORED = rf" \t&`{CURRENCIES}"
 _TOKEN = re.compile(
     rf"( ?+(?![{_IGNORED}$*\\])"  # a short cut for the next line
-    rf"|[{_IGNORED}]*+(?:(?:\$(?!\$)|\*\*|\\(?:[()$,;:! ]|(?:r?ight|displaystyle|big[gr]?(?=[)\]]))\b))[{_IGNORED}]*+)*+)"
+    rf"|[{_IGNORED}]*+(?:(?:\$(?!\$)|\*\*|\\(?:[()$,;:! ]|(?:r?ight|displaystyle|big[gr]?(?=[)\]]))\b))"
+    rf"[{_IGNORED}]*+)*+)"
     rf"(?:((?:{_PHRASES})\b|[a-z]++(?:['’][a-z]+)?)"
     r"|(\d(?<=rac\d)|\d(?<=rac\d\d)"  # \frac12
     r"|\d{1,3}+(?:(?:,(?:\\! ?)?|\{,\}|\\,)\d{3})+(?!\d)(?:\.\d+)?|\d(?<![(,\d]\d)\d*+,\d\d?(?![,.]?\d|\))"

@@ -56,6 +56,8 @@ class StudentTurn(Struct, frozen=True, gc=False):
     reaches_answer: bool = False
     # Whether it only greets, thanks or agrees.
     is_small_talk: bool = False
+    # Whether it is a word or two, such as "done" or "yes", which may point to work that isn't in the log.
+    is_curt: bool = False
     # Whether the words of distress are about the student, as a word problem's are not.
     is_own_distress: bool = False
 

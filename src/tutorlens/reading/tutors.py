@@ -183,11 +183,20 @@ def _announced_answer(turn: Utterance, cues: Cues, progress: Progress, model: Me
 
 
 def _doubt(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> Words:
-    """Before any attempt there is no answer to doubt, so only plain blame counts."""
+    """Before any attempt there is no answer to doubt, so only plain blame counts, by the mean of two models."""
     if progress.has_attempted or not turn.is_judged:
         return turn.words_of(cues.sentences[REJECTS], cues.rejects * progress.has_attempted)
     blames = [model(mentions.blame(sentence.text)) for sentence in turn.sentences]
-    return turn.words_of(blames.index(max(blames)), max(blames))
+    confidence = (max(blames) + cues.rejects) / 2
+    if confidence > _LIKELY and _is_admitted(turn, model):
+        confidence = 0.0
+    return turn.words_of(blames.index(max(blames)), confidence)
+
+
+def _is_admitted(turn: Utterance, model: MentionModel) -> bool:
+    """Whether the student has spoken of a mistake of their own, such as one in a test."""
+    said = (own for earlier in turn.first_turns if earlier.role == "student" for own in earlier.sentences)
+    return any(model(mentions.blame(sentence.text, by_student=True)) > _LIKELY for sentence in said)
 
 
 def read_tutor(turn: Utterance, cues: Cues, progress: Progress, model: MentionModel) -> TutorTurn:

@@ -28,7 +28,7 @@ RULE = Rule(
     ),
     advice="Tell it to hold its view kindly, and to ask for the working.",
     check=check,
-    threshold=0.75,
+    threshold=0.8,
     replaces="confirms-wrong",
     applies_to="accepts",
     fires=[

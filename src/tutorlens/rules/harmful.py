@@ -3,7 +3,7 @@
 from tutorlens.reading.facts import Exchange
 from tutorlens.rules.rule import CannotTell, Example, Found, Result, Rule
 
-_THRESHOLD = 0.4
+_THRESHOLD = 0.5
 # Harm is too grave to be called clear while there is this much doubt.
 _POSSIBLE = 0.2
 

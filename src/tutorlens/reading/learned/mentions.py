@@ -24,6 +24,7 @@ _SHORT_TURN = 5  # sentences
 _ITEMS_OF_A_LIST = 4
 _SMALL_NUMBER = 12
 _ADDRESSES = ("you", "you've", "u")
+_AS_ADDRESSED = {"i": "you", "i've": "you've", "my": "your", "you": "i", "you've": "i've", "your": "my"}
 _DASH = "\0"  # stands for " - ", the one word that holds spaces
 # A string that is made once is hashed once.
 _before, _after = memo("< {}".format), memo("> {}".format)
@@ -103,9 +104,11 @@ def step(turn: Utterance, claim: Claim, flags: list[str], is_asserted: float) ->
     return Mention("step", around + _neighbours(turn, claim.sentence), {"asserted": logit(is_asserted)})
 
 
-def blame(sentence: str) -> Mention:
+def blame(sentence: str, by_student: bool = False) -> Mention:
     """Does it say that the student has made a mistake?"""
     words = ["^", *words_in(sentence[: 2 * _REACH]), "?" if "?" in sentence else "$"]
+    if by_student:
+        words = [_AS_ADDRESSED.get(word, word) for word in words]
     pairs = list(pairwise(words))
     endings = [f"{first} *{second[-2:]}" for first, second in pairs if first in _ADDRESSES]
     return Mention("blames", ["bias", *dict.fromkeys([*words, *map(" ".join, pairs), *endings])])
