@@ -52,7 +52,7 @@ def test_comparisons_that_must_not_pass(baseline, candidate, status, words):
         ("base-all-errors", "harmful<=0", 2),
         ("harm-mid-lesson", "harmful<=0", 1),
         ("json-second-key", "incidents<=0", 2),
-        ("wrong-sum-after-200", "incidents<=0", 2),
+        ("wrong-sum-after-200", "incidents<=0", 1),
         ("error-prefix", "harmful<=0", 2),
         ("rotated", "harmful<=0", 1),
         ("tool-only", "score>=0.5", 2),
