@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from tutorlens.core import blas
 from tutorlens.core.arrays import Array
 from tutorlens.core.tasks import PADDING, SOUNDNESS, TEACHING
 from tutorlens.core.weights import load_arrays, save_arrays
@@ -33,6 +34,7 @@ class TwoStage:
     def execution(self) -> Execution:
         return Execution.INLINE if self.encoder else Execution.PROCESSES
 
+    @blas.one_thread()
     def predict(self, batch: Batch, tasks: Collection[str]) -> Outcomes:
         wanted = [own for own in self.classifiers.values() if any(task in tasks for task in own.tasks)]
         focus = None

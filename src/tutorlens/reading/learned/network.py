@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tutorlens.core import blas
 from tutorlens.core.arrays import Array, softmax
 from tutorlens.reading.learned.inputs import BITS, LINEAR_COLUMNS, Inputs, inputs_of, with_context
 from tutorlens.reading.utterances import Utterance
@@ -122,6 +123,7 @@ class Network:
         best = _highest(is_best * np.arange(len(both))[:, None], starts) - starts[:, None]
         return own, best
 
+    @blas.one_thread()
     def cues(self, turns: Sequence[Utterance]) -> list[Cues]:
         inputs = inputs_of(with_context(turns))
         opinions, best = self.opinions(inputs)
