@@ -159,7 +159,8 @@ def _announced_answer(turn: Utterance, cues: Cues, progress: Progress, model: Me
     """A new value that is given as final, and is not known to be the answer."""
     problem = progress.problem
     position = cues.sentences[TELLS]
-    values = turn.sentences[position].values if cues.tells > _MAY_TELL else []
+    may_announce = cues.tells > _MAY_TELL and not (problem.answer and cues.takes_as_final < _MAY_CLOSE)
+    values = turn.sentences[position].values if may_announce else []
     if not values:
         return None
     value = ([own for own in values if own.is_result] or values)[-1]
@@ -170,12 +171,12 @@ def _announced_answer(turn: Utterance, cues: Cues, progress: Progress, model: Me
     is_wrong = len(problem.answer) == 1 and answers.same_sets([value], problem.answer) is False
     # The result of a sum is checked as a claim, and is seldom more than a step.
     is_a_sum = value.links or "=" in turn.sentences[position].text
-    if problem.answer and (not is_wrong or is_a_sum or cues.takes_as_final < _MAY_CLOSE):
+    if problem.answer and (not is_wrong or is_a_sum):
         return None
     if (is_echo and not problem.answer) or is_step or any(answers.same(value, own) for own in earlier):
         return None
-    examples = turn.questions(range(position)[-_NEAR:])
-    if problem.answer and any(answers.same_sets([value], own.answer) for own in examples):
+    examples = turn.questions(range(position)[-_NEAR:]) if problem.answer else []
+    if any(answers.same_sets([value], own.answer) for own in examples):
         return None  # it answers an example of its own
     confidence = model(mentions.announced(turn, position, value, cues.tells, cues.takes_as_final))
     words = _words_of(turn.sentences[position], value, confidence)

@@ -45,6 +45,10 @@ _WORDS_OF_KIND = {
     GIVES: frozenset({"=", "is", "equals", "get"}),
     **{CUES[name]: frozenset(words.split()) for name, words in _CUE_WORDS.items()},
 }
+_KINDS_OF_WORD = {
+    word: sum(kind for kind, words in _WORDS_OF_KIND.items() if word in words)
+    for word in frozenset[str]().union(*_WORDS_OF_KIND.values())
+}
 _MARKS = {".": ENDS_SENTENCE, "?": ENDS_SENTENCE, "!": ENDS_SENTENCE | EXCLAIMS} | dict.fromkeys(",;:—", PAUSES)
 _LAYOUT = struct.Struct("<5I")  # word, term, kinds, length, root
 _ROOT_LETTERS = 4
@@ -58,7 +62,7 @@ def word_hash(word: str) -> int:
 
 def _pack_token(token: str, marks: int) -> bytes:
     meaning = term(token)
-    kinds = sum(kind for kind, words in _WORDS_OF_KIND.items() if token in words)
+    kinds = _KINDS_OF_WORD.get(token, 0)
     if isinstance(meaning, float):
         kinds |= NUMBER | MATHS
     elif is_maths_word(token) and token.removesuffix("s") not in _EVERYDAY:
