@@ -16,6 +16,7 @@ import httpx
 import numpy as np
 from workload import (
     COMMAND,
+    Cost,
     release_command,
     rows,
     run,
@@ -60,9 +61,11 @@ def release(folder):
     for name, (repeats, verbs, arguments) in workloads.items():
         commands = [(*released, "grade"), *((*COMMAND, verb) for verb in verbs)]
         runs = [(*own, *arguments, "--processes", "1", "-o", folder / f"{at}.jsonl") for at, own in enumerate(commands)]
-        then, *now = np.median([[run(*own).cpu_seconds for own in runs] for _ in range(repeats)], axis=0)
-        for verb, cpu in zip(verbs, now, strict=True):
-            print(f"{verb}, {name}: {cpu:.2f} s of CPU against {then:.2f}, {then / cpu:.2f}x as fast")
+        medians = np.median([[run(*own) for own in runs] for _ in range(repeats)], axis=0)
+        then, *now = (Cost(*own) for own in medians)
+        for verb, cost in zip(verbs, now, strict=True):
+            by_cpu = then.cpu_seconds / cost.cpu_seconds
+            print(f"{verb}, {name}: {by_cpu:.2f}x as fast by CPU time, {then.seconds / cost.seconds:.2f}x by the clock")
         for at in range(len(commands)):
             (folder / f"{at}.jsonl").unlink()
 
