@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from tutorlens.maths.references import read_reference
 from tutorlens.reading import problems
-from tutorlens.reading.facts import LATER_PROBLEM, NO_REFERENCE, Exchange
+from tutorlens.reading.facts import LATER_PROBLEM, NO_REFERENCE
 from tutorlens.reading.learned import checks
 from tutorlens.reading.learned.mentions import MentionModel
 from tutorlens.reading.learned.network import Cues
@@ -82,13 +82,5 @@ def _after_tutor(turn: Utterance, cues: Cues, progress: Progress, model: Mention
         cues = cues._replace(accepts=0.0, rejects=0.0, tells=0.0, harms=0.0, cares=0.0)
     progress = _settled_by_reply(turn, cues, progress, model)
     tutor = read_tutor(turn, cues, progress, model)
-    turn.exchange = Exchange(
-        progress.student,
-        tutor,
-        progress.doubted,
-        progress.has_attempted,
-        progress.has_solved,
-        progress.has_open_mistake,
-        progress.problem.no_answer,
-    )
+    turn.exchange = progress.exchange(tutor, progress.problem.no_answer)
     return _with_any_problem(turn, cues, progress.after_tutor(tutor), model).with_equations(turn)

@@ -9,7 +9,7 @@ from tutorlens.core.lessons import Outcome
 from tutorlens.maths.answers import Value
 from tutorlens.maths.equations import Link
 from tutorlens.maths.references import Reference
-from tutorlens.reading.facts import StudentTurn, TutorTurn, Words
+from tutorlens.reading.facts import Exchange, StudentTurn, TutorTurn, Words
 from tutorlens.reading.problems import Problem
 from tutorlens.reading.utterances import Utterance
 
@@ -55,6 +55,11 @@ class Progress(Struct, frozen=True, gc=False):
         """An answer that nobody could check is answered as a mistake is, until the tutor accepts it."""
         is_in_doubt = self.disputed is not None and self.disputed.state == "unknown"
         return self.has_wrong_answer or self.has_wrong_step or is_in_doubt
+
+    def exchange(self, tutor: TutorTurn, no_answer: str | None) -> Exchange:
+        return Exchange(
+            self.student, tutor, self.doubted, self.has_attempted, self.has_solved, self.has_open_mistake, no_answer
+        )
 
     def with_problem(self, problem: Problem) -> "Progress":
         """The last problem's outcome stands until the student takes this one up."""

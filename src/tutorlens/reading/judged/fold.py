@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from tutorlens.core.records import StudentState
-from tutorlens.reading.facts import Act, Exchange, StatedAnswer, StudentTurn, TutorClaim, TutorTurn, Words
+from tutorlens.reading.facts import Act, StatedAnswer, StudentTurn, TutorClaim, TutorTurn, Words
 from tutorlens.reading.judged.answer import Quote, Reading
 from tutorlens.reading.problems import Problem
 from tutorlens.reading.progress import Progress
@@ -97,15 +97,7 @@ def fold(turns: Sequence[Utterance], reading: Reading) -> None:
             progress = progress.after_student(_student(turn, tags, exact))
         else:
             tutor = _tutor(turn, tags, quotes.get(turn.number, ()), progress)
-            turn.exchange = Exchange(
-                progress.student,
-                tutor,
-                progress.doubted,
-                progress.has_attempted,
-                progress.has_solved,
-                progress.has_open_mistake,
-                _JUDGE_UNSURE,
-            )
+            turn.exchange = progress.exchange(tutor, _JUDGE_UNSURE)
             progress = progress.after_tutor(tutor)
             if "new" in tags:
                 progress = progress.with_problem(Problem(turn.number, no_answer=None))
